@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/trellis-gen/trellis-gen/conformance/harness"
-	"github.com/trellis-gen/trellis-gen/internal/mem"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/mem"
 )
 
 const memProject = `-- .trellis/config.yaml --

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/lock"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

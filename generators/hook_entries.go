@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
-	"github.com/trellis-gen/trellis-gen/internal/hook"
-	"github.com/trellis-gen/trellis-gen/internal/launch"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/launch"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

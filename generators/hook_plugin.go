@@ -5,7 +5,7 @@ import (
 	"path"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/internal/launch"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/launch"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trellis-gen/trellis-gen/internal/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

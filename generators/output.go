@@ -3,8 +3,8 @@ package generators
 import (
 	"bytes"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
-	"github.com/trellis-gen/trellis-gen/internal/hook"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/lock"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"

@@ -11,9 +11,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/lock"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 )
 

@@ -5,8 +5,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
-	"github.com/trellis-gen/trellis-gen/internal/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

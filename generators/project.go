@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"

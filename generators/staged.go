@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/git"
-	"github.com/trellis-gen/trellis-gen/internal/lock"
 )
 
 // Unstaged lists the outputs that a commit made now would leave out: those

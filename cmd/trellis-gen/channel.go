@@ -8,9 +8,9 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/channel"
-	"github.com/trellis-gen/trellis-gen/internal/channel/eventlog"
-	"github.com/trellis-gen/trellis-gen/internal/channel/supervisor"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/supervisor"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )

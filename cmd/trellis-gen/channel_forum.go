@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/channel"
-	"github.com/trellis-gen/trellis-gen/internal/channel/eventlog"
-	"github.com/trellis-gen/trellis-gen/internal/channel/view"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/view"
 )
 
 func newChannelPostCommand() *cobra.Command {

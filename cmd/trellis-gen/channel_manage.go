@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-	"github.com/trellis-gen/trellis-gen/internal/channel"
-	"github.com/trellis-gen/trellis-gen/internal/channel/eventlog"
-	"github.com/trellis-gen/trellis-gen/internal/channel/view"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/view"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 

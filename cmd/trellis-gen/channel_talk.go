@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/channel"
-	"github.com/trellis-gen/trellis-gen/internal/channel/eventlog"
-	"github.com/trellis-gen/trellis-gen/internal/channel/view"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/view"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"golang.org/x/term"
 )

@@ -14,10 +14,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/internal/channel"
-	"github.com/trellis-gen/trellis-gen/internal/channel/eventlog"
-	"github.com/trellis-gen/trellis-gen/internal/channel/provider"
-	"github.com/trellis-gen/trellis-gen/internal/channel/supervisor"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/supervisor"
 )
 
 // workerFlags adds the flags that spawn and run share.

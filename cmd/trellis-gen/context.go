@@ -4,9 +4,9 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/journal"
-	"github.com/trellis-gen/trellis-gen/internal/overview"
-	"github.com/trellis-gen/trellis-gen/internal/workflow"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/overview"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
 )
 
 type contextOptions struct {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/journal"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 )
 
 func newDeveloperCommand() *cobra.Command {

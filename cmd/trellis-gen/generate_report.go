@@ -12,8 +12,8 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/doctor"
-	"github.com/trellis-gen/trellis-gen/internal/guard"
-	"github.com/trellis-gen/trellis-gen/internal/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/internal/guard"
-	"github.com/trellis-gen/trellis-gen/internal/task"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 

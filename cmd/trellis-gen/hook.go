@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/internal/guard"
-	"github.com/trellis-gen/trellis-gen/internal/hook"
-	"github.com/trellis-gen/trellis-gen/internal/session"
-	"github.com/trellis-gen/trellis-gen/internal/workflow"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trellis-gen/trellis-gen/internal/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 )
 
 // A hookClient is how a client that takes command hooks calls its shell tool,

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/generators/fromtrellis"
-	"github.com/trellis-gen/trellis-gen/generators/importer"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/migrate"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/fromtrellis"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -66,21 +66,21 @@ edited by hand, the edit is made in its source.`,
 }
 
 func importOrigins(root string) []string {
-	return append(platforms.Open(os.DirFS(root)).Names(), importer.Rulesync, trellisOrigin)
+	return append(platforms.Open(os.DirFS(root)).Names(), migrate.Rulesync, trellisOrigin)
 }
 
-func (f *importFlags) options(root string, paths []string) (options importer.Options, err error) {
+func (f *importFlags) options(root string, paths []string) (options migrate.Options, err error) {
 	for i, name := range f.from {
 		name = strings.ToLower(strings.TrimSpace(name))
 		switch f.from[i] = name; {
 		case !slices.Contains(importOrigins(root), name):
 			return options, unknownName("origin", name, importOrigins(root))
-		case name != importer.Rulesync && name != trellisOrigin:
+		case name != migrate.Rulesync && name != trellisOrigin:
 			options.From = append(options.From, name)
 		case len(f.from) > 1 || len(paths) > 0:
 			return options, exit.Errorf(exit.Usage, "--from %s takes the whole project, so it goes with no other origin or path", name)
 		default:
-			options.Rulesync = name == importer.Rulesync
+			options.Rulesync = name == migrate.Rulesync
 		}
 	}
 	for _, path := range paths {
@@ -89,15 +89,15 @@ func (f *importFlags) options(root string, paths []string) (options importer.Opt
 	return options, nil
 }
 
-func importFiles(cmd *cobra.Command, root string, options importer.Options, flags importFlags) error {
+func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags importFlags) error {
 	if !flags.dryRun {
 		if err := finishImport(cmd, root, nil); err != nil {
 			return err
 		}
 	}
 	done := showProgress("importing")
-	migration, err := importer.Plan(root, options)
-	var outcome *importer.Outcome
+	migration, err := migrate.Plan(root, options)
+	var outcome *migrate.Outcome
 	if err == nil && !flags.dryRun && !migration.Empty() {
 		outcome, err = migration.Apply()
 	}
@@ -128,7 +128,7 @@ func importFiles(cmd *cobra.Command, root string, options importer.Options, flag
 // finishImport completes an import that was killed. Generating without it would
 // write the imported text and hooks beside their originals.
 func finishImport(cmd *cobra.Command, root string, force []string) error {
-	outcome, err := importer.Resume(root, force)
+	outcome, err := migrate.Resume(root, force)
 	if errors.Is(err, generators.ErrConflicts) {
 		printConflicts(cmd.ErrOrStderr(), outcome.Plan)
 		return failed()
@@ -171,7 +171,7 @@ func printTrellisImport(stdout, stderr io.Writer, migration *fromtrellis.Migrati
 	}
 }
 
-func printImport(stdout, stderr io.Writer, report *importer.Report, dryRun bool) {
+func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) {
 	for _, difference := range report.Differences {
 		fmt.Fprint(stderr, text.Printable(difference.Summary+"\n"+startOfDiff(difference.Diff)))
 	}
@@ -197,7 +197,7 @@ func printImport(stdout, stderr io.Writer, report *importer.Report, dryRun bool)
 	fmt.Fprintf(stdout, "%s %s into %s/%s.\n", verb, countImported(report), spec.Dir, text.Printable(enabled))
 }
 
-func countImported(report *importer.Report) string {
+func countImported(report *migrate.Report) string {
 	var parts []string
 	for _, kind := range []string{"edit", "instructions", "agent", "skill", "command", "rule", "MCP server", "permission rule", "hook"} {
 		if count := report.Imported[kind]; count > 0 {
@@ -210,7 +210,7 @@ func countImported(report *importer.Report) string {
 	return strings.Join(parts, ", ")
 }
 
-func printSkipped(stderr io.Writer, skipped []importer.Skipped) {
+func printSkipped(stderr io.Writer, skipped []migrate.Skipped) {
 	if len(skipped) > 0 {
 		fmt.Fprintln(stderr, "Skipped, and left as it is:")
 	}

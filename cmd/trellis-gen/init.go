@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/generators/importer"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/journal"
+	"github.com/trellis-gen/trellis-gen/internal/migrate"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -86,7 +86,7 @@ func initProject(cmd *cobra.Command, flags initFlags) error {
 	if err != nil {
 		return err
 	}
-	origins := importer.Detect(root)
+	origins := migrate.Detect(root)
 	options := scaffold.InitOptions{Platforms: flags.platforms, Workflow: !flags.noWorkflow, Examples: len(origins) == 0}
 	if len(options.Platforms) == 0 {
 		options.Platforms = scaffold.Detect(os.DirFS(root))

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/git"
-	"github.com/trellis-gen/trellis-gen/internal/journal"
-	"github.com/trellis-gen/trellis-gen/internal/task"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/launch"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/launch"
 )
 
 func newLaunchCommand() *cobra.Command {

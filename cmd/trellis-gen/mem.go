@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/internal/mem"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/mem"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )

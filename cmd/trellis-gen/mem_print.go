@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/trellis-gen/trellis-gen/internal/mem"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/mem"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 

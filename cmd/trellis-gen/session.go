@@ -3,7 +3,7 @@ package main
 import (
 	"os"
 
-	"github.com/trellis-gen/trellis-gen/internal/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 )
 
 // currentSession names the conversation that is running this command. Call it

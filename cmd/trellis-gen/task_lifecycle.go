@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/git"
-	"github.com/trellis-gen/trellis-gen/internal/guard"
-	"github.com/trellis-gen/trellis-gen/internal/journal"
-	"github.com/trellis-gen/trellis-gen/internal/session"
-	"github.com/trellis-gen/trellis-gen/internal/task"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 )
 
 func newTaskCreateCommand() *cobra.Command {

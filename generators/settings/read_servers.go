@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
-	"github.com/trellis-gen/trellis-gen/internal/launch"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/launch"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/internal/launch"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/launch"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

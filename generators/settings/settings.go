@@ -8,7 +8,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/trellis-gen/trellis-gen/generators/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/internal/hook"
-	"github.com/trellis-gen/trellis-gen/internal/shell"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/trust"
 	"github.com/trellis-gen/trellis-gen/platforms"

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/internal/shell"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 

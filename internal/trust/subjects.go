@@ -12,7 +12,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/trellis-gen/trellis-gen/internal/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

@@ -1,0 +1,233 @@
+package migrate
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/scaffold"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// An import first writes its files aside, and then its steps. Killed before
+// that, it has changed nothing; killed after, the next run does the steps again.
+const (
+	stageDir  = spec.RuntimeDir + "/import"
+	stepsFile = spec.RuntimeDir + "/import.pending"
+	flockFile = spec.RuntimeDir + "/import.flock"
+)
+
+// steps are what an import does besides moving its files in. Each may be repeated.
+type steps struct {
+	Init *newProject
+	// Links are removed.
+	Links []string
+	// Takeover makes the imported files ours.
+	Takeover generators.Options
+}
+
+type newProject struct{ Platforms, NativeAgents []string }
+
+// An Outcome is the generate with which an import ends.
+type Outcome struct {
+	Project *generators.Project
+	Plan    *generators.Plan
+}
+
+// Apply writes the source and generates. If generate refuses, everything is put
+// back as it was; with generators.ErrConflicts the Outcome names the files.
+func (m *Migration) Apply() (*Outcome, error) {
+	root := m.tree.Abs(".")
+	undo, err := m.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	unlock, err := lockImports(root)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	if stateOf(root) != m.basis {
+		return nil, errors.New("another run has changed the project meanwhile; import again")
+	}
+	var outcome *Outcome
+	if err = m.stage(root); err == nil {
+		outcome, err = m.steps.run(root)
+	}
+	switch {
+	case err == nil:
+	case outcome != nil && !errors.Is(err, generators.ErrConflicts): // some originals may be gone
+		err = fmt.Errorf("%w; once that is mended, `trellis-gen import` finishes the job", err)
+	default:
+		if failed := errors.Join(clearStage(root), undo()); failed != nil {
+			err = fmt.Errorf("%w; undoing the import failed too: %w", err, failed)
+		}
+	}
+	return outcome, err
+}
+
+// Resume finishes an import that was interrupted, and returns nil if there is
+// none. Force is as in generators.Options.
+func Resume(root string, force []string) (*Outcome, error) {
+	if _, err := os.Lstat(filepath.Join(root, stepsFile)); err != nil {
+		return nil, nil //nolint:nilerr // there is nothing to finish
+	}
+	unlock, err := lockImports(root)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	data, err := os.ReadFile(filepath.Join(root, stepsFile))
+	if err != nil {
+		return nil, ignoring(fs.ErrNotExist, err) // it was still running
+	}
+	var pending steps
+	if err := json.Unmarshal(data, &pending); err != nil {
+		return nil, fmt.Errorf("%s: %w; delete it, and import again", stepsFile, err)
+	}
+	pending.Takeover.Force = append(pending.Takeover.Force, force...)
+	return pending.run(root)
+}
+
+// stateOf changes when another run imports or generates.
+func stateOf(root string) (state string) {
+	for _, name := range []string{spec.ConfigFile, lock.File, stepsFile} {
+		data, _ := os.ReadFile(filepath.Join(root, name)) // to be absent is a state too
+		state += lock.Hash(data)
+	}
+	return state
+}
+
+// locate gives the path on disk of a name in the project. Its last part is not
+// followed, so that removing a link never touches what it leads to.
+func locate(root, name string) (string, error) {
+	tree, err := fsx.OpenTree(root) // anew, since a tree remembers which folders exist
+	if err != nil {
+		return "", err
+	}
+	folder, _, err := tree.Resolve(path.Dir(name))
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(tree.Abs(folder), path.Base(name)), nil
+}
+
+func lockImports(root string) (unlock func(), err error) {
+	file, err := locate(root, flockFile)
+	if err != nil {
+		return nil, err
+	}
+	return fsx.Lock(file)
+}
+
+func clearStage(root string) error {
+	for _, name := range []string{stepsFile, stageDir} {
+		file, err := locate(root, name)
+		if err = cmp.Or(err, os.RemoveAll(file)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *Migration) stage(root string) error {
+	stage, err := locate(root, stageDir)
+	if err = cmp.Or(err, clearStage(root)); err != nil {
+		return err
+	}
+	if err := cmp.Or(parallel.Map(m.Written, func(name string) error {
+		staged := filepath.Join(stage, filepath.FromSlash(name))
+		return cmp.Or(os.MkdirAll(filepath.Dir(staged), 0o777), os.WriteFile(staged, m.writes[name].content, m.writes[name].mode))
+	})...); err != nil {
+		return err
+	}
+	m.writes = nil                   // generating needs the memory
+	data, _ := json.Marshal(m.steps) // it holds nothing but text
+	return fsx.WriteAlone(filepath.Join(filepath.Dir(stage), path.Base(stepsFile)), data, 0o666)
+}
+
+// run has an Outcome once there is a plan, from which point outputs may have been written.
+func (s *steps) run(root string) (*Outcome, error) {
+	if s.Init != nil {
+		if err := s.Init.create(root); err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range s.Links {
+		if err := removeLink(root, name); err != nil {
+			return nil, err
+		}
+	}
+	tree, err := fsx.OpenTree(root)
+	if err != nil {
+		return nil, err
+	}
+	if err := moveIn(tree, spec.Dir); err != nil {
+		return nil, err
+	}
+	project, err := generators.Open(root, s.Takeover)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := project.Generate()
+	if plan == nil {
+		return nil, err
+	}
+	if err == nil {
+		err = clearStage(root)
+	}
+	return &Outcome{project, plan}, err
+}
+
+func (n *newProject) create(root string) error {
+	if _, err := scaffold.Init(root, scaffold.InitOptions{Platforms: n.Platforms}); err != nil {
+		return err
+	}
+	file := filepath.Join(root, spec.ConfigFile)
+	config, err := os.ReadFile(file)
+	if err != nil || n.NativeAgents == nil {
+		return err
+	}
+	return fsx.WriteAlone(file, []byte(configured(config, nil, n.NativeAgents)), 0o666)
+}
+
+// removeLink spares the file that an interrupted run has put in the link's place.
+func removeLink(root, name string) error {
+	link, err := locate(root, name)
+	if info, _ := os.Lstat(link); err != nil || info == nil || info.Mode()&fs.ModeSymlink == 0 {
+		return err
+	}
+	return os.Remove(link)
+}
+
+// moveIn puts a staged file or folder in its place: in one step where that is free.
+func moveIn(tree *fsx.Tree, name string) error {
+	staged, stagedInfo, err := tree.Resolve(stageDir + "/" + name)
+	if err != nil || stagedInfo == nil {
+		return err
+	}
+	target, info, err := tree.Resolve(name)
+	if err != nil {
+		return err
+	}
+	if !stagedInfo.IsDir() && info != nil {
+		err = os.Chmod(tree.Abs(staged), info.Mode().Perm())
+	}
+	if !stagedInfo.IsDir() || info == nil {
+		return cmp.Or(err, os.Rename(tree.Abs(staged), tree.Abs(target)))
+	}
+	entries, err := fs.ReadDir(tree, staged)
+	for _, entry := range entries {
+		err = cmp.Or(err, moveIn(tree, name+"/"+entry.Name()))
+	}
+	return err
+}

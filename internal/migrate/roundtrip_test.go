@@ -1,0 +1,202 @@
+package migrate_test
+
+import (
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/migrate"
+	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+	"pgregory.net/rapid"
+)
+
+var rounds = flag.Int("rounds", 5, "how many sources each platform's round trip is tried on")
+
+// TestRoundTrip generates a random source, imports the outputs alone into an
+// empty folder, and wants the same bytes from the source that this gives.
+func TestRoundTrip(t *testing.T) {
+	for _, platform := range platforms.Open(nil).Names() {
+		t.Run(platform, func(t *testing.T) {
+			t.Parallel()
+			for seed := range *rounds {
+				source := sources().Example(seed)
+				source[spec.ConfigFile] = "platforms: [" + platform + "]\n"
+				first := writeTree(t, source)
+				generate(t, first, generators.Options{})
+				want := outputs(t, first)
+
+				orphans := maps.Clone(want)
+				if policy, err := os.ReadFile(filepath.Join(first, spec.PolicyFile)); err == nil {
+					orphans[spec.PolicyFile] = string(policy)
+				}
+				second := writeTree(t, orphans)
+				runImport(t, second, migrate.Options{From: []string{platform}})
+				if diff := cmp.Diff(want, outputs(t, second)); diff != "" {
+					t.Fatalf("seed %d (-first +second):\n%s", seed, diff)
+				}
+				for _, root := range []string{first, second} {
+					if again, err := migrate.Plan(root, migrate.Options{}); err != nil || !again.Empty() {
+						t.Fatalf("seed %d: a project that is up to date has %+v to import (error: %v)", seed, again, err)
+					}
+				}
+				if project, _ := generators.Open(second, generators.Options{}); len(project.Source.Agents) != count(source, "/agents/") {
+					t.Fatalf("seed %d: %d agents came back, of %d", seed, len(project.Source.Agents), count(source, "/agents/"))
+				}
+			}
+		})
+	}
+}
+
+func count(files map[string]string, folder string) (n int) {
+	for name := range files {
+		if strings.HasPrefix(name, spec.Dir+folder) {
+			n++
+		}
+	}
+	return n
+}
+
+func quoted(value any) string {
+	text, _ := json.Marshal(value)
+	return string(text)
+}
+
+// prose draws text that is hostile to YAML, TOML and clients' own syntax.
+func prose(more ...string) *rapid.Generator[string] {
+	pieces := append([]string{"word", "a: b", `"""`, `'''`, `\d`, "#1", "\n---\n", "\n\n", "{{x}}", "${HOME}", "{env:X}", "é 字", "$5.00", "`x`", "- y"}, more...)
+	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(parts []string) string {
+		return strings.TrimSpace("Text " + strings.Join(parts, " "))
+	})
+}
+
+func subset(t *rapid.T, choices ...string) []string {
+	return rapid.SliceOfDistinct(rapid.SampledFrom(choices), rapid.ID).Draw(t, "subset")
+}
+
+func sources() *rapid.Generator[map[string]string] {
+	return rapid.Custom(func(t *rapid.T) map[string]string {
+		files := map[string]string{spec.Dir + "/instructions.md": prose().Draw(t, "instructions")}
+		item := func(path string, body *rapid.Generator[string], keys ...string) {
+			header := "description: " + quoted(prose().Draw(t, "description")) + "\n"
+			used := map[string]bool{}
+			for _, line := range subset(t, keys...) {
+				if key, _, _ := strings.Cut(line, ":"); !used[key] {
+					header, used[key] = header+line+"\n", true
+				}
+			}
+			files[spec.Dir+"/"+path] = "---\n" + header + "---\n" + body.Draw(t, "body")
+		}
+		tools := func() string {
+			return quoted(append([]string{}, subset(t, append(spec.CoreTools(), "mcp__docs", "mcp__docs__find", "Bash(git diff:*)")...)...))
+		}
+		for _, name := range subset(t, "review", "plan-2", "net.core") {
+			item("agents/"+name+".md", prose(), "tools: "+tools(), "disallowedTools: "+tools(), "model: sonnet", "model: gpt-5", "model: a/b",
+				"thinking: high", "timeout: 90s", "maxTurns: 7", "color: blue", "background: true", "context: test.jsonl")
+		}
+		for _, name := range subset(t, "fix", "db/migrate") {
+			item("commands/"+name+".md", prose("$ARGUMENTS", "$0", "$1", `\$2`, "!`git status`", "!`ls $0`"), `argument-hint: "[file]"`, "model: sonnet", "model: a/b")
+		}
+		for _, name := range subset(t, "style", "web/forms") {
+			item("rules/"+name+".md", prose(), `paths: ["*.go"]`, `paths: ["/*.ts", "src/**/*.{c,h}"]`, "alwaysApply: false")
+		}
+		for _, name := range subset(t, "pdf", "release") {
+			item("skills/"+name+"/SKILL.md", prose(), "license: MIT", "disable-model-invocation: true", "metadata: {b: x, a: y}")
+			files[spec.Dir+"/skills/"+name+"/data/raw.bin"] = "\x00\xff\r\n"
+		}
+		for file, lines := range map[string][]string{
+			"mcp.yaml": append([]string{"servers:"}, subset(t,
+				`  docs: {command: npx, args: [-y, docs], env: {TOKEN: "${TOKEN}"}}`,
+				`  web: {url: "https://example.com/mcp", headers: {Authorization: "Bearer ${KEY}"}}`)...),
+			"permissions.yaml": subset(t, `allow: ["Bash(go test:*)"]`, `ask: ["Bash(git push:*)"]`, `deny: ["Read(./.env)", "Bash(rm -rf:*)", WebFetch]`),
+			"hooks.yaml": append([]string{"hooks:"}, subset(t,
+				"- {event: PostToolUse, matcher: Edit|Write, command: make fmt, timeout: 30}",
+				`- {event: PreToolUse, matcher: Bash, command: "check '$A'"}`, "- {event: Stop, command: make test}")...),
+		} {
+			if len(lines) > 1 {
+				files[spec.Dir+"/"+file] = strings.Join(lines, "\n")
+			}
+		}
+		return files
+	})
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func writeTree(t testing.TB, files map[string]string) string {
+	t.Helper()
+	root := t.TempDir()
+	for name, content := range files {
+		must(t, os.MkdirAll(filepath.Dir(filepath.Join(root, name)), 0o777))
+		must(t, os.WriteFile(filepath.Join(root, name), []byte(content), 0o666))
+	}
+	return root
+}
+
+// outputs reads every file outside the source.
+func outputs(t testing.TB, root string) map[string]string {
+	t.Helper()
+	files := map[string]string{}
+	must(t, fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == spec.Dir {
+			return fs.SkipDir
+		}
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(root, name))
+		files[name] = string(content)
+		return err
+	}))
+	return files
+}
+
+func generate(t testing.TB, root string, options generators.Options) {
+	t.Helper()
+	project, err := generators.Open(root, options)
+	must(t, err)
+	_, err = project.Generate()
+	must(t, err)
+}
+
+func runImport(t testing.TB, root string, options migrate.Options) {
+	t.Helper()
+	migration, err := migrate.Plan(root, options)
+	must(t, err)
+	outcome, err := migration.Apply()
+	if errors.Is(err, generators.ErrConflicts) {
+		t.Fatalf("%s %s", outcome.Plan.Conflicts[0].Path, outcome.Plan.Conflicts[0].Entry)
+	}
+	must(t, err)
+}
+
+func BenchmarkPlan(b *testing.B) {
+	files := map[string]string{}
+	body := strings.Repeat("Review the change, and say what you find.\n", 100)
+	for i := range 250 {
+		files[fmt.Sprintf(".claude/agents/a%d.md", i)] = "---\ndescription: Reviews\ntools: Read\n---\n" + body
+		files[fmt.Sprintf(".github/agents/a%d.agent.md", i)] = "---\ndescription: Reviews\ntools: [read, docs/find]\n---\n" + body
+		files[fmt.Sprintf(".cursor/rules/r%d.mdc", i)] = "---\nglobs: *.go\n---\n" + body
+		files[fmt.Sprintf(".claude/skills/s%d/SKILL.md", i)] = "---\ndescription: Reviews\n---\n" + body
+	}
+	root := writeTree(b, files)
+	for b.Loop() {
+		_, err := migrate.Plan(root, migrate.Options{})
+		must(b, err)
+	}
+}

@@ -1,0 +1,177 @@
+package migrate
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"testing/fstest"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/secret"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A rulesyncPermission is a rule with the two keys under which rulesync has it.
+type rulesyncPermission struct {
+	spec.Permission
+	category, pattern string
+}
+
+func (m *migrator) readRulesyncRules(block rulesyncBlock) {
+	for _, category := range block.members {
+		patterns, isTable := category.Value.(merge.Object)
+		if !isTable {
+			patterns = merge.Object{{Key: "*", Value: category.Value}}
+		}
+		hasGrants := slices.ContainsFunc(patterns, func(pattern merge.Member) bool { return pattern.Value == string(spec.Allow) })
+		for _, pattern := range patterns {
+			effect := spec.Effect(fmt.Sprint(pattern.Value))
+			rule, err := rulesyncRule(effect, category.Key, pattern.Key)
+			switch {
+			case err != nil:
+			case block.platform != nil:
+				err = errors.New("it is for " + block.platform.Name + " alone, so it is read from that client's own file")
+			case rule.Scope == "" && effect != spec.Allow && hasGrants:
+				err = errors.New("in the source it would outrank the rules that allow; it stays in the clients' own files")
+			default:
+				m.addRuleOnce(rule)
+				m.rulesync.permissions = append(m.rulesync.permissions, rulesyncPermission{rule, category.Key, pattern.Key})
+			}
+			if err != nil {
+				m.skip(block.file, fmt.Sprintf("%s %s %s: %v", effect, category.Key, secret.Redact(pattern.Key), err))
+			}
+		}
+		m.settings.granter = Rulesync // what it allows one client stays with that client
+	}
+}
+
+func rulesyncRule(effect spec.Effect, category, pattern string) (spec.Permission, error) {
+	if strings.EqualFold(category, "webfetch") && pattern != "*" && !strings.Contains(pattern, ":") {
+		pattern = "domain:" + pattern
+	}
+	written := category + "(" + pattern + ")"
+	if pattern == "*" {
+		written = category
+	}
+	rule, err := spec.ParsePermission(effect, written)
+	switch {
+	case secretIn(pattern) != "":
+		return rule, errors.New("it holds a secret")
+	case err == nil && (!rule.Known() || !slices.Contains(spec.Effects(), effect)):
+		return rule, errors.New("no rule of the source says the same")
+	}
+	return rule, err
+}
+
+// readRulesyncIgnore makes a rule against reading of each ignored path.
+func (m *migrator) readRulesyncIgnore() {
+	file := rulesyncDir + "/.aiignore"
+	if !m.exists(file) {
+		file = ".rulesyncignore"
+	}
+	m.seen[file] = true
+	data, _ := spec.ReadFile(m.tree, file, spec.MaxTextBytes) // most projects have none
+	source, _ := text.Decode(data)
+	for line := range strings.Lines(source) {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		if strings.HasSuffix(line, "/") {
+			if line += "**"; strings.Count(line, "/") == 1 {
+				line = "**/" + line
+			}
+		}
+		if rule, err := spec.ParsePermission(spec.Deny, "Read("+line+")"); err != nil || line[0] == '!' {
+			m.skip(file, line+": no rule of the source says the same")
+		} else {
+			m.addRuleOnce(rule)
+		}
+	}
+}
+
+// withoutRulesyncRules claims the copies that rulesync made of the rules that
+// moved, and returns the repository as it would be without them. It copies a
+// pattern as it is, so a client may read it as another rule, or as none.
+func (m *migrator) withoutRulesyncRules(p *platforms.Platform) fs.FS {
+	i := slices.IndexFunc(p.Permissions.Files, m.exists)
+	if i < 0 || m.rulesync.permissions == nil {
+		return m.tree
+	}
+	file := p.Permissions.Files[i]
+	var claims []merge.Claim
+	for _, rule := range m.rulesync.permissions {
+		for _, entry := range rule.copiesIn(m.settingsIn(file), &p.Permissions) {
+			if claim := claimOf(entry); !m.wroteEntry(file, claim) {
+				claims = append(claims, claim)
+			}
+		}
+	}
+	data, _ := spec.ReadFile(m.tree, file, merge.MaxBytes) // reading its rules reports the error
+	rest, err := merge.Apply(file, settingsFormat(file), data, nil, claims, false)
+	if claims == nil || err != nil {
+		return m.tree
+	}
+	m.addClaims(file, claims...)
+	m.use(p)
+	return overlay{m.tree, fstest.MapFS{file: {Data: rest.Content}}}
+}
+
+// copiesIn returns the entries of a client's settings that repeat the
+// rule, if we write it there in their place.
+func (r rulesyncPermission) copiesIn(values merge.Object, form *platforms.Permissions) (copies []merge.Entry) {
+	if form.Spell(r.Permission).Texts == nil {
+		return nil
+	}
+	word := form.Effects[r.Effect]
+	at := func(keys ...string) []string { return slices.Concat(form.At, keys) }
+	if form.Style == platforms.RuleMap {
+		path := at(r.category, r.pattern)
+		if table, _ := values.Get(at(r.category)...).(merge.Object); r.pattern == "*" && len(table) == 1 && table.Get("*") == word {
+			return []merge.Entry{{Path: at(r.category), Value: table}}
+		}
+		if values.Get(path...) == word {
+			copies = append(copies, merge.Entry{Path: path, Value: word})
+		}
+		return copies
+	}
+	lists := []string{word}
+	if r.Effect == spec.Deny { // one client's "deny list" only asks
+		lists = append(lists, form.Effects[spec.Ask])
+	}
+	for _, name := range lists {
+		list, _ := values.Get(at(name)...).([]any)
+		for _, element := range list {
+			if written, _ := element.(string); r.isCopiedAs(written, form) {
+				copies = append(copies, merge.Entry{Path: at(name), Value: written, Element: true})
+			}
+		}
+	}
+	return copies
+}
+
+// isCopiedAs knows a rule by its pattern, alone or under the client's name for the tool.
+func (r rulesyncPermission) isCopiedAs(written string, form *platforms.Permissions) bool {
+	tool, scope, scoped := strings.Cut(strings.TrimSuffix(written, ")"), "(")
+	if !scoped {
+		return written == r.pattern && r.Name == "Bash" || r.pattern == "*" && strings.EqualFold(written, r.category)
+	}
+	return scope == r.pattern && (strings.EqualFold(tool, r.category) ||
+		slices.ContainsFunc(form.Spell(r.Permission).Texts, func(ours string) bool { return strings.HasPrefix(ours, tool+"(") }))
+}
+
+// An overlay is a file system in which some files are replaced.
+type overlay struct {
+	base     fs.FS
+	replaced fstest.MapFS
+}
+
+func (o overlay) Open(name string) (fs.File, error) {
+	if o.replaced[name] != nil {
+		return o.replaced.Open(name)
+	}
+	return o.base.Open(name)
+}

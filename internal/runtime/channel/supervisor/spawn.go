@@ -1,0 +1,117 @@
+package supervisor
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
+)
+
+// The hidden channel commands that run Keep and Supervise.
+const (
+	KeeperCommand     = "__keeper"
+	SupervisorCommand = "__supervisor"
+)
+
+// Started describes a worker that is ready.
+type Started struct {
+	PID    int    `json:"pid"` // the supervisor's
+	Log    string `json:"log"`
+	Worker string `json:"worker"`
+}
+
+// A report tells spawn how the start went. It is the only output of the keeper
+// and the supervisor.
+type report struct {
+	PID     int
+	Failure string
+}
+
+func (r report) send(out io.Writer) {
+	_ = json.NewEncoder(out).Encode(r) // spawn may have been killed
+}
+
+// Spawn starts the planned worker in a channel, and returns once it is ready.
+func (p *Plan) Spawn(ctx context.Context, c channel.Channel) (Started, error) {
+	p.ChannelDir = c.Dir
+	worker := p.worker()
+	p.PromptFile = worker.File(channel.PromptFile)
+	log, err := os.OpenFile(worker.File(channel.LogFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return Started{}, err
+	}
+	defer log.Close()
+	keeper, err := self(KeeperCommand)
+	if err != nil {
+		return Started{}, err
+	}
+	keeper.Env = append(p.env, "TRELLIS_HOOKS=0", channel.EnvChannel+"="+c.Name(), channel.EnvAs+"="+p.Name,
+		channel.EnvProject+"="+c.Bucket(), channel.EnvRoot+"="+c.Root())
+	keeper.Dir, keeper.Stderr, keeper.SysProcAttr = filepath.Dir(c.Dir), log, detached()
+	reports, err := keeper.StdoutPipe()
+	if err != nil {
+		return Started{}, err
+	}
+	orders, err := startWithPlan(keeper, p)
+	if err != nil {
+		return Started{}, err
+	}
+	orders.Close()
+	defer context.AfterFunc(ctx, func() { _ = terminate(keeper.Process) })()
+	var start report
+	if json.NewDecoder(reports).Decode(&start) == nil && start.Failure == "" {
+		return Started{PID: start.PID, Log: log.Name(), Worker: p.Name}, keeper.Process.Release()
+	}
+	_ = keeper.Wait() // so that nothing of the worker is left; the report has the cause
+	return Started{}, errors.New(cmp.Or(start.Failure, fmt.Sprintf("the supervisor of %s died; see %s", p.Name, log.Name())))
+}
+
+// Ask starts the planned worker, has it answer one question within its
+// lifetime, and stops it.
+func (p *Plan) Ask(ctx context.Context, c channel.Channel, question string) (string, error) {
+	if p.TimeoutMS > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Duration(p.TimeoutMS)*time.Millisecond)
+		defer cancel()
+	}
+	sent, err := c.Send(channel.Message{By: p.SpawnedBy, To: []string{p.Name}, Text: question})
+	if err != nil {
+		return "", err
+	}
+	if _, err := p.Spawn(ctx, c); errors.Is(ctx.Err(), context.DeadlineExceeded) && err != nil {
+		return "", exit.Errorf(exit.Timeout, "timeout: %s was not ready", p.Name)
+	} else if err != nil {
+		return "", err
+	}
+	worker := p.worker()
+	defer func() { _ = worker.Kill(false) }() // it may have stopped by itself
+	return worker.Answer(ctx, sent)
+}
+
+func self(command string) (*exec.Cmd, error) {
+	program, err := os.Executable()
+	return exec.Command(program, "channel", command), err
+}
+
+// startWithPlan starts one of our own processes and hands it the plan. Its
+// input stays open.
+func startWithPlan(cmd *exec.Cmd, plan *Plan) (io.WriteCloser, error) {
+	input, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	_ = json.NewEncoder(input).Encode(plan) // a process that died is noticed by its exit
+	return input, nil
+}

@@ -1,0 +1,89 @@
+package supervisor
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// narrowTools leaves the agent those of its tools that the sandbox has.
+func (p *planner) narrowTools(ceiling []string) {
+	if ceiling == nil {
+		return
+	}
+	own := p.agent.Tools
+	narrowed := spec.ToolLimit{Listed: true, Deny: own.Deny}
+	for _, name := range ceiling {
+		if !own.Listed {
+			narrowed.Allow = append(narrowed.Allow, spec.Tool{Name: name})
+		}
+		for _, tool := range own.Allow {
+			if tool.Covers(name) {
+				narrowed.Allow = append(narrowed.Allow, spec.Tool{Name: name, Scope: tool.Scope})
+			}
+		}
+	}
+	p.plan.Tools = narrowed
+}
+
+// withhold takes away each power that the agent lacks, and fails if the client
+// would keep one.
+func (p *planner) withhold() ([]platforms.Launch, error) {
+	var launches []platforms.Launch
+	var kept []string
+	for _, power := range provider.Powers() {
+		launch, can := p.platform.Worker.Without[string(power)]
+		switch {
+		case p.agentHas(power):
+		case p.plan.Sandbox == provider.ReadOnly && power != provider.Read && power != provider.Web:
+			// What is left of a shell only reads, as the agent may.
+		case can:
+			launches = append(launches, launch)
+		default:
+			kept = append(kept, string(power))
+		}
+	}
+	for _, denied := range p.agent.Tools.Deny {
+		power := provider.PowerOf(denied)
+		if denied.Scope != "" && (power == provider.Read || power == provider.Edit) && p.agentHas(power) && !p.sandboxLacks(power) {
+			kept = append(kept, denied.String())
+		}
+	}
+	if len(kept) > 0 {
+		return nil, fmt.Errorf("%s cannot be made to withhold these from agent %s: %s; choose another provider, agent or --sandbox",
+			p.platform.Title, p.agent.Name, strings.Join(kept, ", "))
+	}
+	return launches, nil
+}
+
+// agentHas reports whether the client may keep a power for the agent. Searching
+// and fetching are not the same, so the web takes each one that the client has.
+func (p *planner) agentHas(power provider.Power) bool {
+	if power != provider.Web {
+		return p.plan.Has(power)
+	}
+	allowed := p.agent.Tools.Allows
+	excess := func(tool string) bool { return p.clientHas(tool) && !allowed(tool) }
+	return p.plan.Has(power) && !slices.ContainsFunc([]string{"WebFetch", "WebSearch"}, excess)
+}
+
+// clientHas assumes any tool of a client whose tools are not listed.
+func (p *planner) clientHas(tool string) bool {
+	_, listed := p.platform.Tools[tool]
+	return listed || len(p.platform.Tools) == 0
+}
+
+// sandboxLacks reports whether the sandbox by itself leaves nothing of a power.
+func (p *planner) sandboxLacks(power provider.Power) bool {
+	readsWithoutShell := len(p.platform.Tools["Read"]) > 0
+	return p.plan.Sandbox == provider.ReadOnly && (power == provider.Edit || power == provider.MCP || power == provider.Shell && readsWithoutShell)
+}
+
+func (p *planner) canWithhold(power provider.Power) bool {
+	_, can := p.platform.Worker.Without[string(power)]
+	return can
+}

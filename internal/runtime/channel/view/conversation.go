@@ -1,0 +1,176 @@
+package view
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+)
+
+// A Conversation writes events for a person: what is said stands out, each
+// speaker has a colour, and the machinery takes one quiet line an event.
+type Conversation struct {
+	Out    io.Writer
+	Colour bool
+	// Columns is the width of a terminal. Elsewhere it is 0, and lines stay whole.
+	Columns int
+
+	day      string
+	speakers map[string]string
+	started  map[string]time.Time // each worker's open turn
+}
+
+// Terminal styles.
+const (
+	bold   = "1"
+	dim    = "2"
+	red    = "31"
+	green  = "32"
+	yellow = "33"
+)
+
+const (
+	margin       = "          "
+	longestInput = 100
+)
+
+// Show writes one event.
+func (c *Conversation) Show(record *eventlog.Record) {
+	event, who := record.Event(), record.Speaker()
+	if c.speakers == nil {
+		c.speakers, c.started = map[string]string{}, map[string]time.Time{}
+	}
+	at, _ := time.Parse(time.RFC3339, event.Time)
+	at = at.Local()
+	if day := at.Format("Monday 2 January 2006"); day != c.day {
+		c.day = day
+		fmt.Fprintln(c.Out, c.paint(dim, "── "+day+" ──"))
+	}
+	style, news, body := c.tell(event, at)
+	fmt.Fprintln(c.Out, c.paint(dim, at.Format(time.TimeOnly))+"  "+words(c.paint(c.colourOf(who), line(who)), c.paint(style, line(news))))
+	if room := c.Columns - len(margin+"| "); room > 0 {
+		body = wrap(text.Printable(body), room)
+	}
+	indent(c.Out, margin+c.paint(c.colourOf(who), "│")+" ", body)
+}
+
+// tell words an event: a line of news in a style, and the text that it carries.
+func (c *Conversation) tell(e *eventlog.Event, at time.Time) (style, news, body string) {
+	switch e.Kind {
+	case eventlog.Message:
+		if len(e.To) == 0 {
+			return bold, "", e.Text
+		}
+		return bold, fmt.Sprintf("→ %s  #%d", strings.Join(e.To, ", "), e.Seq), e.Text
+	case eventlog.InterruptRequested:
+		return yellow, fmt.Sprintf("interrupts %s  #%d", e.Worker, e.Seq), e.Message
+	case eventlog.Undeliverable:
+		return red, fmt.Sprintf("✗ #%d did not reach %s (%s)", e.MessageSeq, e.TargetWorker, e.Reason), ""
+	case eventlog.Create:
+		return dim, words("created the channel", prefixed("for ", e.Task)), e.Description
+	case eventlog.Spawned:
+		return dim, words("spawned", e.As, "on", e.Provider, prefixed("in sandbox ", e.Sandbox), prefixed("with ", strings.Join(e.Files, ", "))), ""
+	case eventlog.Thread:
+		return bold, words(e.Action, e.Thread, prefixed("→ ", e.NewThread), e.Title.Text, e.Status,
+			strings.Join(e.Labels, ","), strings.Join(e.Assignees, ",")), cmp.Or(e.Text, e.Summary, e.Description)
+	case eventlog.Context:
+		for _, entry := range e.Context {
+			body += entryText(entry) + "\n"
+		}
+		return dim, words("context", e.Action, e.Thread), body
+	case eventlog.Channel:
+		return dim, cmp.Or(prefixed("set the title to ", e.Title.Text), "cleared the title"), ""
+	}
+	style, news = c.tellOfWorker(e, at)
+	if e.Kind == eventlog.Error {
+		body = e.Message
+	}
+	return style, news, body
+}
+
+func (c *Conversation) tellOfWorker(e *eventlog.Event, at time.Time) (style, news string) {
+	switch e.Kind {
+	case eventlog.TurnStarted:
+		c.started[e.By] = at
+		return dim, fmt.Sprintf("▸ working on #%d", e.InputSeq)
+	case eventlog.Progress:
+		p := progressOf(e)
+		return dim, words("·", p.Tool, text.Shorten(text.OneLine(gist(p.Input)), longestInput), p.Status)
+	case eventlog.TurnFinished:
+		took := ""
+		if start, ok := c.started[e.By]; ok {
+			took = "after " + roughly(at.Sub(start))
+		}
+		style = map[string]string{eventlog.OutcomeDone: green, eventlog.OutcomeError: red}[e.Outcome]
+		return cmp.Or(style, yellow), words(fmt.Sprintf("■ #%d", e.InputSeq), e.Outcome, took)
+	case eventlog.Done:
+		if e.Synthesized {
+			return dim, "exited"
+		}
+		if e.CostUSD >= 0.01 {
+			return dim, fmt.Sprintf("✓ answered ($%.2f so far)", e.CostUSD)
+		}
+		return dim, "✓ answered"
+	case eventlog.Error:
+		return red, "✗ error"
+	case eventlog.Interrupted:
+		return dim, "takes the interrupt"
+	case eventlog.Warning:
+		if e.RemainingMS > 0 {
+			return yellow, fmt.Sprint("! times out in ", time.Duration(e.RemainingMS)*time.Millisecond)
+		}
+		return yellow, "! " + cmp.Or(e.Message, e.Reason)
+	case eventlog.Killed:
+		return yellow, "stopped (" + e.Reason + ")"
+	}
+	return dim, string(e.Kind)
+}
+
+// gist is what a tool call is about. An input in JSON may have been cut short,
+// so it is read a field at a time.
+func gist(input string) string {
+	var subjects []string
+	fields := json.NewDecoder(strings.NewReader(input))
+	if open, _ := fields.Token(); open != json.Delim('{') {
+		return input
+	}
+	for fields.More() {
+		var value any
+		key, err := fields.Token()
+		if err != nil || fields.Decode(&value) != nil {
+			break
+		}
+		switch key {
+		case "command", "file_path", "pattern", "path", "url", "query":
+			subjects = append(subjects, fmt.Sprint(value))
+		}
+	}
+	return cmp.Or(words(subjects...), input)
+}
+
+func roughly(took time.Duration) string {
+	if took > time.Second {
+		took = took.Round(100 * time.Millisecond)
+	}
+	return took.String()
+}
+
+func (c *Conversation) colourOf(speaker string) string {
+	if c.speakers[speaker] == "" {
+		palette := []string{"1;36", "1;35", "1;34", "1;32", "1;33"}
+		c.speakers[speaker] = palette[len(c.speakers)%len(palette)]
+	}
+	return c.speakers[speaker]
+}
+
+func (c *Conversation) paint(style, s string) string {
+	if !c.Colour || s == "" {
+		return s
+	}
+	return "\x1b[" + style + "m" + s + "\x1b[0m"
+}

@@ -1,0 +1,211 @@
+package channel
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+)
+
+// InboxPolicy says which messages a worker takes as work.
+type InboxPolicy string
+
+// The inbox policies.
+const (
+	ExplicitOnly         InboxPolicy = "explicitOnly"
+	BroadcastAndExplicit InboxPolicy = "broadcastAndExplicit"
+)
+
+// A WorkerFile is the ending of one of a worker's files in the channel's folder.
+type WorkerFile string
+
+// The files of a running worker.
+const (
+	PIDFile       WorkerFile = ".pid" // the supervisor's
+	WorkerPIDFile WorkerFile = ".worker-pid"
+	ConfigFile    WorkerFile = ".config"
+	PromptFile    WorkerFile = ".system-prompt.md"
+	// StopFile asks the worker to stop, by holding the reason. Nobody signals
+	// a pid that they read: it may be another process's by now.
+	StopFile WorkerFile = ".shutdown-reason"
+)
+
+// The files that outlast a worker.
+const (
+	// AliveFile is locked for as long as any of the worker's processes run.
+	AliveFile   WorkerFile = ".alive"
+	CursorFile  WorkerFile = ".inbox-cursor"
+	SessionFile WorkerFile = ".session-id"
+	ThreadFile  WorkerFile = ".thread-id"
+	LogFile     WorkerFile = ".log"
+)
+
+// Why a worker is stopped.
+const (
+	ExplicitKill = "explicit-kill"
+	ForcedKill   = "forced-kill" // an ExplicitKill that does not ask first
+	Timeout      = "timeout"
+	IdleTimeout  = "idle-timeout"
+	Crash        = "crash"
+)
+
+const (
+	// killGrace covers a supervisor's own steps from asking to killing.
+	killGrace = 8 * time.Second
+	// forceDeadline is how long killed processes may take to disappear.
+	forceDeadline = 10 * time.Second
+)
+
+// A Worker is a name in a channel that a client may be running under.
+type Worker struct {
+	Channel Channel
+	Name    string
+}
+
+// Worker returns the channel's worker of that name, whether or not it exists.
+func (c Channel) Worker(name string) Worker { return Worker{c, name} }
+
+// File is the path of one of the worker's files.
+func (w Worker) File(ending WorkerFile) string {
+	return filepath.Join(w.Channel.Dir, w.Name+string(ending))
+}
+
+// Write sets the content of one of the worker's files.
+func (w Worker) Write(ending WorkerFile, content string) error {
+	return os.WriteFile(w.File(ending), []byte(content), 0o600)
+}
+
+// Read returns the content of one of the worker's files, or nothing.
+func (w Worker) Read(ending WorkerFile) string {
+	data, _ := os.ReadFile(w.File(ending))
+	return strings.TrimSpace(string(data))
+}
+
+func (w Worker) has(ending WorkerFile) bool {
+	_, err := os.Stat(w.File(ending))
+	return err == nil && isFileName(w.Name)
+}
+
+// Tidy removes the files of a worker that has stopped.
+func (w Worker) Tidy() {
+	for _, ending := range []WorkerFile{PIDFile, WorkerPIDFile, ConfigFile, PromptFile, StopFile} {
+		_ = os.Remove(w.File(ending)) // not every worker has each
+	}
+}
+
+// Running reports whether the worker's processes exist.
+func (w Worker) Running() bool {
+	if !isFileName(w.Name) {
+		return false
+	}
+	probe := flock.New(w.File(AliveFile), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	free, err := probe.TryRLock()
+	return err == nil && !free
+}
+
+func (c Channel) workersWith(ending WorkerFile) []Worker {
+	var workers []Worker
+	entries, _ := os.ReadDir(c.Dir) // a channel that is gone has no workers
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), string(ending)); ok {
+			workers = append(workers, c.Worker(name))
+		}
+	}
+	return workers
+}
+
+// RunningWorkers lists the workers whose processes exist.
+func (c Channel) RunningWorkers() []Worker {
+	var running []Worker
+	for _, worker := range c.workersWith(AliveFile) {
+		if worker.Running() {
+			running = append(running, worker)
+		}
+	}
+	return running
+}
+
+// Kill stops the worker, and returns when all its processes are gone.
+func (w Worker) Kill(force bool) error {
+	switch {
+	case w.Running() && force:
+		return w.stop(0)
+	case w.Running():
+		return w.stop(killGrace)
+	case !w.has(PIDFile):
+		return fmt.Errorf("worker %q is not running in channel %s", w.Name, w.Channel.Name())
+	}
+	w.Tidy()
+	return w.Finish(eventlog.Event{Kind: eventlog.Error, By: eventlog.CommandPrefix + "kill", Worker: w.Name, Message: "its supervisor had already gone"})
+}
+
+func (w Worker) stop(grace time.Duration) error {
+	if grace > 0 {
+		if err := w.Write(StopFile, ExplicitKill); err != nil || w.awaitExit(grace) {
+			return err
+		}
+	}
+	if err := w.Write(StopFile, ForcedKill); err != nil || w.awaitExit(forceDeadline) {
+		return err
+	}
+	return fmt.Errorf("worker %q does not stop; see %s", w.Name, w.File(LogFile))
+}
+
+func (w Worker) awaitExit(limit time.Duration) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	probe := flock.New(w.File(AliveFile), flock.SetFlag(os.O_RDONLY))
+	defer probe.Close()
+	_, err := probe.TryRLockContext(ctx, 5*time.Millisecond)
+	return !errors.Is(err, context.DeadlineExceeded)
+}
+
+// Killed is the event by which a supervisor says that it stopped the worker.
+func (w Worker) Killed(reason, signal string) eventlog.Event {
+	return eventlog.Event{Kind: eventlog.Killed, By: eventlog.SupervisorPrefix + w.Name, Worker: w.Name, Reason: reason, Signal: signal}
+}
+
+// TurnEvent is an event about the worker's turn on the numbered input.
+func (w Worker) TurnEvent(kind eventlog.Kind, input int64, outcome string) eventlog.Event {
+	return eventlog.Event{Kind: kind, By: w.Name, Worker: w.Name, InputSeq: input, TurnID: "msg:" + strconv.FormatInt(input, 10), Outcome: outcome}
+}
+
+// Finish records the worker's end and closes its open turn. Of all who may
+// notice the end, only the first writes.
+func (w Worker) Finish(end eventlog.Event) error {
+	return w.finishIf(func() bool { return true }, end)
+}
+
+func (w Worker) finishIf(ended func() bool, end eventlog.Event) error {
+	_, err := w.Channel.Update(func(log *eventlog.Reader, _ int64) ([]eventlog.Event, error) {
+		state := w.Channel.summarize(log).Workers[w.Name]
+		switch {
+		case state == nil || state.Stopped || !ended():
+			return nil, nil
+		case state.OpenTurn == 0:
+			return []eventlog.Event{end}, nil
+		case end.Kind != eventlog.Killed:
+			return []eventlog.Event{end, w.TurnEvent(eventlog.TurnFinished, state.OpenTurn, eventlog.OutcomeError)}, nil
+		case end.Reason == Crash:
+			return []eventlog.Event{w.TurnEvent(eventlog.TurnFinished, state.OpenTurn, eventlog.OutcomeError), end}, nil
+		}
+		return []eventlog.Event{w.TurnEvent(eventlog.TurnFinished, state.OpenTurn, eventlog.OutcomeAborted), end}, nil
+	})
+	return err
+}
+
+// vanished reports whether we started the worker and none of it is left. A
+// worker of Trellis's holds no lock, so nothing is known of it.
+func (w Worker) vanished() bool { return w.has(AliveFile) && !w.Running() }
+
+// bury records the end of a worker that went with nobody left to say so, as
+// in a reboot.
+func (w Worker) bury() error { return w.finishIf(w.vanished, w.Killed(Crash, "")) }

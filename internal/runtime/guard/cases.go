@@ -1,0 +1,73 @@
+package guard
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A CaseResult is the outcome of one example.
+type CaseResult struct {
+	Name   string           `json:"name"`
+	Source schemas.Position `json:"source"`
+	// Failure says how the hook's answer differs from the expected one.
+	Failure string `json:"failure,omitempty"`
+}
+
+// Test puts each example to the hook, as in a fresh checkout: no checkpoint has
+// passed and nothing is waived. It runs and writes nothing.
+func (p *Project) Test() []CaseResult {
+	results := []CaseResult{}
+	for _, example := range p.Cases {
+		result := CaseResult{Name: cmp.Or(example.Name, example.Run, example.Write, example.Delete), Source: example.At}
+		found, err := p.try(example)
+		named := func(v Violation) bool { return example.Rule == "" || v.rule.Named(example.Rule) }
+		switch {
+		case err != nil:
+			result.Failure = err.Error()
+		case example.Expect == string(Allow) && len(found) > 0:
+			result.Failure = "expected allow, but " + found[0].Citation() + " denies it"
+		case example.Expect == string(Deny) && len(found) == 0:
+			result.Failure = "expected deny, but it is allowed"
+		case example.Expect == string(Deny) && !slices.ContainsFunc(found, named):
+			result.Failure = fmt.Sprintf("expected %s to deny it, but only %s does", example.Rule, found[0].Citation())
+		}
+		results = append(results, result)
+	}
+	return results
+}
+
+func (p *Project) try(example spec.GuardCase) ([]Violation, error) {
+	if !p.Rules.HasRules() {
+		return nil, nil
+	}
+	j := &judge{Project: p, givenRoot: p.Root, example: true}
+	if policy, err := spec.ReadPolicy(p.files); err == nil {
+		j.hookFiles = policy.HookFiles
+	}
+	if example.TaskType != "" {
+		workflow := p.Rules.Workflow(example.TaskType)
+		if workflow == nil {
+			return nil, fmt.Errorf("tasks of type %s have no rules", example.TaskType)
+		}
+		j.progress = &Progress{Task: &task.Task{Name: "example", Dir: task.Dir + "/example"}, Workflow: *workflow}
+		for _, name := range example.StepsDone {
+			j.progress.Records = append(j.progress.Records, StepRecord{Name: name})
+		}
+		if len(workflow.Steps)-len(j.progress.Open()) != len(example.StepsDone) {
+			return nil, fmt.Errorf("steps_done must be the first steps of %s", workflow.At.File)
+		}
+	}
+	call := &hook.ToolCall{Command: example.Run, Dir: p.Root}
+	if file := cmp.Or(example.Write, example.Delete); file != "" {
+		call.Changes = []hook.Change{{Path: shell.Join(p.Root, file), Deleted: example.Delete != "", Whole: true, Content: example.Content}}
+	}
+	err := j.call(call)
+	return j.list, err
+}

@@ -1,0 +1,294 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// CheckOptions say which change to judge. Without Staged or Base it is the
+// work tree.
+type CheckOptions struct {
+	Staged bool
+	Base   string
+	// MessageFile is the message of the commit being made. It is read for
+	// waivers, and gains the trailers of those that were granted to the task.
+	MessageFile string
+	Session     session.Key
+	Output      io.Writer // for checkpoints' commands
+}
+
+// A Report is the verdict on a change.
+type Report struct {
+	Files      int         `json:"files"`
+	Rules      int         `json:"rules"`
+	Violations []Violation `json:"violations"`
+	Waived     []Waived    `json:"waived"`
+	// Notes are what a reviewer should know, though no rule is broken.
+	Notes []string `json:"notes"`
+}
+
+// A check is one run of a diff gate.
+type check struct {
+	*Project
+	CheckOptions
+	violations
+	change *diff.Change
+	// ruleSets are the rules as they are now and, if other, as they were.
+	ruleSets []*spec.Guard
+	task     *task.Task
+	borrowed bool // the task is some conversation's, and perhaps not the caller's
+	notes    []string
+}
+
+// Check judges a change by the rules as they are and as they were before it, so
+// that no change can loosen the rules that judge it.
+func Check(ctx context.Context, root string, options CheckOptions) (*Report, error) {
+	p, err := open(root)
+	if err != nil {
+		if _, better := Load(root); better != nil {
+			err = better
+		}
+		return nil, err
+	}
+	c := &check{Project: p, CheckOptions: options, ruleSets: []*spec.Guard{p.Rules}, notes: []string{}}
+	if err := c.readChange(); err != nil {
+		return nil, err
+	}
+	if err := c.readEarlierRules(); err != nil {
+		return nil, err
+	}
+	report := &Report{Files: len(c.change.Files), Violations: []Violation{}, Waived: []Waived{}, Notes: c.notes}
+	for _, rules := range c.ruleSets {
+		report.Rules = max(report.Rules, len(rules.Rules()))
+	}
+	if report.Rules == 0 {
+		return report, nil
+	}
+	if err := errors.Join(c.judgeFiles(), c.judgeTask(), c.runCheckpoints(ctx)); err != nil {
+		return nil, err
+	}
+	standing, waived, err := c.waive()
+	slices.SortStableFunc(standing, func(a, b Violation) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
+	report.Violations, report.Waived, report.Notes = append(report.Violations, standing...), append(report.Waived, waived...), c.notes
+	decision := Decision{Gate: "check", Subject: "work tree"}
+	if c.Staged {
+		decision = Decision{Gate: "commit", Subject: "staged changes"}
+	} else if c.Base != "" {
+		decision.Subject = "changes since " + c.Base
+	}
+	p.logVerdict(decision, standing, waived)
+	return report, err
+}
+
+func (c *check) readChange() (err error) {
+	switch {
+	case !diff.IsRepository(c.Root):
+		return exit.Errorf(exit.Usage, "%s is not in a git repository, so there is no change to judge", c.Root)
+	case c.Base != "":
+		c.change, err = diff.Since(c.Root, c.Base)
+	case c.Staged:
+		c.change, err = diff.Staged(c.Root)
+	default:
+		c.change, err = diff.WorkTree(c.Root)
+	}
+	if _, badBase := errors.AsType[*diff.BaseError](err); badBase {
+		return exit.Errorf(exit.Usage, "%w", err)
+	}
+	if c.Base == "" {
+		c.task, c.borrowed = c.Current(c.Session)
+	}
+	return err
+}
+
+// holdsRules reports whether the loader may read a file for the rules.
+func holdsRules(name string) bool {
+	dir := path.Dir(name)
+	return spec.GuardLayer(path.Base(name)) != "" && (dir == spec.RootGuardDir || spec.PathWithin(name, spec.Dir) && path.Base(dir) == "guard")
+}
+
+func (c *check) readEarlierRules() error {
+	files, err := c.change.BaseFiles(func(name string) bool { return holdsRules(name) || name == spec.PacksFile },
+		spec.GuardDir, spec.RootGuardDir, spec.PacksDir, spec.PacksFile)
+	if err != nil {
+		return err
+	}
+	// Refusing here would leave nobody able to commit the repair.
+	earlier, problems := spec.ReadGuard(files)
+	if problems.HasErrors() {
+		c.notes = append(c.notes, "the earlier rules were broken, so only some of them applied: "+problems.Sorted()[0].String())
+	}
+	if earlier.HasRules() && !reflect.DeepEqual(earlier, c.Rules) {
+		c.ruleSets = append(c.ruleSets, earlier)
+		c.notes = append(c.notes, "the rules differ from the earlier ones, so both judged this change")
+	}
+	return nil
+}
+
+// judgeTask holds the change to the current task's paths. A person's commit is
+// not held to the task that an agent has open.
+func (c *check) judgeTask() error {
+	if c.borrowed && c.Staged {
+		return nil
+	}
+	progress, err := c.Progress(c.task)
+	if progress == nil || err != nil {
+		return err
+	}
+	outputs := c.outputs()
+	for _, file := range c.change.Files {
+		for _, name := range pathsOf(file) {
+			if _, ours := outputs[name]; !ours && !isTaskData(name) && !slices.Contains(c.Rules.Files, name) {
+				c.add(progress.limitSoFar(c.Project, name)...)
+			}
+		}
+	}
+	return nil
+}
+
+// runCheckpoints runs those that gate a commit and, for committed work, a push.
+// No record counts here.
+func (c *check) runCheckpoints(ctx context.Context) error {
+	var due []spec.Checkpoint
+	for _, rules := range c.ruleSets {
+		for _, checkpoint := range rules.Checkpoints {
+			isRepeat := slices.ContainsFunc(due, func(other spec.Checkpoint) bool { return recordFile(other) == recordFile(checkpoint) })
+			if !isRepeat && (gatesGit(checkpoint, "commit") || c.Base != "" && gatesGit(checkpoint, "push")) {
+				due = append(due, checkpoint)
+			}
+		}
+	}
+	if len(due) == 0 || !slices.ContainsFunc(c.change.Files, func(f diff.File) bool { return !isTaskData(f.Path) }) {
+		return nil
+	}
+	dir, cleanUp, err := c.checkpointDir()
+	defer cleanUp()
+	if err != nil {
+		return err
+	}
+	for _, checkpoint := range due {
+		if failure := passes(ctx, dir, checkpoint, c.Output); failure != nil {
+			c.add(violation(checkpoint.GuardRule, "", fmt.Sprintf("checkpoint %s did not pass: %v", checkpoint.Subject, failure), "Fix what it reports."))
+		}
+	}
+	return ctx.Err()
+}
+
+func gatesGit(c spec.Checkpoint, subcommand string) bool {
+	return slices.ContainsFunc(c.Before, func(pattern string) bool {
+		words := patternWords(pattern)
+		return len(words) > 0 && words[0] == "git" && (len(words) == 1 || wildcard(words[1], subcommand))
+	})
+}
+
+// checkpointDir is the project, or a copy of what is staged if a staged file
+// has been edited since.
+func (c *check) checkpointDir() (dir string, cleanUp func(), err error) {
+	var partly []string
+	if c.Staged {
+		partly, err = diff.PartlyStaged(c.Root)
+	}
+	if len(partly) == 0 {
+		return c.Root, func() {}, err
+	}
+	scratch, err := os.MkdirTemp("", "trellis-gen-staged-")
+	if err == nil {
+		dir, err = diff.ExportIndex(c.Root, scratch)
+	}
+	return dir, func() { _ = os.RemoveAll(scratch) }, err
+}
+
+func (c *check) waive() (standing []Violation, waived []Waived, err error) {
+	if c.Base != "" {
+		return c.waiveByCommits()
+	}
+	granted, err := c.waiversOf(c.task)
+	if c.task == nil && c.Session == session.Terminal {
+		// Some clients' commands cannot be told from a person's.
+		granted, err = c.Waivers()
+	}
+	if err != nil || c.MessageFile == "" {
+		standing, waived = applyWaivers(c.list, granted)
+		return standing, waived, err
+	}
+	message, err := os.ReadFile(c.MessageFile)
+	if err != nil {
+		return nil, nil, err
+	}
+	written := c.trailersIn(string(message), "")
+	standing, waived = applyWaivers(c.list, slices.Concat(written, granted))
+	for _, waiver := range granted {
+		used := slices.ContainsFunc(waived, func(w Waived) bool { return w.Waiver == waiver })
+		present := slices.ContainsFunc(written, func(w Waiver) bool { return strings.EqualFold(w.Rule, waiver.Rule) })
+		if len(standing) == 0 && !present && (used || c.task != nil && !c.borrowed) {
+			_, failure := git.Run(c.Root, "interpret-trailers", "--in-place", "--trailer", trailerKey+": "+waiver.Rule+" "+waiver.Reason, c.MessageFile)
+			err = errors.Join(err, failure)
+		}
+	}
+	return standing, waived, err
+}
+
+// trailersIn reads a message's waivers, and notes those that can have no effect.
+func (c *check) trailersIn(message, commit string) []Waiver {
+	var rules []spec.GuardRule
+	for _, set := range c.ruleSets {
+		rules = append(rules, waivableRules(set)...)
+	}
+	waivers := parseTrailers(message)
+	for i, waiver := range waivers {
+		waivers[i].Commit = commit
+		where := strings.TrimSpace(trailerKey + " " + commit)
+		if err := unknownRule(rules, waiver.Rule); err != nil {
+			c.notes = append(c.notes, fmt.Sprintf("%s: %v", where, err))
+		} else if waiver.Reason == "" {
+			c.notes = append(c.notes, fmt.Sprintf("%s: %s needs a reason after it", where, waiver.Rule))
+		}
+	}
+	return waivers
+}
+
+// waiveByCommits lets a trailer cover the files of its own commit, or every file
+// if the commit is empty. A later commit to a protected path needs its own.
+func (c *check) waiveByCommits() (standing []Violation, waived []Waived, err error) {
+	commits, err := c.change.Commits()
+	standing = c.list
+	settled := map[string]bool{}
+	for _, commit := range commits {
+		touches := map[string]bool{"": true}
+		for _, name := range commit.Paths {
+			touches[name] = true
+		}
+		for _, waiver := range c.trailersIn(commit.Message, commit.ID) {
+			before := len(waived)
+			standing = slices.DeleteFunc(standing, func(v Violation) bool {
+				onPath := v.rule.Kind == spec.ReadOnlyPaths || v.rule.Kind == spec.ForbiddenPaths
+				covered := waiver.covers(v) && (commit.Empty || touches[v.Path]) && (!onPath || !settled[v.Path])
+				if covered {
+					waived = append(waived, Waived{v, waiver})
+				}
+				return covered
+			})
+			if len(waived) == before && waiver.Reason != "" {
+				c.notes = append(c.notes, fmt.Sprintf("commit %s also waives %s: %s", commit.ID, waiver.Rule, text.OneLine(waiver.Reason)))
+			}
+		}
+		maps.Copy(settled, touches)
+	}
+	return standing, waived, err
+}

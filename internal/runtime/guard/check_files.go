@@ -1,0 +1,146 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/python"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+func pathsOf(file diff.File) []string {
+	if file.From != "" {
+		return []string{file.From, file.Path}
+	}
+	return []string{file.Path}
+}
+
+// outputs maps each file that we generate to whether all of it is ours.
+func (c *check) outputs() map[string]bool {
+	const maxLockBytes = 256 << 20
+	outputs := map[string]bool{lock.File: true, spec.PolicyFile: true}
+	data, _ := spec.ReadFile(c.files, lock.File, maxLockBytes) // without it, every file is judged
+	for _, record := range lock.Parse(data).Records {
+		outputs[record.Path] = record.Kind == lock.Whole
+	}
+	return outputs
+}
+
+func (c *check) judgeFiles() (err error) {
+	outputs := c.outputs()
+	written := slices.DeleteFunc(slices.Clone(c.change.Files), func(f diff.File) bool { return isTaskData(f.Path) || outputs[f.Path] })
+	// What we share with the team is scanned, and does not count towards size.
+	counted := slices.DeleteFunc(slices.Clone(written), func(f diff.File) bool { _, shared := outputs[f.Path]; return shared })
+	for _, rules := range c.ruleSets {
+		for _, file := range c.change.Files {
+			for _, name := range pathsOf(file) {
+				c.add(protectedPath(rules, name)...)
+			}
+			err = errors.Join(err, c.judgeManifest(rules, file))
+		}
+		lines := newLineChecker(rules)
+		for _, file := range written {
+			c.add(lines.secrets(file.Path, file.Added)...)
+			if !holdsRules(file.Path) { // a pattern would find itself
+				c.add(lines.patterns(file.Path, file.Added)...)
+			}
+		}
+		for _, rule := range rules.Sizes {
+			c.judgeSize(rule, counted)
+		}
+		err = errors.Join(err, c.judgePython(rules, written))
+	}
+	return err
+}
+
+func (c *check) judgeSize(rule spec.SizeRule, files []diff.File) {
+	size := 0
+	for _, file := range files {
+		switch {
+		case rule.Exclude.Match(file.Path):
+		case rule.Kind == spec.MaxAddedLines:
+			size += len(file.Added)
+		default:
+			size++
+		}
+	}
+	if size <= rule.Limit {
+		return
+	}
+	problem := "the change touches " + text.Count(size, "file")
+	if rule.Kind == spec.MaxAddedLines {
+		problem = "the change adds " + text.Count(size, "line")
+	}
+	c.add(violation(rule.GuardRule, "", fmt.Sprintf("%s, and the limit is %d", problem, rule.Limit), "Leave out what the task does not need, or split it."))
+}
+
+func (c *check) judgeManifest(rules *spec.Guard, file diff.File) error {
+	manifest, ok := deps.ManifestFor(file.Path)
+	if !ok || len(rules.Dependencies) == 0 || file.Deleted {
+		return nil
+	}
+	before, err := c.change.Before(file)
+	after, afterErr := c.change.After(file)
+	if err = errors.Join(err, afterErr); err != nil {
+		return err
+	}
+	added, err := manifest.Declared(after[0])
+	if err != nil {
+		c.add(violation(rules.Dependencies[0], file.Path, "its dependencies cannot be read: "+text.OneLine(err.Error()), "Repair the file."))
+		return nil
+	}
+	if _, wasManifest := deps.ManifestFor(pathsOf(file)[0]); !wasManifest {
+		before = nil
+	}
+	for _, earlier := range before {
+		since, _ := manifest.Added(earlier, after[0])
+		added = slices.DeleteFunc(added, func(p deps.Package) bool { return !slices.Contains(since, p) })
+	}
+	for _, p := range added {
+		line := 0
+		if i := slices.IndexFunc(file.Added, func(l diff.Line) bool { return p.NamedIn(l.Text) }); i >= 0 {
+			line = file.Added[i].Number
+		}
+		for _, v := range forbiddenPackages(rules, file.Path, []deps.Package{p}) {
+			c.add(atLine(line, v))
+		}
+	}
+	return nil
+}
+
+func (c *check) judgePython(rules *spec.Guard, files []diff.File) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f diff.File) bool { return path.Ext(f.Path) != ".py" || len(f.Added) == 0 })
+	if len(rules.Python) == 0 || len(files) == 0 {
+		return nil
+	}
+	texts, err := c.change.After(files...)
+	if err != nil {
+		return err
+	}
+	sources := make([]python.Source, len(files))
+	for i, file := range files {
+		sources[i] = python.Source{Path: file.Path, Text: texts[i]}
+	}
+	for _, rule := range rules.Python {
+		findings, err := python.Check(c.Root, rule, sources)
+		if err != nil {
+			c.add(violation(rule.GuardRule, "", text.OneLine(err.Error()), "Install or update ruff, for example with `pip install ruff`."))
+		}
+		for _, finding := range findings {
+			file := files[finding.Source]
+			_, added := slices.BinarySearchFunc(file.Added, finding.Line, func(l diff.Line, number int) int { return l.Number - number })
+			if finding.Unparsed {
+				c.add(violation(rule.GuardRule, file.Path, "the rule cannot be checked, since ruff cannot parse the file", "Repair its syntax."))
+			} else if added {
+				c.add(atLine(finding.Line, violation(rule.GuardRule, file.Path, finding.Message, "")))
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package guard
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A checkpointRecord is the last run of a checkpoint.
+type checkpointRecord struct {
+	Name     string    `json:"name"`
+	Passed   bool      `json:"passed"`
+	Contents string    `json:"contents"` // the digest of the files that it judged
+	Time     time.Time `json:"time"`
+}
+
+// recordFile depends on what the checkpoint does, so an edit to it voids a pass.
+func recordFile(c spec.Checkpoint) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q", c.Subject, c.Run, c.Silent, c.EmptyFiles))
+	return fmt.Sprintf("%s/checkpoints/%x.json", stateDir, sum[:12])
+}
+
+// A CheckpointState says whether a checkpoint's last run still counts.
+type CheckpointState string
+
+// The states of a checkpoint.
+const (
+	NotRun CheckpointState = "not run"
+	Failed CheckpointState = "failed"
+	Stale  CheckpointState = "stale"
+	Passed CheckpointState = "passed"
+)
+
+func (p *Project) snapshot() (diff.Snapshot, error) { return diff.TakeSnapshot(p.Root, isTaskData) }
+
+// digest identifies the files' contents as they are now.
+func (p *Project) digest() (string, error) {
+	snapshot, err := p.snapshot()
+	return snapshot.Digest(), err
+}
+
+// state compares a checkpoint's record with the files' digest, which it asks for
+// only if there is a record.
+func (p *Project) state(c spec.Checkpoint, digest func() (string, error)) (CheckpointState, error) {
+	var record checkpointRecord
+	if p.readRecord(recordFile(c), &record) != nil || record.Contents == "" {
+		return NotRun, nil
+	}
+	now, err := digest()
+	switch {
+	case now != record.Contents:
+		return Stale, err
+	case !record.Passed:
+		return Failed, err
+	}
+	return Passed, err
+}
+
+// RunCheckpoint runs a checkpoint, with its output going to out, and records the
+// result against the files' contents. It returns why the checkpoint failed.
+func (p *Project) RunCheckpoint(ctx context.Context, c spec.Checkpoint, out io.Writer) error {
+	before, err := p.snapshot()
+	if err != nil {
+		return err
+	}
+	var failure error
+	// A formatter, or another agent, may edit files during a run. The pass is for
+	// files that stayed as they were, so that takes a second run.
+	for range 2 {
+		failure = passes(ctx, p.Root, c, out)
+		after, err := p.snapshot()
+		if err != nil {
+			return err
+		}
+		edited := editedFile(before, after, c)
+		if before = after; failure != nil || edited == "" {
+			break
+		}
+		failure = fmt.Errorf("%s changes each time that it runs; if the command writes it, add it to .gitignore", edited)
+	}
+	decision := Decision{Gate: "checkpoint", Verdict: Allow, Subject: c.Run, Rules: []string{c.ID()}}
+	if failure != nil {
+		decision.Verdict = Deny
+	}
+	p.log(decision)
+	return errors.Join(failure, p.writeRecord(recordFile(c), checkpointRecord{c.Subject, failure == nil, before.Digest(), time.Now().UTC()}))
+}
+
+// editedFile returns a file that was there before a run and differs after it.
+func editedFile(before, after diff.Snapshot, c spec.Checkpoint) string {
+	edited := ""
+	for name, content := range before {
+		if after[name] != content && !slices.Contains(c.EmptyFiles, name) && (edited == "" || name < edited) {
+			edited = name
+		}
+	}
+	return edited
+}
+
+// passes runs a checkpoint in dir and returns why it failed.
+func passes(ctx context.Context, dir string, c spec.Checkpoint, out io.Writer) error {
+	printed, err := run(ctx, dir, c.Run, c.Timeout, out)
+	if err != nil {
+		return err
+	}
+	if c.Silent && printed {
+		return fmt.Errorf("`%s` printed something, and errorsNeedToBeEmpty is set", c.Run)
+	}
+	files := os.DirFS(dir)
+	for _, pattern := range c.EmptyFiles {
+		names, _ := doublestar.Glob(files, pattern) // a name that is no glob stands for itself
+		for _, name := range append(names, pattern) {
+			if info, err := fs.Stat(files, name); err == nil && !info.IsDir() && info.Size() > 0 {
+				return fmt.Errorf("%s is not empty", name)
+			}
+		}
+	}
+	return nil
+}
+
+func gates(c spec.Checkpoint, forms [][]shell.Word) bool {
+	return slices.ContainsFunc(c.Before, func(pattern string) bool { return matchesCommand(pattern, forms) })
+}
+
+// checkpoints lets a gated command through only on a current pass. edited says
+// that the line changes files before it gets to the command.
+func (j *judge) checkpoints(command shell.Command, forms [][]shell.Word, edited bool) error {
+	call, isGit := command.Git()
+	for _, c := range j.Rules.Checkpoints {
+		if !gates(c, forms) || isGit && !j.inRepository(call.Dir) {
+			continue
+		}
+		state, err := j.checkpointState(c)
+		if err != nil {
+			return err
+		}
+		advice := fmt.Sprintf("Run `%s guard checkpoint %s` as a command of its own, fix what it reports, and then try again.", j.command(), shellWord(c.Subject))
+		problem := map[CheckpointState]string{
+			NotRun: "has not been run", Failed: "failed", Stale: "has not been run since the files last changed",
+		}[state]
+		if problem == "" && edited {
+			problem = "has not seen the changes that this command line makes first"
+		}
+		if problem == "" && call.Subcommand == "commit" && !stagesFiles(j.line) {
+			if partly, _ := diff.PartlyStaged(j.Root); len(partly) > 0 {
+				problem, advice = "passed on "+partly[0]+" as it is on disk, and another version is staged", "Stage the file again."
+			}
+		}
+		if problem != "" {
+			j.add(violation(c.GuardRule, "", fmt.Sprintf("checkpoint %s must pass before `%s`, and it %s", c.Subject, strings.Join(c.Before, "` or `"), problem), advice))
+		}
+	}
+	return nil
+}
+
+func (j *judge) checkpointState(c spec.Checkpoint) (CheckpointState, error) {
+	if j.example {
+		return NotRun, nil
+	}
+	return j.state(c, j.contents)
+}
+
+// stagesFiles reports whether a line updates the index before it commits.
+func stagesFiles(line []shell.Command) bool {
+	return slices.ContainsFunc(line, func(command shell.Command) bool {
+		call, _ := command.Git()
+		args := shell.Scan(call.Args, commitValued)
+		return call.Subcommand == "add" || call.Subcommand == "commit" && (args.Has("-a --all") || len(args.Operands) > 0)
+	})
+}

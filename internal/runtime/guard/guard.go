@@ -1,0 +1,193 @@
+// Package guard enforces a project's guardrails. One set of rules serves three
+// gates: a client's hook judges an act before it happens, and the git hook and
+// CI judge the diff, whatever made it.
+package guard
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// stateDir holds this checkout's records: passes, waivers and the log.
+const stateDir = spec.RuntimeDir + "/guard"
+
+// A Project is a project's folder and its rules.
+type Project struct {
+	Root  string // absolute, with links resolved
+	Rules *spec.Guard
+	Cases []spec.GuardCase
+
+	files   fs.FS
+	tasks   *task.Store
+	program string // see command
+}
+
+// Load reads and validates the rules of the project at root. Broken rules give
+// schemas.Diagnostics as the error.
+func Load(root string) (*Project, error) {
+	p := newProject(root)
+	var problems schemas.Diagnostics
+	p.Rules, p.Cases, problems = spec.LoadGuard(p.files)
+	return p, problems.Err()
+}
+
+// open is Load for a hook, which has no time to validate.
+func open(root string) (*Project, error) {
+	p := newProject(root)
+	var problems schemas.Diagnostics
+	p.Rules, problems = spec.ReadGuard(p.files)
+	return p, problems.Err()
+}
+
+func newProject(root string) *Project {
+	root = shell.Real(root)
+	return &Project{Root: root, files: os.DirFS(root), tasks: task.Open(root)}
+}
+
+// command is how this program is called in the project.
+func (p *Project) command() string {
+	if p.program == "" {
+		config, _ := spec.ReadConfig(p.files) // a broken config still gives the default
+		p.program = config.Runtime.Command
+	}
+	return p.program
+}
+
+func (p *Project) abs(name string) string { return filepath.Join(p.Root, filepath.FromSlash(name)) }
+
+func (p *Project) exists(name string) bool {
+	_, err := os.Lstat(p.abs(name))
+	return err == nil
+}
+
+// readText returns a file's text, or "" if it is missing or is not text.
+func (p *Project) readText(name string) string {
+	data, _ := spec.ReadFile(p.files, name, spec.MaxTextBytes)
+	source, _ := text.Decode(data)
+	return source
+}
+
+// readRecord leaves into as it is if there is no such record.
+func (p *Project) readRecord(name string, into any) error {
+	data, err := spec.ReadFile(p.files, name, spec.MaxTextBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	if err == nil {
+		err = json.Unmarshal(data, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s is damaged, and a person has to repair or delete it: %w", name, err)
+	}
+	return nil
+}
+
+func (p *Project) writeRecord(name string, record any) error {
+	data, err := json.MarshalIndent(record, "", "  ")
+	if err != nil {
+		return err
+	}
+	return fsx.WriteFile(p.abs(name), append(data, '\n'), 0o666)
+}
+
+// lock serialises changes to the records.
+func (p *Project) lock() (unlock func(), err error) { return fsx.Lock(p.abs(stateDir + "/lock")) }
+
+// isTaskData reports whether a file is what the runtime keeps as work goes on.
+func isTaskData(name string) bool {
+	return spec.PathWithin(name, task.Dir) || spec.PathWithin(name, spec.Dir+"/workspace") || spec.PathWithin(name, spec.RuntimeDir)
+}
+
+// A Violation is one breach of one rule.
+type Violation struct {
+	Rule    string           `json:"rule"`
+	Source  schemas.Position `json:"source,omitzero"` // where the rule is written
+	Path    string           `json:"path,omitempty"`
+	Line    int              `json:"line,omitempty"`
+	Problem string           `json:"problem"`
+	Advice  string           `json:"advice,omitempty"`
+
+	rule spec.GuardRule
+	// forAgent is advice that only an agent needs.
+	forAgent string
+}
+
+// violation puts the author's own advice, if the rule has any, before ours.
+func violation(rule spec.GuardRule, path, problem, advice string) Violation {
+	if rule.Message != "" {
+		advice = rule.Message
+	}
+	return Violation{Rule: rule.ID(), Source: rule.At, Path: path, Problem: problem, Advice: advice, rule: rule}
+}
+
+// orWaiver tells an agent that a person can let it past the rule.
+func (v Violation) orWaiver() Violation {
+	v.forAgent = fmt.Sprintf("If the work needs it, ask the user for `guard waive %s`.", shellWord(v.Rule))
+	return v
+}
+
+// toAgent words the violation for a client's hook.
+func (v Violation) toAgent() string {
+	if v.rule.Message != "" {
+		return v.String()
+	}
+	return strings.TrimSpace(v.String() + " " + v.forAgent)
+}
+
+// Citation names the rule and where it is written.
+func (v Violation) Citation() string {
+	if v.Source.File == "" {
+		return "rule " + v.Rule
+	}
+	return fmt.Sprintf("rule %s at %s:%d", v.Rule, v.Source.File, v.Source.Line)
+}
+
+func (v Violation) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%s (%s). %s", v.Problem, v.Citation(), v.Advice))
+}
+
+// violations gathers findings without repeats.
+type violations struct {
+	list []Violation
+	seen map[Violation]bool
+}
+
+func (vs *violations) add(found ...Violation) {
+	for _, v := range found {
+		key := Violation{Rule: v.Rule, Path: v.Path, Line: v.Line, Problem: v.Problem}
+		if vs.seen == nil {
+			vs.seen = map[Violation]bool{}
+		}
+		if !vs.seen[key] {
+			vs.seen[key], vs.list = true, append(vs.list, v)
+		}
+	}
+}
+
+// wildcard matches text against a pattern in which * stands for any text.
+func wildcard(pattern, text string) bool {
+	prefix, rest, wild := strings.Cut(pattern, "*")
+	text, ok := strings.CutPrefix(text, prefix)
+	if !wild || !ok {
+		return ok && text == ""
+	}
+	parts := strings.Split(rest, "*")
+	for _, part := range parts[:len(parts)-1] {
+		if _, text, ok = strings.Cut(text, part); !ok {
+			return false
+		}
+	}
+	return strings.HasSuffix(text, parts[len(parts)-1])
+}

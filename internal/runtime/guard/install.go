@@ -1,0 +1,132 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+const (
+	// commitHook is the first hook that sees both the change and its trailers.
+	commitHook = "commit-msg"
+	// earlierHook keeps a hook that our line cannot be added to.
+	earlierHook = commitHook + ".before-guard"
+)
+
+func readHook(file string) string {
+	data, _ := spec.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), spec.MaxTextBytes) // no file, no hook
+	return string(data)
+}
+
+// callsGuard reports whether a git hook, or a hook manager's settings, run us.
+func callsGuard(file string) bool {
+	source := readHook(file)
+	return strings.Contains(source, "guard check") || strings.Contains(source, "trellis-gen-guard")
+}
+
+// hookFile returns where the repository keeps its commit-msg hook.
+func (p *Project) hookFile() (string, error) {
+	top := diff.Top(p.Root)
+	if top == "" {
+		return "", exit.Errorf(exit.Usage, "%s is not in a git repository", p.Root)
+	}
+	dir, err := git.Run(top, "rev-parse", "--git-path", "hooks")
+	dir = shell.Join(top, dir)
+	if filepath.Base(dir) == "_" && filepath.Base(filepath.Dir(dir)) == ".husky" {
+		dir = filepath.Dir(dir) // husky rewrites its own folder, and runs the files above it
+	}
+	return filepath.Join(dir, commitHook), err
+}
+
+// GitHookInstalled reports whether commits are checked.
+func (p *Project) GitHookInstalled() bool {
+	file, err := p.hookFile()
+	if err != nil {
+		return false
+	}
+	source := readHook(file)
+	throughPreCommit := strings.Contains(source, "pre-commit") && callsGuard(filepath.Join(diff.Top(p.Root), ".pre-commit-config.yaml"))
+	return throughPreCommit || strings.Contains(source, p.hookCall())
+}
+
+// hookCall names the project's folder, since git runs hooks at the top.
+func (p *Project) hookCall() string {
+	call := "guard check --staged"
+	if folder, _ := below(p.Root, diff.Top(p.Root)); folder != "." {
+		return "-C " + shellWord(folder) + " " + call
+	}
+	return call
+}
+
+// hookLine does nothing on a branch that has no project. Ignored files keep our
+// folder there, so it looks for the file that marks a project.
+func (p *Project) hookLine() string {
+	marker := spec.ConfigFile
+	if !p.exists(marker) {
+		marker = spec.WorkflowFile
+	}
+	fromTop, _ := below(p.abs(marker), diff.Top(p.Root))
+	call := p.command() + " " + p.hookCall() + ` --message-file "$1"`
+	if fromTop != marker {
+		// In a linked work tree, GIT_DIR would make git take the folder for the top.
+		call = `(unset GIT_DIR; ` + p.command() + " " + p.hookCall() + ` --message-file "$(git rev-parse --absolute-git-dir)/$(basename "$1")")`
+	}
+	return fmt.Sprintf("[ ! -f %s ] || %s || exit 1\n", shellWord(fromTop), call)
+}
+
+// Install adds the check to the repository's commit-msg hook, keeping what is
+// there. It returns the hook's path, and whether it had to change anything.
+func Install(root string) (file string, changed bool, err error) {
+	p := newProject(root)
+	if file, err = p.hookFile(); err != nil || p.GitHookInstalled() {
+		return file, false, err
+	}
+	_, inWorkTree := below(file, diff.Top(p.Root))
+	if _, inGit := below(file, commonGitDir(p.Root)); !inWorkTree && !inGit {
+		return file, false, fmt.Errorf("core.hooksPath leads to %s, which other repositories may share; add this line to it yourself:\n%s", file, strings.TrimSpace(p.hookLine()))
+	}
+	const shebang = "#!/bin/sh\n"
+	source := readHook(file)
+	info, err := os.Lstat(file)
+	switch first, rest, _ := strings.Cut(source, "\n"); {
+	case errors.Is(err, fs.ErrNotExist):
+		source = shebang + p.hookLine()
+	case err != nil:
+		return file, false, err
+	case filepath.Base(filepath.Dir(file)) == ".husky" && !strings.HasPrefix(source, "#!"):
+		source = p.hookLine() + source
+	case isShellScript(first) && info.Mode().IsRegular() && info.Mode()&0o100 != 0:
+		// Ours goes first, since the script may well end with exit or exec.
+		source = first + "\n" + p.hookLine() + rest
+	default:
+		kept := filepath.Join(filepath.Dir(file), earlierHook)
+		if fileExists(kept) {
+			return file, false, fmt.Errorf("%s is in the way; move it, or add this line to the hook yourself:\n%s", kept, strings.TrimSpace(p.hookLine()))
+		}
+		if err := os.Rename(file, kept); err != nil {
+			return file, false, err
+		}
+		source = shebang + p.hookLine() + `earlier="$(dirname "$0")/` + earlierHook + "\"\n" + `[ ! -x "$earlier" ] || exec "$earlier" "$@"` + "\n"
+	}
+	return file, true, fsx.WriteFile(file, []byte(source), 0o777)
+}
+
+func isShellScript(firstLine string) bool {
+	interpreter, ok := strings.CutPrefix(firstLine, "#!")
+	for word := range strings.FieldsSeq(interpreter) {
+		if shell.Among(filepath.Base(word), "sh bash dash zsh") {
+			return ok
+		}
+	}
+	return false
+}

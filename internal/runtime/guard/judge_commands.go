@@ -1,0 +1,123 @@
+package guard
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// This file judges the commands of a shell tool's call.
+
+func (j *judge) commandLine(tool *hook.ToolCall) error {
+	commands, err := tool.Commands()
+	if err != nil {
+		return fmt.Errorf("%w; repair it, or write it as simpler commands", err)
+	}
+	j.line = expandAliases(commands, 0)
+	edited := false // whether an earlier command of the line changes the project
+	for _, command := range j.line {
+		j.mayChange = j.mayChange || !command.ReadOnly()
+		forms := spellings(command)
+		j.allowedTools(command)
+		for _, rule := range j.Rules.Commands {
+			if matchesCommand(rule.Subject, forms) {
+				j.add(violation(rule, "", "`"+rule.Subject+"` may not be run", "Do without it.").orWaiver())
+			}
+		}
+		j.installs(command, forms)
+		j.protectSelfFrom(command)
+		if err := j.checkpoints(command, forms, edited); err != nil {
+			return err
+		}
+		edited = j.shellChanges(command) || edited
+	}
+	return nil
+}
+
+// shellChanges reports whether the command changes any of the project's files.
+func (j *judge) shellChanges(command shell.Command) (edits bool) {
+	for _, access := range command.Changes() {
+		name := j.change(access)
+		if name == "" || shell.Among(command.Name(), "mkdir md") || name == "." && !access.Tree {
+			continue
+		}
+		j.protectTask(name, access.Tree)
+		alreadyGone := access.Op == shell.Delete && !j.exists(name)
+		edits = edits || !isTaskData(name) && !alreadyGone
+		if found := j.progress.limit(j.Project, name); len(found) > 0 && !access.Unknown && !j.ignored(name) {
+			j.add(found...)
+		}
+		if written := writtenText(command); written != "" && !isTaskRecord(name) {
+			j.content(name, []hook.Change{{Content: written}}, newLineChecker(j.Rules))
+		}
+	}
+	return edits
+}
+
+// writtenText returns the text that a command puts in a file, where it is plain.
+func writtenText(command shell.Command) string {
+	switch strings.ToLower(command.Name()) {
+	case "echo", "printf":
+		return command.Printed()
+	case "", "cat", "tee", "set-content", "add-content", "out-file":
+		return command.Stdin
+	}
+	return ""
+}
+
+func (j *judge) allowedTools(command shell.Command) {
+	if len(command.Words) == 0 || command.Builtin || command.Reader || command.Managed {
+		return
+	}
+	program := command.Words[0]
+	if isOwnName(program.Text) || shell.Among(command.Name(), "apply_patch applypatch") { // the latter is an editing tool
+		return
+	}
+	for _, rule := range j.Rules.Tools {
+		if slices.ContainsFunc(rule.Values, func(tool string) bool { return isProgram(tool, program.Text) }) {
+			continue
+		}
+		if _, ours := j.afterConfiguredCommand(command); ours {
+			return
+		}
+		problem := command.Name() + " is not an allowed tool"
+		if program.Unknown {
+			problem = "the program that this runs is not known until it runs"
+		}
+		j.add(violation(rule.GuardRule, "", problem, fmt.Sprintf("Use your editing tools, plain read commands or one of: %s.", strings.Join(rule.Values, ", "))))
+	}
+}
+
+// installs lets through a package that a manifest already declares.
+func (j *judge) installs(command shell.Command, forms [][]shell.Word) {
+	if len(j.Rules.Dependencies) == 0 || len(forms) == 0 {
+		return
+	}
+	packages := deps.Installed(forms[len(forms)-1])
+	if len(forbiddenPackages(j.Rules, "", packages)) == 0 {
+		return
+	}
+	files, _ := diff.Files(j.Root, ".") // without them every package is new
+	for _, name := range files {
+		if manifest, ok := deps.ManifestFor(name); ok && j.servesFolder(name, command.Dir) {
+			declared, _ := manifest.Declared(j.readText(name))
+			packages = slices.DeleteFunc(packages, func(p deps.Package) bool {
+				return slices.ContainsFunc(declared, func(d deps.Package) bool { return p.Ecosystem == d.Ecosystem && p.Matches(d.Name, wildcard) })
+			})
+		}
+	}
+	j.add(forbiddenPackages(j.Rules, "", packages)...)
+}
+
+// servesFolder reports whether a manifest lies in dir or above it.
+func (j *judge) servesFolder(manifest, dir string) bool {
+	name, _ := below(shell.Real(dir), j.Root)
+	return spec.PathWithin(name, strings.TrimSuffix(path.Dir(manifest), "requirements"))
+}

@@ -1,0 +1,193 @@
+package guard
+
+import (
+	"cmp"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// This file keeps an agent away from the files that keep the rules in force.
+
+// ownFiles are the files and folders of ours that decide what is enforced.
+var ownFiles = [...]string{
+	spec.GuardDir, spec.ConfigFile, spec.PolicyFile, lock.File, spec.RuntimeDir, spec.PacksDir, spec.PacksFile, spec.Dir + "/platforms",
+	spec.Dir + "/permissions.yaml", spec.Dir + "/permissions.yml", spec.Dir + "/hooks.yaml", spec.Dir + "/hooks.yml",
+}
+
+func (j *judge) refuse(path, problem, advice string) {
+	rule := spec.GuardRule{Kind: spec.SelfProtection}
+	if rules := j.Rules.Rules(); len(rules) > 0 {
+		rule.At.File, rule.At.Line = rules[0].At.File, 1
+	}
+	j.add(violation(rule, path, problem, cmp.Or(advice, "Only a person may do this: tell the user what you need.")))
+}
+
+func (j *judge) protectSelf(access shell.Access, names []string) {
+	if !filepath.IsAbs(access.Path) {
+		return
+	}
+	if access.Op == shell.Revert {
+		for _, name := range names {
+			j.protectUncommitted(name, false)
+		}
+		return
+	}
+	for _, name := range names {
+		if j.isOwnFile(name, access.Tree) {
+			j.refuseChange(name)
+			return
+		}
+	}
+	target := shell.Real(access.Path)
+	for _, file := range j.outerFiles(target) {
+		_, inside := below(target, file)
+		_, holds := below(file, target)
+		if inside || holds && access.Tree && fileExists(file) {
+			name, ok := below(file, j.Root)
+			if !ok {
+				name = file
+			}
+			j.refuseChange(name)
+			return
+		}
+	}
+}
+
+// protectOtherWorkTree guards the project's protected paths and own files in the
+// repository's other work trees, where clients put their sub-agents.
+func (j *judge) protectOtherWorkTree(access shell.Access) {
+	if !filepath.IsAbs(access.Path) || access.Op == shell.Revert {
+		return
+	}
+	dir := shell.Real(filepath.Dir(access.Path))
+	ours, theirs := diff.Top(j.Root), diff.Top(dir)
+	if ours == "" || theirs == "" || theirs == ours || commonGitDir(theirs) != commonGitDir(ours) {
+		return
+	}
+	root := filepath.Join(theirs, strings.TrimPrefix(j.Root, ours))
+	if name, inside := below(filepath.Join(dir, filepath.Base(access.Path)), root); inside {
+		j.add(protectedPath(j.Rules, name)...)
+		if j.isOwnFile(name, access.Tree) {
+			j.refuseChange(name)
+		}
+	}
+}
+
+func (j *judge) refuseChange(name string) { j.refuse(name, name+" keeps the guardrails in force", "") }
+
+func fileExists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (j *judge) isOwnFile(name string, tree bool) bool {
+	folded := spec.FoldPath(name)
+	for _, own := range slices.Concat(ownFiles[:], j.Rules.Files) {
+		if spec.PathWithin(name, own) || tree && spec.PathWithin(own, name) && j.exists(own) {
+			return true
+		}
+	}
+	// A project inside this one would put its files under other rules.
+	nests := strings.HasSuffix(folded, "/"+spec.ConfigFile) || strings.HasSuffix(folded, "/"+spec.WorkflowFile)
+	if path.Base(folded) == stepsFile && spec.PathWithin(name, task.Dir) {
+		return true
+	}
+	return nests || path.Dir(folded) == spec.RootGuardDir && spec.GuardLayer(path.Base(name)) != ""
+}
+
+// outerFiles lists, with links resolved, the files of other programs that keep
+// the rules in force and that a change to target might touch.
+func (j *judge) outerFiles(target string) []string {
+	if j.fixedFiles == nil {
+		j.fixedFiles = slices.Clip(j.findFixedFiles())
+	}
+	files := j.fixedFiles
+	// Wherever git's hooks are kept, and whatever runs them, ours names itself.
+	for _, file := range []string{target, filepath.Join(target, commitHook)} {
+		if shell.Among(filepath.Base(file), commitHook+" .pre-commit-config.yaml lefthook.yml") && callsGuard(file) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func (j *judge) findFixedFiles() []string {
+	files := []string{j.abs(spec.GuardDir), j.abs(spec.ConfigFile)} // these may be links
+	if program, err := os.Executable(); err == nil {
+		files = append(files, program)
+	}
+	if dir := commonGitDir(j.Root); dir != "" {
+		files = append(files, filepath.Join(dir, "hooks"), filepath.Join(dir, "config"))
+	}
+	home, _ := os.UserHomeDir() // without one there are no personal settings
+	for _, name := range slices.Concat(j.hookFiles, []string{"~/.gitconfig", "~/.config/git/config"}) {
+		if personal, ok := strings.CutPrefix(name, "~/"); ok {
+			files = append(files, filepath.Join(home, personal))
+		} else {
+			files = append(files, j.abs(name))
+		}
+	}
+	for i, file := range files {
+		files[i] = shell.Real(file)
+	}
+	return files
+}
+
+// commonGitDir returns the folder with the hooks and config of root's repository.
+func commonGitDir(root string) string {
+	top := diff.Top(root)
+	if top == "" {
+		return ""
+	}
+	dir := filepath.Join(top, ".git")
+	if pointer, err := os.ReadFile(dir); err == nil { // a linked work tree or a submodule
+		dir = shell.Join(top, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")))
+	}
+	if pointer, err := os.ReadFile(filepath.Join(dir, "commondir")); err == nil {
+		dir = shell.Join(dir, strings.TrimSpace(string(pointer)))
+	}
+	return dir
+}
+
+// isTaskRecord reports whether name is the task.json of an active task.
+func isTaskRecord(name string) bool {
+	name = spec.FoldPath(name)
+	return path.Base(name) == "task.json" && path.Dir(path.Dir(name)) == task.Dir
+}
+
+// protectTask refuses a change, made without a look at the content, to what
+// says which steps a task has and which it has done.
+func (j *judge) protectTask(name string, tree bool) {
+	switch {
+	case isTaskRecord(name) && j.exists(name) && j.governs(path.Dir(name)):
+		j.refuse(name, name+" says which rules the task is under", "Change it with the task commands or with your editing tool.")
+	case tree && j.progress.unfinished() && spec.PathWithin(j.progress.Task.Dir, name):
+		j.refuse(name, "the current task still has open steps", "")
+	}
+}
+
+func (j *judge) governs(taskDir string) bool {
+	return len(j.Rules.Workflows) > 0 || len(allowedPathsOf(j.tasks.Read(taskDir).Meta)) > 0
+}
+
+// protectTaskRecord lets an edit change anything but the task's type and paths.
+func (j *judge) protectTaskRecord(name, before, after string, exact bool) {
+	if before == "" || !j.governs(path.Dir(name)) {
+		return
+	}
+	old, damaged := parseTaskLimits(before)
+	now, err := parseTaskLimits(after)
+	narrows := len(old.allowed) == 0
+	if damaged == nil && (err != nil || !exact || now.devType != old.devType || !narrows && !slices.Equal(now.allowed, old.allowed)) {
+		j.refuse(name, "the edit may change the dev_type or allowed_paths in "+name, "Leave those as they are, keep the file valid JSON, and replace text that occurs once.")
+	}
+}

@@ -1,0 +1,244 @@
+package guard
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// This file keeps an agent from the commands that would switch the rules off.
+
+// protectSelfFrom judges one command of a line.
+func (j *judge) protectSelfFrom(command shell.Command) {
+	if args, ours := j.ownArguments(command); ours {
+		j.ownCommand(args)
+	} else if call, ok := command.Git(); ok && j.inRepository(call.Dir) {
+		j.gitCommand(call, command)
+	} else if shell.Among(command.Name(), "pre-commit lefthook") && slices.Contains(command.Args(), "uninstall") {
+		j.refuse("", "this removes the git hooks", "")
+	} else if !command.Reader && !ok && slices.ContainsFunc(command.Args(), unconfines) {
+		j.refuse("", "this starts an agent outside its client's checks", "")
+	}
+}
+
+// unconfines spots the options with which clients drop their own checks.
+func unconfines(arg string) bool {
+	return strings.HasPrefix(arg, "--dangerously-skip-") || strings.HasPrefix(arg, "--dangerously-bypass-") ||
+		arg == "--yolo" || shell.Among(strings.ToLower(arg), "danger-full-access --sandbox=danger-full-access")
+}
+
+func isOwnName(program string) bool {
+	name, _, _ := strings.Cut(shell.ProgramName(program), "@")
+	return name == "trellis-gen" || name == "trellis"
+}
+
+// ownArguments returns the arguments of a command that runs this program.
+func (j *judge) ownArguments(command shell.Command) ([]shell.Word, bool) {
+	words := command.Words
+	switch {
+	case len(words) == 0 || command.Reader:
+		return nil, false
+	case isOwnName(words[0].Text):
+		return words[1:], true
+	case len(words) > 2 && command.Name() == "go" && words[1].Text == "run" && strings.Contains(words[2].Text, "/cmd/trellis-gen"):
+		return words[3:], true
+	}
+	// The config is read only for a command that could be ours.
+	if slices.ContainsFunc(command.Args(), func(arg string) bool { return shell.Among(arg, sensitiveCommands) }) {
+		return j.afterConfiguredCommand(command)
+	}
+	return nil, false
+}
+
+// sensitiveCommands are those that ownCommand looks at.
+const sensitiveCommands = "guard task pack channel hook clean init import generate update"
+
+// afterConfiguredCommand returns the words after runtime.command, if the command
+// starts with that.
+func (j *judge) afterConfiguredCommand(command shell.Command) ([]shell.Word, bool) {
+	configured, args := patternWords(j.command()), command.Args()
+	if len(configured) == 0 || len(args) < len(configured)-1 || shell.ProgramName(configured[0]) != command.Name() ||
+		!slices.Equal(configured[1:], args[:len(configured)-1]) {
+		return nil, false
+	}
+	return command.Words[len(configured):], true
+}
+
+func (j *judge) ownCommand(words []shell.Word) {
+	args := shell.Scan(words, "-C --chdir --type --sandbox --meta --task --output -s -a -p -d --slug --assignee --priority --description")
+	operands := shell.Texts(args.Operands)
+	if len(operands) > 0 && operands[0] == "runtime" {
+		operands = operands[1:]
+	}
+	operands = append(operands, "", "", "", "")
+	command, sub := operands[0], operands[1]
+	switch {
+	case args.Has("-h --help") && command != "hook":
+	case strings.Contains(command, "${") || shell.Among(command, "guard task pack") && strings.Contains(sub, "${"):
+		j.refuse("", "what this asks trellis-gen to do is not known until it runs", "Write the command out.")
+	case command == "guard" && sub == "waive":
+		j.refuse("", "an agent cannot waive a rule", "Tell the user which rule is in the way, and why.")
+	case shell.Among(command, "clean init import") && !args.Has("--dry-run"), command == "hook", command == "channel" && strings.HasPrefix(sub, "__"),
+		shell.Among(command, "generate update") && args.Has("--force") && !args.Has("--dry-run --check"),
+		command == "pack" && sub != "list" && sub != "":
+		j.refuse("", "`"+strings.TrimSpace("trellis-gen "+command)+"` can switch the guardrails off in this form", "")
+	case command == "channel" && slices.ContainsFunc(args.Values("--sandbox"), func(w shell.Word) bool { return w.Unknown || unconfines(w.Text) }):
+		j.refuse("", "an unconfined worker could switch the guardrails off", "Use --sandbox workspace-write or read-only.")
+	case command == "task":
+		j.taskCommand(sub, operands[2:], args)
+	}
+}
+
+// taskCommand refuses to widen a task, or to leave its open steps behind for
+// work that has none.
+func (j *judge) taskCommand(sub string, operands []string, args shell.Arguments) {
+	if sub == "set-meta" && strings.EqualFold(operands[1], allowedPathsKey) {
+		if t, err := j.tasks.Find(operands[0]); err != nil || len(allowedPathsOf(t.Meta)) > 0 {
+			j.refuse("", "a task's allowed_paths cannot be changed once they are set", "")
+		}
+	}
+	if !j.progress.unfinished() {
+		return
+	}
+	leaves := sub == "finish"
+	switch types := args.Values("--type"); {
+	case sub == "create" && !args.Has("--no-start"):
+		leaves = j.Rules.Workflow(append([]shell.Word{{Text: spec.DefaultDevType}}, types...)[len(types)].Text) == nil
+	case sub == "start":
+		t, err := j.tasks.Find(operands[0])
+		leaves = err == nil && j.Rules.Workflow(cmp.Or(t.DevType, spec.DefaultDevType)) == nil
+	}
+	if leaves {
+		j.add(j.progress.openSteps(j.Project))
+	}
+}
+
+// inRepository tells the project's repository from one that a test makes.
+func (j *judge) inRepository(dir string) bool {
+	if dir == "" {
+		return true
+	}
+	_, inside := below(shell.Real(dir), j.Root)
+	common := commonGitDir(j.Root)
+	return inside || common != "" && commonGitDir(shell.Real(dir)) == common
+}
+
+const commitValued = "-m -F -C -c -t -S? -u? --message --file --reuse-message --reedit-message --template --author --date --trailer --fixup --squash"
+
+func (j *judge) gitCommand(call shell.Git, command shell.Command) {
+	switch args := shell.Scan(call.Args, commitValued); {
+	case shell.Among(call.Subcommand, "commit merge pull push rebase am"):
+		skips := args.Has("--no-verify") || call.Subcommand == "commit" && args.Has("-n") ||
+			slices.ContainsFunc(call.Global.Values("-c --config-env"), func(w shell.Word) bool { return movesHooks(w.Text) }) ||
+			slices.ContainsFunc(command.Env, skipsHooks)
+		if skips {
+			j.refuse("", "this skips the git hooks", "Run it without that option or variable, and fix what the hooks report.")
+		}
+		if call.Subcommand == "commit" || call.Subcommand == "merge" {
+			j.commitMessage(call, args)
+		}
+	case call.Subcommand == "commit-tree":
+		j.refuse("", "git commit-tree skips the git hooks", "Use git commit.")
+	case call.Subcommand == "config" && !command.Reader && (slices.ContainsFunc(command.Args(), movesHooks) || slices.Contains(command.Args(), "core")):
+		j.refuse("", "this changes which git hooks run", "")
+	case call.Subcommand == "sparse-checkout" && len(args.Operands) > 0 && shell.Among(args.Operands[0].Text, "init set"):
+		j.refuse("", "this can take the rules and the hook entries out of the work tree", "")
+	case call.Subcommand == "clean":
+		j.gitClean(call)
+	case call.Subcommand == "stash" && (len(args.Operands) == 0 || shell.Among(args.Operands[0].Text, "push save")) && args.Dashes < 0:
+		if args.Has("-a --all") {
+			j.refuse("", "this takes away ignored files, and with them the guardrails' records", "Use --include-untracked.")
+		}
+		j.protectUncommitted(".", args.Has("-u --include-untracked"))
+	case call.Subcommand == "reset" && args.Has("--hard"):
+		j.protectUncommitted(".", false)
+	}
+}
+
+func movesHooks(setting string) bool {
+	key, _, _ := strings.Cut(strings.ToLower(setting), "=")
+	return key == "core.hookspath" || key == "include.path" || strings.HasPrefix(key, "includeif.")
+}
+
+func skipsHooks(pair string) bool {
+	name, value, _ := strings.Cut(pair, "=")
+	return shell.Among(name, "HUSKY LEFTHOOK") && shell.Among(value, "0 false") || name == "SKIP" && strings.Contains(value, "trellis") ||
+		strings.HasPrefix(name, "GIT_CONFIG_") && strings.Contains(strings.ToLower(value), "hookspath")
+}
+
+func (j *judge) gitClean(call shell.Git) {
+	args := shell.Scan(call.Args, "-e --exclude")
+	if args.Has("-n --dry-run") {
+		return
+	}
+	if len(args.Operands) == 0 {
+		args.Operands = []shell.Word{{Text: "."}}
+	}
+	spared := slices.ContainsFunc(args.Values("-e --exclude"), func(w shell.Word) bool { return strings.Trim(w.Text, "/") == spec.Dir })
+	for _, operand := range args.Operands {
+		for _, name := range j.names(shell.Access{Op: shell.Delete, Path: shell.Join(call.Dir, operand.Text), Tree: true}) {
+			if (args.Has("-X") || args.Has("-x") && !spared) && spec.PathWithin(spec.RuntimeDir, name) {
+				j.refuse("", "this deletes ignored files, and with them the guardrails' records", "Name the folders to clean, or use -x with `-e "+spec.Dir+"`.")
+			}
+			j.protectUncommitted(name, true)
+		}
+	}
+}
+
+// protectUncommitted refuses to discard the work below dir while that includes
+// rules which are not committed yet.
+func (j *judge) protectUncommitted(dir string, untracked bool) {
+	files := slices.DeleteFunc(slices.Clone(j.Rules.Files), func(file string) bool { return !spec.PathWithin(file, dir) })
+	if len(files) == 0 || !diff.IsRepository(j.Root) {
+		return
+	}
+	mode := "--untracked-files=no"
+	if untracked {
+		mode = "--untracked-files=all"
+	}
+	if pending, _ := git.Inert(j.Root, append([]string{"status", "--porcelain", "--ignore-submodules", mode, "--"}, files...)...); pending != "" {
+		j.refuse("", "this would discard rules that are not committed yet", "Name the paths that you mean, or ask the user to commit the rules.")
+	}
+}
+
+// commitMessage refuses a waiver that no person has granted. The message may
+// come from anywhere in the line, from a file or from an earlier commit.
+func (j *judge) commitMessage(call shell.Git, args shell.Arguments) {
+	var texts []string
+	if !j.lineScanned {
+		for _, command := range j.line {
+			if !command.Reader || shell.Among(command.Name(), "echo printf cat") {
+				texts = append(append(texts, command.Stdin), command.Args()...)
+			}
+		}
+		j.lineScanned = true
+	}
+	for _, value := range args.Values("-m --message --trailer") {
+		texts = append(texts, strings.Replace(value.Text, trailerKey+"=", trailerKey+":", 1))
+	}
+	for _, file := range args.Values("-F -t --file --template") {
+		file := shell.Join(call.Dir, file.Text)
+		message, _ := spec.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), spec.MaxTextBytes) // git reports a missing file
+		texts = append(texts, string(message))
+	}
+	reused := args.Values("-C -c --reuse-message --reedit-message")
+	if args.Has("--amend") && !args.Has("-m -F --message --file") {
+		reused = append(reused, shell.Word{Text: "HEAD"})
+	}
+	for _, commit := range reused {
+		message, _ := git.Run(j.Root, "log", "-1", "--no-show-signature", "--format=%B", "--end-of-options", commit.Text)
+		texts = append(texts, message)
+	}
+	for _, trailer := range parseTrailers(strings.ReplaceAll(strings.Join(texts, "\n"), `\n`, "\n")) {
+		if !slices.ContainsFunc(j.waivers, func(granted Waiver) bool { return strings.EqualFold(granted.Rule, trailer.Rule) }) {
+			j.refuse("", "only a person may write a "+trailerKey+" trailer", "Commit without it, or tell the user which rule is in the way.")
+		}
+	}
+}

@@ -1,0 +1,85 @@
+package guard
+
+import (
+	"strings"
+	"unicode"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/secret"
+)
+
+// secretIn returns the kind of credential on a line of any file, or "". Code is
+// full of names such as token and key, so a value under such a name counts only
+// if it looks random.
+func secretIn(line string) (kind string) {
+	if found := secret.Find(line); len(found) > 0 {
+		return found[0].Kind
+	}
+	if !strings.ContainsAny(line, "=:") {
+		return ""
+	}
+	if _, address, ok := strings.Cut(line, "://"); ok {
+		authority, _, _ := strings.Cut(address, "/")
+		if login, _, ok := strings.Cut(authority, "@"); ok {
+			if _, password, _ := strings.Cut(login, ":"); looksRandom(password, 10) {
+				return secret.InSetting("", "://"+authority)
+			}
+		}
+	}
+	name := ""
+	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t=:\"'`,;[]", r) }) {
+		if looksRandom(word, 16) && !shell.Among(strings.ToLower(name), "key auth") && secret.NamesSecret(name) && secret.InSetting(name, word) != "" {
+			return "the value of " + name[:min(len(name), 40)]
+		}
+		name = word
+	}
+	return ""
+}
+
+// looksRandom tells a generated value from a word, an identifier or a call: its
+// characters keep changing between digits, small letters and capitals.
+func looksRandom(word string, minLength int) bool {
+	if len(word) < minLength || strings.ContainsAny(word, "(){}<>$.") {
+		return false
+	}
+	digits, changes, previous := 0, 0, 0
+	for _, r := range word {
+		class := 0
+		switch {
+		case unicode.IsDigit(r):
+			class, digits = 1, digits+1
+		case unicode.IsUpper(r):
+			class = 2
+		case unicode.IsLower(r):
+			class = 3
+		}
+		if class != previous && class != 0 && previous != 0 && (previous != 2 || class != 3) {
+			changes++
+		}
+		previous = class
+	}
+	return digits >= 2 && changes*10 >= len(word)*3
+}
+
+// redact keeps credentials in a command line out of the log.
+func redact(line string) string {
+	if before, _, isKey := strings.Cut(line, "PRIVATE KEY"); isKey {
+		line = before + "[secret]"
+	}
+	words := strings.Fields(secret.Redact(line))
+	name := "" // what the next word may be the value of
+	for i, word := range words {
+		bare := strings.Trim(word, `"'`)
+		switch {
+		case bare == "=" || strings.EqualFold(bare, "Bearer") || strings.EqualFold(bare, "Basic"):
+			continue
+		case secret.InSetting(name, bare) != "":
+			words[i] = "[secret]"
+		}
+		name = ""
+		if isOption(bare) && !strings.Contains(bare, "=") || strings.HasSuffix(bare, ":") || i+1 < len(words) && words[i+1] == "=" {
+			name = bare
+		}
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,100 @@
+package guard
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+const (
+	starterOutput = `# What the lines that a change adds must satisfy.
+output:
+  security:
+    secrets_scan: true
+  diff:
+    max_added_lines: 1000
+    exclude: ["*.lock", "*-lock.json", "*-lock.yaml", go.sum, vendor/, .trellis/]
+`
+	starterAction = `# Commands that an agent may not run, and checks that must pass first.
+deny_commands:
+  - command: git push --force
+    message: Use --force-with-lease, which keeps other people's commits.
+`
+	starterTests = `# Examples for "trellis-gen guard test". Nothing here is run or written.
+cases:
+  - {run: git push origin main, expect: allow}
+  - {run: git push -f origin main, expect: deny}
+`
+	// The three rules above suit any repository; the rest depend on it.
+	maxFittedRules = 2
+)
+
+// Init writes three to five starter rules that fit the repository, with
+// examples, and returns the files' names.
+func Init(root string) ([]string, error) {
+	p, _ := open(root) // broken rules are rules too
+	if slices.ContainsFunc(p.Rules.Files, func(name string) bool { return !spec.PathWithin(name, spec.PacksDir) }) {
+		return nil, fmt.Errorf("there are rules already, in %s", p.Rules.Files[0])
+	}
+	files := map[string]string{"output.yaml": starterOutput, "action.git.yaml": starterAction, "tests.yaml": starterTests}
+	room := maxFittedRules
+	if lint := p.lintCommand(); lint != "" && len(p.Rules.Checkpoints) == 0 {
+		files["action.git.yaml"] += "checkpoints:\n  - {name: lint, before: git commit, run: " + lint + ", timeout: 5m}\n"
+		files["tests.yaml"] += "  - {run: git commit -m wip, expect: deny, rule: lint}\n"
+		room--
+	}
+	if folders := p.borrowedFolders(); len(folders) > 0 {
+		folders = folders[:min(room, len(folders))]
+		files["project.yaml"] = "# The boundaries of the project.\nconstraints:\n  read_only_paths: [" + strings.Join(folders, ", ") + "]\n"
+		files["tests.yaml"] += "  - {write: " + folders[0] + "example, expect: deny}\n"
+	}
+	var written []string
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if file := spec.GuardDir + "/" + name; !p.exists(file) {
+			if err := fsx.WriteFile(p.abs(file), []byte(files[name]), 0o666); err != nil {
+				return written, err
+			}
+			written = append(written, file)
+		}
+	}
+	return written, nil
+}
+
+// borrowedFolders lists the folders that are seldom a coding task's to change.
+func (p *Project) borrowedFolders() (folders []string) {
+	for _, folder := range []string{"infra/", "terraform/", "third_party/", "vendor/", ".github/workflows/"} {
+		if files, _ := diff.Files(p.Root, strings.TrimSuffix(folder, "/")); len(files) > 0 {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
+}
+
+// lintCommand returns the check that the repository already has, or "".
+func (p *Project) lintCommand() string {
+	var manifest struct{ Scripts map[string]string }
+	_ = json.Unmarshal([]byte(p.readText("package.json")), &manifest) // then it has no scripts
+	switch {
+	case strings.Contains("\n"+p.readText("Makefile"), "\nlint:"):
+		return "make lint"
+	case manifest.Scripts["lint"] != "" && p.exists("pnpm-lock.yaml"):
+		return "pnpm run lint"
+	case manifest.Scripts["lint"] != "" && p.exists("yarn.lock"):
+		return "yarn run lint"
+	case manifest.Scripts["lint"] != "":
+		return "npm run lint"
+	case p.exists("go.mod"):
+		return "go vet ./..."
+	case p.exists("Cargo.toml"):
+		return "cargo check"
+	case p.exists("ruff.toml") || strings.Contains(p.readText("pyproject.toml"), "[tool.ruff"):
+		return "ruff check ."
+	}
+	return ""
+}

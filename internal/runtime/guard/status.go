@@ -1,0 +1,179 @@
+package guard
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A Description is a rule in a few words.
+type Description struct {
+	ID     string           `json:"id"`
+	Kind   spec.GuardKind   `json:"kind"`
+	Detail string           `json:"detail"`
+	Source schemas.Position `json:"source"`
+}
+
+// Describe lists the rules, a layer at a time.
+func (p *Project) Describe() []Description {
+	details := map[spec.GuardRule]string{}
+	for _, rule := range slices.Concat(p.Rules.Tools, p.Rules.Python) {
+		details[rule.GuardRule] = strings.Join(rule.Values, ", ")
+	}
+	for _, rule := range p.Rules.Workflows {
+		names := make([]string, len(rule.Steps))
+		for i, step := range rule.Steps {
+			names[i] = step.Name
+		}
+		details[rule.GuardRule] = fmt.Sprintf("%s (%s)", rule.Subject, cmp.Or(strings.Join(names, ", "), "only "+rule.Allowed.String()))
+	}
+	for _, rule := range p.Rules.Checkpoints {
+		details[rule.GuardRule] = fmt.Sprintf("%s (`%s` before %s)", rule.Subject, text.OneLine(rule.Run), strings.Join(rule.Before, ", "))
+	}
+	for _, rule := range p.Rules.Sizes {
+		details[rule.GuardRule] = strconv.Itoa(rule.Limit)
+	}
+	for _, rule := range p.Rules.Patterns {
+		details[rule.GuardRule] = strings.TrimSuffix("`"+rule.Regex+"` in "+rule.Paths.String(), " in ")
+	}
+	described := []Description{}
+	for _, rule := range p.Rules.Rules() {
+		described = append(described, Description{rule.ID(), rule.Kind, cmp.Or(details[rule], rule.Subject, "on"), rule.At})
+	}
+	return described
+}
+
+// Status is what is enforced, where, and how far the current task has come.
+type Status struct {
+	Rules []Description `json:"rules"`
+	// Hooks says, by platform, whether the client's hook entry is in place.
+	Hooks       map[string]bool            `json:"hooks"`
+	GitHook     bool                       `json:"git_hook"`
+	Checkpoints map[string]CheckpointState `json:"checkpoints"`
+	Task        *TaskStatus                `json:"task"`
+	Waivers     []Waiver                   `json:"waivers"`
+	// Unaccepted are the packs whose commands are off.
+	Unaccepted []string `json:"unaccepted_packs,omitempty"`
+}
+
+// TaskStatus is the steps of the current task.
+type TaskStatus struct {
+	Name string   `json:"name"`
+	Done []string `json:"done"`
+	Open []string `json:"open"`
+	Next string   `json:"next,omitempty"` // the command that finishes the next step
+}
+
+// Unhooked lists the platforms on which the rules have no hook entry.
+func (s *Status) Unhooked() (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(s.Hooks)) {
+		if !s.Hooks[name] && len(s.Rules) > 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Status reports on the project as a conversation sees it.
+func (p *Project) Status(key session.Key) (*Status, error) {
+	status := &Status{Rules: p.Describe(), Unaccepted: p.Rules.Unaccepted, Checkpoints: map[string]CheckpointState{}}
+	var err error
+	if status.Hooks, err = p.hookEntries(); err != nil {
+		return nil, err
+	}
+	status.GitHook = p.GitHookInstalled()
+	digest := sync.OnceValues(p.digest)
+	for _, checkpoint := range p.Rules.Checkpoints {
+		if status.Checkpoints[checkpoint.Subject], err = p.state(checkpoint, digest); err != nil {
+			return nil, err
+		}
+	}
+	current, _ := p.Current(key)
+	progress, err := p.Progress(current)
+	if err == nil && progress != nil && len(progress.Workflow.Steps) > 0 {
+		status.Task = p.taskStatus(progress)
+		var left []Violation
+		if left, err = p.workLeft(progress); len(left) > 0 {
+			status.Task.Next = left[0].Advice
+		}
+	}
+	waivers, waiversErr := p.Waivers()
+	status.Waivers = append([]Waiver{}, waivers...)
+	return status, errors.Join(err, waiversErr)
+}
+
+// hookEntries says, for each enabled platform, whether its entry is in place.
+func (p *Project) hookEntries() (map[string]bool, error) {
+	config, err := spec.ReadConfig(p.files)
+	if err != nil {
+		return nil, err
+	}
+	catalog, names := platforms.Open(p.files), config.Platforms
+	if slices.Contains(names, spec.AllPlatforms) {
+		names = catalog.Names()
+	}
+	entries := map[string]bool{}
+	for _, name := range names {
+		platform, err := catalog.Get(name)
+		if err != nil {
+			return nil, err
+		}
+		entries[name] = hook.Registered(p.Root, platform, hook.PreToolUse)
+	}
+	return entries, nil
+}
+
+// MissingHooks warns if the project at root has rules that some client's hook
+// does not enforce. Broken source is for the caller to report.
+func MissingHooks(root string) schemas.Diagnostics {
+	p, err := open(root)
+	if err != nil || !p.Rules.HasRules() {
+		return nil
+	}
+	status := Status{Rules: p.Describe()}
+	status.Hooks, _ = p.hookEntries()
+	if names := status.Unhooked(); len(names) > 0 {
+		return schemas.Diagnostics{schemas.Warnf(schemas.FileStart(p.Rules.Files[0]), "the guardrails have no hook entry for %s", strings.Join(names, ", "))}
+	}
+	return nil
+}
+
+func (p *Project) taskStatus(progress *Progress) *TaskStatus {
+	status := &TaskStatus{Name: progress.Task.Name, Done: []string{}, Open: []string{}}
+	steps, open := progress.Workflow.Steps, progress.Open()
+	for _, step := range steps[:len(steps)-len(open)] {
+		status.Done = append(status.Done, step.Name)
+	}
+	for _, step := range open {
+		status.Open = append(status.Open, step.Name)
+	}
+	if len(open) > 0 {
+		status.Next = p.doneCommand(open[0])
+	}
+	return status
+}
+
+// Unenforced says why a platform's hook would not hold an agent to the rules of
+// the project at root. It returns nil if it would, or if there are no rules.
+func Unenforced(root string, platform *platforms.Platform) error {
+	p, err := open(root)
+	switch {
+	case err != nil:
+		return fmt.Errorf("the guardrails are broken: %s", err.Error())
+	case p.Rules.HasRules() && !hook.Registered(root, platform, hook.PreToolUse):
+		return fmt.Errorf("the project has guardrails, and %s has no hook entry for them; enable it in %s and run `%s generate`", platform.Name, spec.ConfigFile, p.command())
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package guard
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+const (
+	// stepsFile lies in the task's folder, so that it travels with the task.
+	stepsFile       = "guard.json"
+	allowedPathsKey = "allowed_paths"
+)
+
+// A StepRecord says that a step was done.
+type StepRecord struct {
+	Name    string            `json:"name"`
+	Done    time.Time         `json:"done"`
+	Outputs map[string]string `json:"outputs,omitempty"`
+	// Contents is the digest of the files on which its commands last passed.
+	Contents string `json:"contents,omitempty"`
+}
+
+// Progress is how far a task has come. A nil Progress, for no task, limits nothing.
+type Progress struct {
+	Task *task.Task
+	// Workflow has no steps if the task's type has none.
+	Workflow spec.StepsRule
+	Records  []StepRecord
+
+	allowed spec.PathGlobs // the task's own
+}
+
+// Progress reads the steps of a task, which may be nil.
+func (p *Project) Progress(t *task.Task) (*Progress, error) {
+	if t == nil || t.Archived() {
+		return nil, nil
+	}
+	progress := &Progress{Task: t}
+	for _, written := range allowedPathsOf(t.Meta) {
+		glob, err := spec.ParsePathGlob(written)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %s: %q: %w", t.File(), allowedPathsKey, written, err)
+		}
+		progress.allowed = append(progress.allowed, glob)
+	}
+	workflow := p.Rules.Workflow(cmp.Or(t.DevType, spec.DefaultDevType))
+	if workflow == nil {
+		return progress, nil
+	}
+	var record struct{ Steps []StepRecord }
+	err := p.readRecord(t.Dir+"/"+stepsFile, &record)
+	progress.Workflow, progress.Records = *workflow, record.Steps
+	return progress, err
+}
+
+// Current returns a conversation's task, or nil. A damaged one still counts,
+// or damaging it would be a way out.
+func (p *Project) Current(key session.Key) (t *task.Task, borrowed bool) {
+	current := p.tasks.Current(key)
+	if current.Err != nil {
+		return p.tasks.Read(current.Path), current.Borrowed
+	}
+	return current.Task, current.Borrowed
+}
+
+// allowedPathsOf reads a task's meta, where paths are a list or a comma string.
+func allowedPathsOf(meta json.RawMessage) []string {
+	var fields struct {
+		Allowed json.RawMessage `json:"allowed_paths"`
+	}
+	var line string
+	var list []string
+	if json.Unmarshal(meta, &fields) != nil || json.Unmarshal(fields.Allowed, &line) != nil {
+		_ = json.Unmarshal(fields.Allowed, &list) // anything else names no paths
+		return list
+	}
+	return text.SplitList(line)
+}
+
+// taskLimits is what decides the rules of a task.
+type taskLimits struct {
+	devType string
+	allowed []string
+}
+
+func parseTaskLimits(source string) (taskLimits, error) {
+	var fields struct {
+		DevType string `json:"dev_type"`
+		Meta    json.RawMessage
+	}
+	err := json.Unmarshal([]byte(source), &fields)
+	return taskLimits{strings.ToLower(cmp.Or(fields.DevType, spec.DefaultDevType)), allowedPathsOf(fields.Meta)}, err
+}
+
+func (pr *Progress) record(step spec.GuardStep) (record StepRecord, done bool) {
+	if i := slices.IndexFunc(pr.Records, func(r StepRecord) bool { return strings.EqualFold(r.Name, step.Name) }); i >= 0 {
+		return pr.Records[i], true
+	}
+	return StepRecord{}, false
+}
+
+// Open returns the steps from the first that is not done.
+func (pr *Progress) Open() []spec.GuardStep {
+	if pr == nil {
+		return nil
+	}
+	for i, step := range pr.Workflow.Steps {
+		if _, done := pr.record(step); !done {
+			return pr.Workflow.Steps[i:]
+		}
+	}
+	return nil
+}
+
+func (pr *Progress) unfinished() bool { return len(pr.Open()) > 0 }
+
+// doneCommand is the command that finishes a step, with its outputs to fill in.
+func (p *Project) doneCommand(step spec.GuardStep) string {
+	command := p.command() + " guard step done " + shellWord(step.Name)
+	for _, key := range step.Outputs {
+		command += " --output " + key + "=..."
+	}
+	return command
+}
+
+func (pr *Progress) stepRule(step spec.GuardStep) spec.GuardRule {
+	rule := pr.Workflow.GuardRule
+	rule.At = step.At
+	return rule
+}
+
+func (pr *Progress) openSteps(p *Project) Violation {
+	open := pr.Open()
+	names := make([]string, len(open))
+	for i, step := range open {
+		names[i] = step.Name
+	}
+	return violation(pr.stepRule(open[0]), "", fmt.Sprintf("task %s has open steps: %s", pr.Task.Name, strings.Join(names, ", ")), p.NextStep(open[0]))
+}
+
+// NextStep tells an agent how to do a step.
+func (p *Project) NextStep(step spec.GuardStep) string {
+	about := ""
+	if step.Description != "" {
+		about = " (" + text.OneLine(step.Description) + ")"
+	}
+	return fmt.Sprintf("Do %s%s, then run `%s`.", step.Name, about, p.doneCommand(step))
+}
+
+// limit judges a change to a file, to be made in the step that is next.
+func (pr *Progress) limit(p *Project, name string) []Violation {
+	return pr.limitWithin(p, name, pr.Open()[:min(1, len(pr.Open()))])
+}
+
+// limitSoFar judges a change that may have been made in any step until now.
+func (pr *Progress) limitSoFar(p *Project, name string) []Violation {
+	if !pr.unfinished() {
+		return pr.limitWithin(p, name, nil)
+	}
+	steps := pr.Workflow.Steps
+	return pr.limitWithin(p, name, steps[:len(steps)-len(pr.Open())+1])
+}
+
+func (pr *Progress) limitWithin(p *Project, name string, steps []spec.GuardStep) (found []Violation) {
+	if pr == nil || spec.PathWithin(name, pr.Task.Dir) {
+		return nil
+	}
+	outside := func(globs spec.PathGlobs, at schemas.Position, whose string) {
+		if len(globs) > 0 && !globs.Match(name) && !isTaskData(name) {
+			rule := spec.GuardRule{Kind: spec.AllowedPaths, At: at}
+			found = append(found, violation(rule, name, name+" is outside the paths of "+whose, fmt.Sprintf("Change only %s.", globs)).orWaiver())
+		}
+	}
+	outside(pr.allowed, schemas.FileStart(pr.Task.File()), "task "+pr.Task.Name)
+	outside(pr.Workflow.Allowed, pr.Workflow.AllowedAt, "tasks of type "+pr.Workflow.Subject)
+	// The first step is for thinking, unless it names paths of its own.
+	isFirst := func(step spec.GuardStep) bool { return step.Name == pr.Workflow.Steps[0].Name }
+	permits := func(step spec.GuardStep) bool {
+		return step.Allowed.Match(name) || len(step.Allowed) == 0 && !isFirst(step)
+	}
+	if len(steps) == 0 || slices.ContainsFunc(steps, permits) {
+		return found
+	}
+	step := steps[len(steps)-1]
+	if len(step.Allowed) == 0 {
+		problem := fmt.Sprintf("%s may not change before the first step of task %s is done", name, pr.Task.Name)
+		return append(found, violation(pr.stepRule(step), name, problem, p.NextStep(step)))
+	}
+	outside(step.Allowed, step.At, "step "+step.Name)
+	return found
+}

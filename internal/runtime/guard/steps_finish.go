@@ -1,0 +1,234 @@
+package guard
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// This file finishes a task's steps, and says what keeps a task from ending.
+
+// OpenSteps refuses while a task has steps to do or to do again, unless they are waived.
+func OpenSteps(root string, t *task.Task) error {
+	p, err := open(root)
+	if err != nil {
+		return err
+	}
+	progress, err := p.Progress(t)
+	if err != nil {
+		return err
+	}
+	left, err := p.workLeft(progress)
+	if err != nil || len(left) == 0 {
+		return err
+	}
+	waivers, err := p.waiversOf(t)
+	standing, waived := applyWaivers(left, waivers)
+	p.logVerdict(Decision{Gate: "archive", Subject: t.Name, Task: t.Name}, standing, waived)
+	if len(standing) > 0 {
+		return fmt.Errorf("%s A person can drop the steps with `guard waive %s --task %s`", standing[0], spec.WorkflowSteps, t.Name)
+	}
+	return err
+}
+
+// lasting returns the steps whose commands must pass on the finished work.
+func (pr *Progress) lasting() []spec.GuardStep {
+	if pr == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(pr.Workflow.Steps), func(step spec.GuardStep) bool { return step.Once || len(step.Commands) == 0 })
+}
+
+// stale returns the lasting steps that have not passed on the files as they are.
+func (p *Project) stale(progress *Progress) ([]spec.GuardStep, error) {
+	lasting := progress.lasting()
+	if len(lasting) == 0 {
+		return nil, nil
+	}
+	now, err := p.digest()
+	return slices.DeleteFunc(lasting, func(step spec.GuardStep) bool {
+		record, _ := progress.record(step)
+		return record.Contents == now
+	}), err
+}
+
+// workLeft returns, as a violation, the open steps or else the first stale one.
+func (p *Project) workLeft(progress *Progress) ([]Violation, error) {
+	if progress.unfinished() {
+		return []Violation{progress.openSteps(p)}, nil
+	}
+	stale, err := p.stale(progress)
+	if err != nil || len(stale) == 0 {
+		return nil, err
+	}
+	problem := fmt.Sprintf("step %s of task %s has not passed since the files last changed", stale[0].Name, progress.Task.Name)
+	advice := fmt.Sprintf("Run `%s guard step done %s --task %s` again.", p.command(), shellWord(stale[0].Name), shellWord(progress.Task.Name))
+	return []Violation{violation(progress.stepRule(stale[0]), "", problem, advice)}, nil
+}
+
+// FinishStep checks a step's outputs, runs its commands, whose output goes to
+// out, and records it. A step that is done may be done again, and keeps the
+// outputs that are not given anew.
+func (p *Project) FinishStep(ctx context.Context, t *task.Task, name string, outputs map[string]string, out io.Writer) (*Progress, error) {
+	progress, err := p.Progress(t)
+	if err != nil {
+		return nil, err
+	}
+	var records []StepRecord
+	step, err := progress.reachable(p, t, name)
+	if err == nil {
+		records, err = p.doStep(ctx, progress, step, outputs, out)
+	}
+	decision := Decision{Gate: "step", Verdict: Allow, Subject: name, Task: t.Name}
+	if err != nil {
+		decision.Verdict = Deny
+		p.log(decision)
+		return nil, fmt.Errorf("step %s is not done: %w", name, err)
+	}
+	p.log(decision)
+	return p.recordSteps(t, records)
+}
+
+// doStep returns the records to store. The step that ends the work also runs the
+// commands of the stale steps before it.
+func (p *Project) doStep(ctx context.Context, progress *Progress, step spec.GuardStep, outputs map[string]string, out io.Writer) ([]StepRecord, error) {
+	earlier, isRepeat := progress.record(step)
+	own := StepRecord{Name: step.Name, Done: time.Now().UTC().Truncate(time.Second), Outputs: map[string]string{}}
+	maps.Copy(own.Outputs, earlier.Outputs)
+	maps.Copy(own.Outputs, outputs)
+	if !isRepeat || len(outputs) > 0 {
+		if err := p.checkOutputs(step, own.Outputs); err != nil {
+			return nil, err
+		}
+	}
+	if err := p.runStep(ctx, step, out); err != nil {
+		return nil, err
+	}
+	records := []StepRecord{own}
+	if open := progress.Open(); len(open) == 0 || len(open) == 1 && !isRepeat {
+		others, err := p.passAgain(ctx, progress, step, out)
+		if err != nil {
+			return nil, err
+		}
+		records = append(others, own)
+	}
+	if len(progress.lasting()) == 0 {
+		return records, nil
+	}
+	// Taken last, so that what the commands write does not make them stale.
+	contents, err := p.digest()
+	for i := range records {
+		records[i].Contents = contents
+	}
+	return records, err
+}
+
+// passAgain runs the stale steps but last, and returns the records of all the
+// lasting steps but that one.
+func (p *Project) passAgain(ctx context.Context, progress *Progress, last spec.GuardStep, out io.Writer) (records []StepRecord, err error) {
+	stale, err := p.stale(progress)
+	if err != nil {
+		return nil, err
+	}
+	for _, step := range progress.lasting() {
+		if step.Name == last.Name {
+			continue
+		}
+		if slices.ContainsFunc(stale, func(other spec.GuardStep) bool { return other.Name == step.Name }) {
+			if err := p.runStep(ctx, step, out); err != nil {
+				return nil, fmt.Errorf("step %s (%s:%d) no longer passes: %w", step.Name, step.At.File, step.At.Line, err)
+			}
+		}
+		record, _ := progress.record(step)
+		records = append(records, record)
+	}
+	return records, nil
+}
+
+func (p *Project) runStep(ctx context.Context, step spec.GuardStep, out io.Writer) error {
+	for _, command := range step.Commands {
+		if _, err := run(ctx, p.Root, command, step.Timeout, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reachable returns the named step if those before it are done.
+func (pr *Progress) reachable(p *Project, t *task.Task, name string) (spec.GuardStep, error) {
+	if pr == nil || len(pr.Workflow.Steps) == 0 {
+		return spec.GuardStep{}, exit.Errorf(exit.Usage, "task %s is of type %s, which has no steps", t.Name, cmp.Or(t.DevType, spec.DefaultDevType))
+	}
+	steps := pr.Workflow.Steps
+	var names []string
+	for i, step := range steps {
+		if names = append(names, step.Name); !strings.EqualFold(step.Name, name) {
+			continue
+		}
+		if i > len(steps)-len(pr.Open()) {
+			return spec.GuardStep{}, fmt.Errorf("%s comes first. %s", pr.Open()[0].Name, p.NextStep(pr.Open()[0]))
+		}
+		return step, nil
+	}
+	return spec.GuardStep{}, exit.Errorf(exit.Usage, "there is no such step; use one of: %s", strings.Join(names, ", "))
+}
+
+func (p *Project) checkOutputs(step spec.GuardStep, outputs map[string]string) error {
+	for _, key := range step.Outputs {
+		words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return r == '_' || r == '-' })
+		listsPaths := len(words) > 0 && shell.Among(words[len(words)-1], "path paths file files")
+		if strings.Trim(outputs[key], " \t\n,.") == "" {
+			return fmt.Errorf("it needs --output %s=VALUE (%s:%d)", key, step.At.File, step.At.Line)
+		}
+		for _, name := range text.SplitList(strings.ReplaceAll(outputs[key], "\n", ",")) {
+			if listsPaths && !p.knowsPath(name) {
+				return fmt.Errorf("%s lists %q, which is not in the project; give paths from its root, separated by commas", key, name)
+			}
+		}
+	}
+	return nil
+}
+
+// knowsPath accepts a file that exists, or that the work has deleted.
+func (p *Project) knowsPath(written string) bool {
+	name, inside := below(shell.Real(shell.Join(p.Root, filepath.FromSlash(written))), p.Root)
+	if !inside || p.exists(name) {
+		return inside
+	}
+	_, err := git.Run(p.Root, "cat-file", "-e", "HEAD:./"+path.Clean(name))
+	return err == nil
+}
+
+func (p *Project) recordSteps(t *task.Task, records []StepRecord) (*Progress, error) {
+	unlock, err := p.lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	progress, err := p.Progress(t)
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		if i := slices.IndexFunc(progress.Records, func(r StepRecord) bool { return strings.EqualFold(r.Name, record.Name) }); i >= 0 {
+			progress.Records[i] = record
+		} else {
+			progress.Records = append(progress.Records, record)
+		}
+	}
+	return progress, p.writeRecord(t.Dir+"/"+stepsFile, map[string]any{"steps": progress.Records})
+}

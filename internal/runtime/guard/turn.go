@@ -1,0 +1,94 @@
+package guard
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+)
+
+// maxStopBlocks bounds how often one turn is sent back to its open steps.
+const maxStopBlocks = 2
+
+// A turn is what Stop needs to know of a conversation whose task has steps.
+type turn struct {
+	// Contents is the digest of the files before the turn first did more than read.
+	Contents string `json:"contents,omitempty"`
+	Blocks   int    `json:"blocks,omitempty"`
+}
+
+func turnFile(key session.Key) string { return stateDir + "/turns/" + string(key) + ".json" }
+
+// readTurn takes a damaged record for none, since it is rewritten every turn.
+func (p *Project) readTurn(key session.Key) (current turn) {
+	_ = p.readRecord(turnFile(key), &current)
+	return current
+}
+
+// noteTurn may fail without harm: Stop then lets the turn end, and the steps
+// stay open.
+func (j *judge) noteTurn(key session.Key) {
+	current := j.readTurn(key)
+	if current.Contents != "" {
+		return
+	}
+	if contents, err := j.contents(); err == nil {
+		current.Contents = contents
+		_ = j.writeRecord(turnFile(key), current)
+	}
+}
+
+// startTurn forgets a turn that was interrupted. It keeps the count of blocks,
+// since some clients deliver a block as a new prompt.
+func startTurn(e *hook.Event) (hook.Reply, error) {
+	p := newProject(e.Root)
+	if last := p.readTurn(keyOf(e)); last.Contents != "" {
+		return hook.Reply{}, p.writeRecord(turnFile(keyOf(e)), turn{Blocks: last.Blocks})
+	}
+	return hook.Reply{}, nil
+}
+
+func beforeStop(e *hook.Event) (hook.Reply, error) {
+	p, key := newProject(e.Root), keyOf(e)
+	current := p.readTurn(key)
+	if e.InSubagent || current == (turn{}) {
+		return hook.Reply{}, nil
+	}
+	standing, err := stepsLeftOpen(e, current)
+	if len(standing) > 0 && current.Blocks < maxStopBlocks {
+		current.Blocks++
+		return hook.Reply{Deny: "This turn changed files, and " + standing[0].String() + " If a step cannot be done, tell the user why."}, p.writeRecord(turnFile(key), current)
+	}
+	if removal := os.Remove(p.abs(turnFile(key))); !errors.Is(removal, fs.ErrNotExist) {
+		err = errors.Join(err, removal)
+	}
+	return hook.Reply{}, err
+}
+
+// stepsLeftOpen returns the steps that are left as a violation if the turn changed files.
+func stepsLeftOpen(e *hook.Event, current turn) ([]Violation, error) {
+	p, err := open(e.Root)
+	if err != nil {
+		return nil, err
+	}
+	j, err := p.judgeFor(e)
+	if err != nil || current.Contents == "" {
+		return nil, err
+	}
+	left, err := p.workLeft(j.progress)
+	if err != nil || len(left) == 0 {
+		return nil, err
+	}
+	if now, err := p.digest(); err != nil || now == current.Contents {
+		return nil, err
+	}
+	standing, waived := applyWaivers(left, j.waivers)
+	decision := j.decision(e, "stop", "end of a turn with open steps")
+	if decision.Verdict, decision.Rules = verdictOn(standing, waived); current.Blocks >= maxStopBlocks {
+		decision.Verdict = Allow
+	}
+	p.log(decision)
+	return standing, nil
+}

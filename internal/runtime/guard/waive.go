@@ -1,0 +1,154 @@
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+const (
+	trailerKey  = "Guard-Waive"
+	waiversFile = stateDir + "/waivers.json"
+)
+
+// A Waiver sets a rule aside: for an agent's task, or in a commit's message.
+type Waiver struct {
+	Rule    string    `json:"rule"`
+	Reason  string    `json:"reason"`
+	Task    string    `json:"task,omitempty"`
+	Commit  string    `json:"commit,omitempty"`
+	Granted time.Time `json:"granted,omitzero"`
+}
+
+// covers reports whether the waiver sets aside the rule of a violation.
+func (w Waiver) covers(v Violation) bool {
+	if w.Task != "" && !waivable(v.rule) {
+		return false
+	}
+	return w.Reason != "" && v.rule.Named(w.Rule)
+}
+
+// waivable reports whether an agent can be let past a rule.
+func waivable(rule spec.GuardRule) bool {
+	return rule.Kind != spec.ForbiddenPaths && rule.Kind != spec.SelfProtection
+}
+
+// A Waived is a violation that a waiver covers.
+type Waived struct {
+	Violation
+	Waiver Waiver `json:"waiver"`
+}
+
+// applyWaivers splits violations into those that stand and those set aside.
+func applyWaivers(found []Violation, waivers []Waiver) (standing []Violation, waived []Waived) {
+	for _, v := range found {
+		if i := slices.IndexFunc(waivers, func(w Waiver) bool { return w.covers(v) }); i >= 0 {
+			waived = append(waived, Waived{v, waivers[i]})
+		} else {
+			standing = append(standing, v)
+		}
+	}
+	return standing, waived
+}
+
+// parseTrailers reads the waivers in a commit message. They count on any line,
+// since a squash merge moves trailers up and indents them.
+func parseTrailers(message string) (waivers []Waiver) {
+	for line := range strings.Lines(message) {
+		if strings.Contains(line, "------------------------ >8 ------------------------") {
+			break // the diff of `git commit --verbose` follows
+		}
+		key, value, _ := strings.Cut(line, ":")
+		if words := strings.Fields(value); strings.EqualFold(strings.TrimSpace(key), trailerKey) && len(words) > 0 {
+			waivers = append(waivers, Waiver{Rule: strings.Trim(strings.TrimRight(words[0], ":,"), "'\"`"), Reason: strings.Join(words[1:], " ")})
+		}
+	}
+	return waivers
+}
+
+// Waivers lists the waivers of the tasks that are still active.
+func (p *Project) Waivers() ([]Waiver, error) {
+	var record struct{ Waivers []Waiver }
+	err := p.readRecord(waiversFile, &record)
+	return slices.DeleteFunc(record.Waivers, func(w Waiver) bool { return w.Task == "" || !p.exists(task.Dir+"/"+w.Task) }), err
+}
+
+// waiversOf lists the waivers of a task, which may be nil.
+func (p *Project) waiversOf(t *task.Task) ([]Waiver, error) {
+	if t == nil {
+		return nil, nil
+	}
+	waivers, err := p.Waivers()
+	return slices.DeleteFunc(waivers, func(w Waiver) bool { return w.Task != t.Name }), err
+}
+
+// waivableRules adds the rule that any task may have to those of the files.
+func waivableRules(rules *spec.Guard) []spec.GuardRule {
+	return append(rules.Rules(), spec.GuardRule{Kind: spec.AllowedPaths})
+}
+
+// unknownRule says that name is no rule, or returns nil.
+func unknownRule(rules []spec.GuardRule, name string) error {
+	var ids []string
+	for _, rule := range rules {
+		if rule.Named(name) {
+			return nil
+		}
+		ids = append(ids, rule.ID(), string(rule.Kind))
+	}
+	if nearest := schemas.Nearest(name, ids); nearest != "" {
+		return exit.Errorf(exit.Usage, "no rule is called %q; did you mean %s?", name, nearest)
+	}
+	return exit.Errorf(exit.Usage, "no rule is called %q; `guard status` lists them", name)
+}
+
+// Waive lets the agents that work on a task past a rule.
+func (p *Project) Waive(t *task.Task, name, reason string) error {
+	rules := waivableRules(p.Rules)
+	if err := unknownRule(rules, name); err != nil {
+		return err
+	}
+	for _, rule := range rules {
+		if rule.Named(name) && !waivable(rule) {
+			return fmt.Errorf("%s cannot be waived for an agent; make the change yourself, and commit it with a %s trailer", rule.ID(), trailerKey)
+		}
+	}
+	if reason = text.OneLine(reason); reason == "" {
+		reason = "granted for task " + t.Name
+	}
+	_, err := p.replaceWaiver(t, name, Waiver{Rule: name, Reason: reason, Task: t.Name, Granted: time.Now().UTC().Truncate(time.Second)})
+	p.log(Decision{Gate: "waive", Verdict: Waive, Task: t.Name, Subject: reason, Rules: []string{name}})
+	return err
+}
+
+// Revoke takes a waiver back.
+func (p *Project) Revoke(t *task.Task, name string) error {
+	found, err := p.replaceWaiver(t, name)
+	if err == nil && !found {
+		return fmt.Errorf("task %s has no waiver of %s", t.Name, name)
+	}
+	p.log(Decision{Gate: "waive", Verdict: Deny, Task: t.Name, Subject: "revoked", Rules: []string{name}})
+	return err
+}
+
+func (p *Project) replaceWaiver(t *task.Task, name string, with ...Waiver) (found bool, err error) {
+	unlock, err := p.lock()
+	if err != nil {
+		return false, err
+	}
+	defer unlock()
+	waivers, err := p.Waivers()
+	if err != nil {
+		return false, err
+	}
+	before := len(waivers)
+	waivers = slices.DeleteFunc(waivers, func(w Waiver) bool { return w.Task == t.Name && strings.EqualFold(w.Rule, name) })
+	return len(waivers) < before, p.writeRecord(waiversFile, map[string]any{"waivers": append(waivers, with...)})
+}

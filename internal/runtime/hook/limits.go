@@ -1,0 +1,137 @@
+package hook
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// AgentLimits keeps a sub-agent to its tools, where the client cannot.
+func AgentLimits() Handler {
+	return Handler{Name: "the agent's limits", Enforcing: true, Events: []Name{PreToolUse}, Handle: checkLimits}
+}
+
+func checkLimits(e *Event) (Reply, error) {
+	if !e.limitsApply() {
+		return Reply{}, nil
+	}
+	agent, err := e.Policy.AgentOn(e.policyName(), e.Agent)
+	limit := agent.Limit()
+	if err != nil || !slices.Contains(agent.LimitedOn, e.policyName()) {
+		return Reply{}, err
+	}
+	check := limitCheck{subject: newSubject(e), limit: limit}
+	check.readsByShell = e.Platform.Hooks.ReadsByShell && slices.ContainsFunc([]string{"Read", "Grep", "Glob"}, limit.Allows)
+	refused, err := check.refused()
+	if refused == "" {
+		return Reply{}, err
+	}
+	return Reply{Deny: fmt.Sprintf("The agent %s may not %s. %s Finish with what you have, and report what is left to do.",
+		e.Agent, refused, check.describe(agent))}, nil
+}
+
+type limitCheck struct {
+	*subject
+	limit        spec.ToolLimit
+	readsByShell bool
+}
+
+// refused says which part of the call is past the limit, or "".
+func (c limitCheck) refused() (string, error) {
+	// A client's bookkeeping tools, such as its plan, give an agent no power.
+	_, _, isMCP := spec.Tool{Name: c.Name}.MCP()
+	if !isMCP && c.Name != "NotebookEdit" && !slices.Contains(spec.CoreTools(), c.Name) {
+		return "", nil
+	}
+	for _, tool := range c.limit.Deny {
+		if tool.Scope != "" && c.fallsUnder(spec.Permission{Tool: tool}) {
+			return "use " + tool.String(), nil
+		}
+	}
+	if c.Name == "Bash" {
+		if refused, err := c.refusedCommand(); refused != "" || err != nil || len(c.Changes) == 0 {
+			return refused, err
+		}
+		c.subject = &subject{ToolCall: &ToolCall{Changes: c.Changes, patch: true}, root: c.root, home: c.home}
+	}
+	for _, call := range c.claudeCalls() {
+		if !slices.ContainsFunc(append([]string{call.Name}, call.names...), func(name string) bool { return c.grants(name, call) }) {
+			return "use " + call.Name, nil
+		}
+	}
+	return "", nil
+}
+
+// entries returns those that let the agent use a tool, within their scopes.
+func (c limitCheck) entries(name string) []spec.Tool {
+	if slices.ContainsFunc(c.limit.Deny, func(t spec.Tool) bool { return t.Scope == "" && t.Covers(name) }) {
+		return nil
+	}
+	if !c.limit.Listed {
+		return []spec.Tool{{Name: name}}
+	}
+	return slices.DeleteFunc(slices.Clone(c.limit.Allow), func(t spec.Tool) bool { return !t.Covers(name) })
+}
+
+func (c limitCheck) grants(name string, call ToolCall) bool {
+	return slices.ContainsFunc(c.entries(name), func(entry spec.Tool) bool {
+		switch name {
+		case "WebFetch", "Agent", "Skill":
+			return entry.Scope == "" || slices.ContainsFunc(c.targets(), func(target string) bool { return matchesTarget(entry, target) })
+		}
+		path, _ := cmp.Or(call.Input["file_path"], call.Input["notebook_path"], call.Input["path"]).(string)
+		return entry.Scope == "" || entry.MatchesPath(shell.Real(shell.Join(c.Dir, path)), shell.Real(c.root), shell.Real(c.home))
+	})
+}
+
+func (c limitCheck) refusedCommand() (string, error) {
+	entries := c.entries("Bash")
+	if len(entries) == 0 && !c.readsByShell {
+		return "use Bash", nil
+	}
+	scoped := func(t spec.Tool) bool { return t.Name == "Bash" && t.Scope != "" }
+	if slices.Contains(entries, spec.Tool{Name: "Bash"}) {
+		if slices.ContainsFunc(c.limit.Deny, scoped) {
+			return "", c.syntaxErr
+		}
+		return "", nil
+	}
+	for _, command := range c.commands {
+		listed := len(command.Words) > 0 && slices.ContainsFunc(entries, func(t spec.Tool) bool { return t.MatchesCommand(words(command)) }) &&
+			(c.limit.Allows("Write") || !redirectsToFile(command))
+		plainRead := command.ReadOnly() && (c.readsByShell || len(command.Paths) == 0 || c.limit.Allows("Read"))
+		if !listed && !plainRead {
+			return "run `" + text.Shorten(text.OneLine(cmp.Or(command.String(), c.Command)), 120) + "`", nil
+		}
+	}
+	return "", c.syntaxErr
+}
+
+// redirectsToFile reports whether a command changes more than its words alone would.
+func redirectsToFile(command shell.Command) bool {
+	if len(command.Changes()) == 0 {
+		return false
+	}
+	alone, err := shell.Parse(platforms.ShellWords(words(command)...), command.Dir)
+	return err != nil || len(alone) == 0 || len(alone[0].Changes()) < len(command.Changes())
+}
+
+func (c limitCheck) describe(agent spec.AgentPolicy) string {
+	var sentences []string
+	if agent.Tools != nil {
+		sentences = append(sentences, "Its tools are: "+cmp.Or(strings.Join(agent.Tools, ", "), "none")+".")
+	}
+	if len(agent.DisallowedTools) > 0 {
+		sentences = append(sentences, "It is denied: "+strings.Join(agent.DisallowedTools, ", ")+".")
+	}
+	if c.readsByShell && len(c.entries("Bash")) == 0 {
+		sentences = append(sentences, "The shell takes only plain read commands such as cat, ls, rg and git diff, with no redirect to a file.")
+	}
+	return strings.Join(sentences, " ")
+}

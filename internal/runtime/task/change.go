@@ -1,0 +1,198 @@
+package task
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// locked runs a change while no other process changes the store.
+func (s *Store) locked(change func() error) error {
+	file := spec.RuntimeDir + "/tasks.lock"
+	// Checkouts that share their tasks through a link must share the lock too.
+	if info, err := os.Lstat(s.Abs(Dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+		file = Dir + "/.lock"
+	}
+	unlock, err := fsx.Lock(s.Abs(file))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	s.forgetArchive()
+	return change()
+}
+
+// withTask runs a change on the task that ref means, under the lock.
+func (s *Store) withTask(ref string, change func(*Task) error) (t *Task, err error) {
+	err = s.locked(func() error {
+		if t, err = s.findWhole(ref); err != nil {
+			return err
+		}
+		return change(t)
+	})
+	return t, err
+}
+
+// findWhole is Find for a task that must not be damaged.
+func (s *Store) findWhole(ref string) (*Task, error) {
+	t, err := s.Find(ref)
+	if err != nil {
+		return nil, err
+	}
+	return t, t.Err
+}
+
+// rewrite sets fields of a task's task.json, and keeps all else in it.
+func (s *Store) rewrite(t *Task, fields ...field) error {
+	file, err := s.Confine(t.File())
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.File(), err)
+	}
+	source, err := s.readText(t.File())
+	if err != nil {
+		return err
+	}
+	// An editor takes no lock, and may have saved since the task was read.
+	if err := t.parse(source); err != nil {
+		return err
+	}
+	r, err := parseRecord([]byte(source))
+	if err != nil {
+		return fmt.Errorf("%s: %w", t.File(), err)
+	}
+	for _, f := range fields {
+		r.setField(f.key, f.value)
+	}
+	data, err := r.format()
+	if err != nil {
+		return err
+	}
+	if err := fsx.WriteFile(file, data, 0o666); err != nil {
+		return err
+	}
+	return t.parse(string(data))
+}
+
+// Set gives a top-level field of a task a value. Empty text clears it.
+func (s *Store) Set(ref, key, value string) (*Task, error) {
+	return s.withTask(ref, func(t *Task) error { return s.rewrite(t, field{key, OrNull(value)}) })
+}
+
+// SetMeta sets one key of a task's meta.
+func (s *Store) SetMeta(ref, key, value string) (*Task, error) {
+	return s.withTask(ref, func(t *Task) (err error) {
+		var meta record
+		if t.Meta != nil && string(t.Meta) != "null" {
+			if meta, err = parseRecord(t.Meta); err != nil {
+				return fmt.Errorf(`%s: "meta" is %w`, t.File(), err)
+			}
+		}
+		meta.set(key, value)
+		return s.rewrite(t, field{"meta", meta})
+	})
+}
+
+// Start makes a task the conversation's current one, and unless keepStatus
+// moves it on from planning. Any other status stays.
+func (s *Store) Start(ref string, key session.Key, keepStatus bool) (*Task, error) {
+	return s.withTask(ref, func(t *Task) error {
+		if t.Archived() {
+			return fmt.Errorf("%s is archived; move it back to %s to work on it", t.Name, Dir)
+		}
+		if t.Is(Planning) && !keepStatus {
+			if err := s.rewrite(t, field{"status", InProgress}); err != nil {
+				return err
+			}
+		}
+		return s.point(key, t.Dir)
+	})
+}
+
+// Finish leaves a conversation with no current task, and returns the folder of
+// the one that it had, or "". No other conversation's pointer is touched.
+func (s *Store) Finish(key session.Key) (dir string, err error) {
+	err = s.locked(func() error {
+		dir, _ = s.readPointer(key) // a damaged pointer is cleared like any other
+		return s.point(key, "")
+	})
+	return dir, err
+}
+
+// Link makes one task the child of another. It also completes a link that only
+// one of the two records.
+func (s *Store) Link(parentRef, childRef string) (parent, child *Task, err error) {
+	parent, err = s.withTask(parentRef, func(parent *Task) error {
+		if child, err = s.findWhole(childRef); err != nil {
+			return err
+		}
+		if child.Parent != "" && (child.Parent != parent.Name || slices.Contains(parent.Children, child.Name)) {
+			return fmt.Errorf("%s already has the parent %s", child.Name, child.Parent)
+		}
+		if s.descends(parent, child) {
+			return fmt.Errorf("%s would become its own ancestor", child.Name)
+		}
+		if err := s.rewrite(child, field{"parent", parent.Name}); err != nil {
+			return err
+		}
+		return s.addChild(parent, child.Name)
+	})
+	return parent, child, err
+}
+
+func (s *Store) addChild(parent *Task, name string) error {
+	if slices.Contains(parent.Children, name) {
+		return nil
+	}
+	return s.rewrite(parent, field{"children", append(parent.Children, name)})
+}
+
+// descends reports whether t is ancestor, or lies below it.
+func (s *Store) descends(t, ancestor *Task) bool {
+	for seen := map[string]bool{}; !seen[t.Name] && t.Name != ancestor.Name && t.Parent != ""; t = s.Read(Dir + "/" + t.Parent) {
+		seen[t.Name] = true
+	}
+	return t.Name == ancestor.Name
+}
+
+// Unlink frees a child from its parent. The child may be one that the parent
+// still lists though it is archived or gone.
+func (s *Store) Unlink(parentRef, childRef string) (parent *Task, name string, err error) {
+	parent, err = s.withTask(parentRef, func(parent *Task) error {
+		child, err := s.findChild(parent, childRef)
+		if err != nil {
+			return err
+		}
+		name = child.Name
+		if child.Parent == parent.Name {
+			err = s.rewrite(child, field{"parent", nil})
+		} else if !slices.Contains(parent.Children, name) {
+			err = fmt.Errorf("%s is not a subtask of %s", name, parent.Name)
+		}
+		if err != nil {
+			return err
+		}
+		others := slices.DeleteFunc(append([]string{}, parent.Children...), func(other string) bool { return other == name })
+		return s.rewrite(parent, field{"children", others})
+	})
+	return parent, name, err
+}
+
+func (s *Store) findChild(parent *Task, ref string) (*Task, error) {
+	child, err := s.Find(ref)
+	if err == nil {
+		return child, child.Err
+	}
+	listed := matching(parent.Children, ref)
+	if len(listed) != 1 || s.exists(Dir+"/"+listed[0]) {
+		return nil, err
+	}
+	if dir := s.archivedDir(listed[0]); dir != "" {
+		return s.Read(dir), nil
+	}
+	return &Task{Name: listed[0]}, nil
+}

@@ -1,0 +1,89 @@
+package workflow
+
+import (
+	"fmt"
+	"path"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// The states that are no task's status.
+const (
+	noTask       = "no_task"
+	taskError    = "task_error"
+	staleSession = "stale_session"
+)
+
+// fallback stands in for the block of a status that has none.
+const fallback = "Refer to workflow.md for current step."
+
+// standing names a conversation's state, and words it for the model.
+func standing(current task.Current) (state, header string) {
+	folder := field(path.Base(current.Path))
+	switch {
+	case current.Task != nil:
+		return current.Task.Status, fmt.Sprintf("Task: %s (%s)", field(current.Task.ID), field(current.Task.Status))
+	case current.Err != nil:
+		return taskError, fmt.Sprintf("Task: %s (%s)\n%s", folder, taskError, field(current.Err.Error()))
+	case current.Stale:
+		return staleSession, fmt.Sprintf("Task: %s (%s)", folder, staleSession)
+	}
+	return noTask, "Status: " + noTask
+}
+
+// reminder is what comes with a prompt, in at most limit bytes if that is not 0.
+func (c *Conversation) reminder(prompt string, limit int) (string, error) {
+	if hasWord(prompt, c.config.Tasks.PromptInjection.SkipKeyword) {
+		return "", nil
+	}
+	w, damage, err := c.readWorkflow()
+	if err != nil {
+		return "", err
+	}
+	const tag = "workflow-state"
+	state, header := standing(c.store.Current(c.key))
+	body := joinNonEmpty("\n", header, c.advice(w, state), damageNotice(damage))
+	if limit > 0 {
+		body = clipLines(body, limit-len(tagged(tag)))
+	}
+	return tagged(tag, body), nil
+}
+
+func (c *Conversation) advice(w *spec.Workflow, state string) string {
+	if block, found := w.State(state, c.audience); found {
+		return c.read(block.Body)
+	}
+	return fallback
+}
+
+// hasWord reports whether s holds word, in any case, as a word of its own.
+func hasWord(s, word string) bool {
+	if word = strings.ToLower(strings.TrimSpace(word)); word == "" {
+		return false
+	}
+	s = strings.ToLower(s)
+	for from := 0; ; from++ {
+		at := strings.Index(s[from:], word)
+		if at < 0 {
+			return false
+		}
+		from += at
+		before, _ := utf8.DecodeLastRuneInString(s[:from])
+		after, _ := utf8.DecodeRuneInString(s[from+len(word):])
+		if !continuesWord(before) && !continuesWord(after) {
+			return true
+		}
+	}
+}
+
+// continuesWord is false for the scripts that put no space around a foreign word.
+func continuesWord(r rune) bool {
+	if unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lm) {
+		return false
+	}
+	return r == '-' || r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
+}

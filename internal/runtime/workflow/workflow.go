@@ -1,0 +1,172 @@
+// Package workflow tells agents where they stand: the outline at the start of
+// a conversation, a reminder at each prompt, and a task's files for a
+// sub-agent. Hooks push this text, and the context command lets an agent pull
+// the same.
+package workflow
+
+import (
+	"errors"
+	"os"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+var errNoWorkflow = errors.New("there is no " + spec.WorkflowFile)
+
+// Handler adds the workflow's context to a client's events.
+var Handler = hook.Handler{Name: "workflow", Handle: handle}
+
+func handle(event *hook.Event) (reply hook.Reply, err error) {
+	conversation := func() *Conversation {
+		return open(event.Root, session.ForHook(event.Platform.Name, event.Session), event.Platform)
+	}
+	switch {
+	case event.Name == hook.SubagentStart && event.Manifest != "":
+		reply.Context = conversation().launchContext(event.Manifest, event.Prompt, event.ContextLimit)
+	case !event.Policy.Workflow:
+	case event.Name == hook.UserPromptSubmit:
+		reply.Context, err = conversation().reminder(event.Prompt, event.ContextLimit)
+	case event.Name == hook.SessionStart && os.Getenv(strings.ToUpper(event.Platform.Name)+"_NON_INTERACTIVE") != "1":
+		reply.Context, err = conversation().Opening(event.ContextLimit)
+	}
+	if errors.Is(err, errNoWorkflow) {
+		err = nil // a team may want the built-in pack and no workflow
+	}
+	return reply, err
+}
+
+// A Conversation is a project as one conversation sees it.
+type Conversation struct {
+	store    *task.Store
+	config   spec.Config
+	key      session.Key
+	audience spec.Audience
+}
+
+// Join returns the view of the conversation that runs a command. Its key
+// tells the platform, unless it is a plain terminal.
+func Join(root string, key session.Key) *Conversation {
+	platform, _ := platforms.Open(os.DirFS(root)).Get(key.Platform())
+	return open(root, key, platform)
+}
+
+func open(root string, key session.Key, platform *platforms.Platform) *Conversation {
+	// A slip in the config must not cost an agent its context; validate reports it.
+	config, _ := spec.ReadConfig(os.DirFS(root))
+	c := &Conversation{store: task.Open(root), config: config, key: key}
+	if platform != nil {
+		c.audience = c.audienceOf(platform)
+	}
+	return c
+}
+
+func (c *Conversation) audienceOf(platform *platforms.Platform) spec.Audience {
+	return spec.Audience{Platform: platform.Name, Title: platform.Title, Dispatch: platform.Dispatch(c.config)}
+}
+
+// readWorkflow returns what is whole of workflow.md, and the damage to the rest.
+func (c *Conversation) readWorkflow() (*spec.Workflow, schemas.Diagnostics, error) {
+	tree, err := fsx.OpenTree(c.store.Root)
+	if err != nil {
+		return nil, nil, err
+	}
+	w, damage := spec.ReadWorkflow(tree)
+	if w == nil {
+		return nil, nil, exit.Errorf(exit.Usage, "%w; %s writes the default one", errNoWorkflow, c.command("eject workflow"))
+	}
+	return w, damage, nil
+}
+
+// damageNotice passes damage on through the model, since few clients show
+// what a hook prints.
+func damageNotice(damage schemas.Diagnostics) string {
+	if len(damage) == 0 {
+		return ""
+	}
+	return "Tell the user that the workflow is damaged: " + field(damage[0].String())
+}
+
+// read returns a passage as this conversation's platform sees it, calling this
+// program by its configured name.
+func (c *Conversation) read(passage spec.Passage) string {
+	return renameProgram(passage.For(c.audience), c.config.Runtime.Command)
+}
+
+// renameProgram replaces this program's name wherever it starts a command: a
+// line, inline code, or a part of a shell line.
+func renameProgram(prose, command string) string {
+	const name = "trellis-gen "
+	var out strings.Builder
+	for {
+		before, after, found := strings.Cut(prose, name)
+		out.WriteString(before)
+		if !found {
+			return out.String()
+		}
+		lead := strings.TrimRight(out.String(), " \t")
+		if lead == "" || strings.IndexByte("\n`(&;$", lead[len(lead)-1]) >= 0 {
+			out.WriteString(command + " ")
+		} else {
+			out.WriteString(name)
+		}
+		prose = after
+	}
+}
+
+// command returns a call of this program, as inline code.
+func (c *Conversation) command(args string) string {
+	return "`" + c.config.Runtime.Command + " " + args + "`"
+}
+
+// tagged wraps the lines that are not empty in a tag.
+func tagged(tag string, lines ...string) string {
+	name, _, _ := strings.Cut(tag, " ")
+	return "<" + tag + ">\n" + joinNonEmpty("\n", lines...) + "\n</" + name + ">"
+}
+
+func joinNonEmpty(separator string, parts ...string) string {
+	kept := make([]string, 0, len(parts))
+	for _, part := range parts {
+		if part != "" {
+			kept = append(kept, part)
+		}
+	}
+	return strings.Join(kept, separator)
+}
+
+// field makes a value from a task's files fit in one line of ours, where it
+// can neither run on nor close our tag.
+func field(value string) string {
+	return strings.ReplaceAll(text.Shorten(text.OneLine(value), 300), "</", `<\/`)
+}
+
+// clip cuts s to at most limit bytes, between characters.
+func clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	end := max(limit, 0)
+	for end > 0 && end > limit-utf8.UTFMax && !utf8.RuneStart(s[end]) {
+		end--
+	}
+	return s[:end]
+}
+
+// clipLines cuts s to the whole lines that fit in limit bytes, if any does.
+func clipLines(s string, limit int) string {
+	cut := clip(s, limit)
+	if end := strings.LastIndexByte(cut, '\n'); len(cut) < len(s) && end > 0 {
+		return cut[:end]
+	}
+	return cut
+}
