@@ -11,21 +11,48 @@ linters:
       rules:
         # Imports point one way: schemas <- spec <- platforms <- generators <- cmd.
         schemas:
-          files: ["**/schemas/*.go"]
+          files:
+            - "**/schemas/*.go"
           deny:
             - pkg: github.com/trellis-gen/trellis-gen/spec
+              desc: schemas knows nothing of the source
+            - pkg: github.com/trellis-gen/trellis-gen/internal/source
+              desc: schemas knows nothing of the source
         below-platforms:
-          files: ["**/schemas/*.go", "**/spec/*.go"]
+          files:
+            - "**/schemas/*.go"
+            - "**/spec/*.go"
+            - "**/internal/source/**"
+            - "!$test"
           deny:
             - pkg: github.com/trellis-gen/trellis-gen/platforms
+              desc: the source is read without knowing any client
         runtime:
           files:
             - "**/platforms/*.go"
-            - "**/internal/{hook,task,workflow,guard,channel,mem}/**"
+            - "**/internal/runtime/**"
+            - "**/internal/policy/**"
+            - "**/internal/format/**"
+            - "**/internal/source/**"
             - "!$test"
           deny:
             - pkg: github.com/trellis-gen/trellis-gen/generators
-              desc: the runtime reads what was generated and never generates
+              desc: the runtime and the shared packages never generate
+            - pkg: github.com/trellis-gen/trellis-gen/internal/migrate
+              desc: the runtime and the shared packages never generate
+        compiler:
+          files:
+            - "**/generators/**"
+            - "**/platforms/*.go"
+            - "**/spec/*.go"
+            - "**/internal/migrate/**"
+            - "**/internal/policy/**"
+            - "**/internal/format/**"
+            - "**/internal/source/**"
+            - "!$test"
+          deny:
+            - pkg: github.com/trellis-gen/trellis-gen/internal/runtime
+              desc: the compiler and the shared packages never import the runtime
   exclusions:
     presets: [std-error-handling]
 issues:

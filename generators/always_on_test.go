@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"pgregory.net/rapid"
 )
@@ -129,7 +130,7 @@ func (r repository) checkClient(name, before string, output *generators.Output) 
 		copies := strings.Count(text, sourceText(source))
 		meant := audience == nil || slices.Contains(audience, name)
 		if strings.Contains(source, "scoped") {
-			if meant && copies == 0 && !strings.Contains(text, generators.PointedRulesDir) {
+			if meant && copies == 0 && !strings.Contains(text, prompt.PointedRulesDir) {
 				r.fail("%s misses %s", name, source)
 			}
 			continue

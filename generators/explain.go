@@ -3,8 +3,6 @@ package generators
 import (
 	"cmp"
 	"slices"
-
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // An Account says what became of one part of the source on each platform.
@@ -63,32 +61,4 @@ func (a *Account) delivery(platform string) *Delivery {
 		a.Platforms = slices.Insert(a.Platforms, i, Delivery{Platform: platform, Paths: []string{}, Remarks: []Remark{}})
 	}
 	return &a.Platforms[i]
-}
-
-// SourcesOf lists the source files of an output. It is nil if path is none.
-func (o *Output) SourcesOf(path string) (sources []string) {
-	for _, file := range o.Files {
-		if file.Path == path {
-			sources = append(sources, file.Source)
-		}
-	}
-	for _, placed := range o.Placements {
-		if placed.Path == path {
-			sources = append(sources, placed.Item.Source)
-		}
-	}
-	for _, block := range o.Blocks {
-		if block.Path == path && sources == nil {
-			sources = []string{spec.ConfigFile}
-		}
-	}
-	for _, m := range o.Merges {
-		for _, entry := range m.Entries {
-			if m.Path == path && entry.Source != "" {
-				sources = append(sources, entry.Source)
-			}
-		}
-	}
-	slices.Sort(sources)
-	return slices.Compact(sources)
 }

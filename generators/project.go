@@ -6,8 +6,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/generators/internal/plan"
+	"github.com/trellis-gen/trellis-gen/generators/internal/render"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -26,22 +28,6 @@ type Project struct {
 	options Options
 }
 
-// Options say what a run may replace. Each file of the team's that it replaces
-// is kept in a backup. Paths are slash-separated, from the project root.
-type Options struct {
-	// Force lists files, or folders of them, that are in the way or were
-	// edited by hand. "." stands for all.
-	Force []string
-	// Adopt lists files whose whole content has moved into the source. They
-	// count as absent, and are removed if nothing is written in their place.
-	Adopt []string
-	// Claims lists, by settings file, entries that have moved into the source.
-	Claims map[string][]merge.Claim
-	// KeepMergedLock leaves a lock that git merged as it is, while it is right,
-	// so that a commit hook need not fail just to sort it.
-	KeepMergedLock bool
-}
-
 // Open loads and renders the project whose root folder is root. For an invalid
 // source the error is a schemas.Diagnostics with every finding.
 func Open(root string, options Options) (*Project, error) {
@@ -53,8 +39,8 @@ func Open(root string, options Options) (*Project, error) {
 	if err != nil {
 		return nil, err
 	}
-	if _, _, err := tree.Resolve(spec.Dir); err != nil {
-		return nil, schemas.Diagnostics{schemas.Errorf(schemas.Position{File: spec.Dir}, "cannot read the source: %v", errors.Unwrap(err)).
+	if _, _, err := tree.Resolve(trellisdir.Name); err != nil {
+		return nil, schemas.Diagnostics{schemas.Errorf(schemas.Position{File: trellisdir.Name}, "cannot read the source: %v", errors.Unwrap(err)).
 			WithHint("keep the folder in the project; `trellis-gen pack add` brings in a source that projects share")}
 	}
 	project := &Project{Root: root, Catalog: platforms.Open(tree), options: options}
@@ -68,10 +54,10 @@ func Open(root string, options Options) (*Project, error) {
 	reading.Wait()
 
 	var unrendered schemas.Diagnostics
-	project.Output, unrendered = Render(project.Source, project.Platforms, newLayout(tree, options.Adopt))
+	project.Output, unrendered = Render(project.Source, project.Platforms, render.NewLayout(tree, options.Adopt))
 	problems := slices.Concat(invalidSource, invalidPlatforms, unrendered, project.checkPlatforms()).Sorted()
 	if project.Source.Config.Platforms == nil && !problems.HasErrors() { // a fault may have hidden the list
-		problems.Add(schemas.Errorf(schemas.FileStart(spec.ConfigFile), "no platforms are listed").
+		problems.Add(schemas.Errorf(schemas.FileStart(trellisdir.Config), "no platforms are listed").
 			WithHint("add a line such as `platforms: [claude, codex]`, or `platforms: all`"))
 	}
 	if problems.HasErrors() {
@@ -90,25 +76,12 @@ func (p *Project) checkPlatforms() schemas.Diagnostics {
 }
 
 // Plan compares the output with the disk. It writes nothing.
-func (p *Project) Plan() (*Plan, error) { return NewPlan(p.Root, p.Output, p.options) }
+func (p *Project) Plan() (*Plan, error) { return plan.New(p.Root, p.Output, p.options) }
 
 // Generate plans and applies, while no other run can. If the plan has
 // conflicts it is returned with ErrConflicts, and nothing is written.
-func (p *Project) Generate() (*Plan, error) { return update(p.Root, p.Output, p.options) }
+func (p *Project) Generate() (*Plan, error) { return plan.Run(p.Root, p.Output, p.options) }
 
 // Clean removes all that was generated in the project at root, and the lock.
 // It does not read the source, which may be invalid.
-func Clean(root string, options Options) (*Plan, error) { return update(root, nil, options) }
-
-func update(root string, output *Output, options Options) (*Plan, error) {
-	unlock, err := lockRuns(root)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	plan, err := NewPlan(root, output, options)
-	if err != nil {
-		return nil, err
-	}
-	return plan, plan.Apply()
-}
+func Clean(root string, options Options) (*Plan, error) { return plan.Run(root, nil, options) }

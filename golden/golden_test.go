@@ -15,6 +15,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -43,10 +44,10 @@ func (g golden) generate(t *testing.T) (*generators.Project, map[string]string) 
 	t.Helper()
 	root := t.TempDir()
 	must(t, os.CopyFS(root, os.DirFS(filepath.Join("testdata", g.sample, "source"))))
-	config, err := os.ReadFile(filepath.Join(root, spec.ConfigFile))
+	config, err := os.ReadFile(filepath.Join(root, trellisdir.Config))
 	must(t, err)
 	config = []byte(strings.Replace(string(config), "platforms: all", "platforms: "+g.platform, 1))
-	must(t, os.WriteFile(filepath.Join(root, spec.ConfigFile), config, 0o666))
+	must(t, os.WriteFile(filepath.Join(root, trellisdir.Config), config, 0o666))
 	project, err := generators.Open(root, generators.Options{})
 	must(t, err)
 	plan, err := project.Generate()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"pgregory.net/rapid"
@@ -63,8 +64,8 @@ func TestNoSourceWidensAReadOnlyAgent(t *testing.T) {
 		}).Draw(t, "header")
 		description := rapid.SampledFrom([]string{"Reads.", "Reads: all of it", "|\nReads.", "Reads <example>\nuser: hi"}).Draw(t, "description")
 		project, problems := spec.Load(fstest.MapFS{
-			spec.ConfigFile:           {Data: []byte("dispatch: {devin: native, antigravity: native}")},
-			spec.Dir + "/agents/a.md": {Data: []byte("---\ndescription: " + description + "\n" + header + "\n---\nRead.\n")},
+			trellisdir.Config:                {Data: []byte("dispatch: {devin: native, antigravity: native}")},
+			trellisdir.Name + "/agents/a.md": {Data: []byte("---\ndescription: " + description + "\n" + header + "\n---\nRead.\n")},
 		})
 		if problems.HasErrors() {
 			t.Fatal(problems)

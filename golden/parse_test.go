@@ -11,7 +11,9 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -65,7 +67,7 @@ func checkText(output *generators.Output, file *generators.File) error {
 		return nil // the goldens show these
 	}
 	for _, value := range values {
-		if got, _ := value.(string); generators.WithoutPreface(got) == want {
+		if got, _ := value.(string); prompt.WithoutPreface(got) == want {
 			return nil
 		}
 	}
@@ -104,9 +106,9 @@ func TestAnyTextSurvivesEveryPlatformsEncoding(t *testing.T) {
 		item := fmt.Appendf(nil, "---\ndescription: %+q\n---\nx%s", description, anyText.Draw(t, "body"))
 		source := fstest.MapFS{}
 		for _, file := range []string{"agents/a.md", "skills/s/SKILL.md", "commands/c.md"} {
-			source[spec.Dir+"/"+file] = &fstest.MapFile{Data: item}
+			source[trellisdir.Name+"/"+file] = &fstest.MapFile{Data: item}
 		}
-		source[spec.Dir+"/rules/r.md"] = &fstest.MapFile{Data: append([]byte("---\npaths: '*.go'"), item[3:]...)}
+		source[trellisdir.Name+"/rules/r.md"] = &fstest.MapFile{Data: append([]byte("---\npaths: '*.go'"), item[3:]...)}
 		project, problems := spec.Load(source)
 		output, unrendered := generators.Render(project, all, generators.Layout{})
 		if problems.Add(unrendered...); problems.HasErrors() || project.Agents[0].Description != description {

@@ -10,7 +10,9 @@ import (
 	"slices"
 
 	"github.com/pelletier/go-toml/v2"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -19,7 +21,7 @@ import (
 var builtin embed.FS
 
 // ProjectDir holds a project's own platform folders.
-const ProjectDir = spec.Dir + "/platforms"
+const ProjectDir = trellisdir.Name + "/platforms"
 
 // SharedDir holds the templates that platforms of one shape have in common.
 const SharedDir = "shared"
@@ -76,7 +78,7 @@ func Plain() *Platform { return &Platform{Name: SharedDir, project: embed.FS{}} 
 func (c *Catalog) Get(name string) (*Platform, error) {
 	p := &Platform{Name: name, project: c.project}
 	file := ProjectDir + "/" + name + "/" + dataFile
-	source, err := spec.ReadFile(c.project, file, schemas.MaxDocumentBytes)
+	source, err := fsx.ReadFile(c.project, file, schemas.MaxDocumentBytes)
 	if err == nil {
 		if err := p.load(file, source).Err(); err != nil {
 			return nil, err
@@ -142,7 +144,7 @@ func (p *Platform) ReadFile(name string) ([]byte, error) {
 func (p *Platform) Locate(name string) (data []byte, projectFile string, err error) {
 	for _, dir := range []string{p.Name, SharedDir} {
 		projectFile = ProjectDir + "/" + dir + "/" + name
-		if data, err = spec.ReadFile(p.project, projectFile, spec.MaxTextBytes); !errors.Is(err, fs.ErrNotExist) {
+		if data, err = fsx.ReadFile(p.project, projectFile, trellisdir.MaxTextBytes); !errors.Is(err, fs.ErrNotExist) {
 			return data, projectFile, err
 		}
 		if data, err = builtin.ReadFile(dir + "/" + name); err == nil {

@@ -226,3 +226,6 @@ func Value(node *yaml.Node) any {
 	}
 	return node.Value
 }
+
+// A Decoder is Load, Decode or DecodeStrict.
+type Decoder func(kind Kind, file string, data []byte, into any) (*Document, Diagnostics)

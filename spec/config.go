@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -60,10 +62,8 @@ func ReadConfig(root fs.FS) (Config, error) {
 	return config, problems.Err()
 }
 
-type decodeFunc func(schemas.Kind, string, []byte, any) (*schemas.Document, schemas.Diagnostics)
-
-func readConfig(root fs.FS, decode decodeFunc) (Config, schemas.Diagnostics) {
-	_, noWorkflow := fs.Stat(root, WorkflowFile)
+func readConfig(root fs.FS, decode schemas.Decoder) (Config, schemas.Diagnostics) {
+	_, noWorkflow := fs.Stat(root, trellisdir.Workflow)
 	config := Config{
 		Builtin: noWorkflow == nil,
 		Outputs: Committed,
@@ -71,11 +71,11 @@ func readConfig(root fs.FS, decode decodeFunc) (Config, schemas.Diagnostics) {
 		Tasks:   defaultTaskConfig(),
 		Channel: defaultChannelConfig(),
 	}
-	data, err := ReadFile(root, ConfigFile, schemas.MaxDocumentBytes)
+	data, err := fsx.ReadFile(root, trellisdir.Config, schemas.MaxDocumentBytes)
 	var problems schemas.Diagnostics
-	config.Document, problems = decode("config", ConfigFile, data, &config)
+	config.Document, problems = decode("config", trellisdir.Config, data, &config)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		problems.Add(readError(ConfigFile, err))
+		problems.Add(trellisdir.ReadError(trellisdir.Config, err))
 	}
 	config.Platforms = lowerAll(config.Platforms)
 	config.Dispatch = lowerKeys(config.Dispatch)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
 )
@@ -96,7 +97,7 @@ func (c TaskConfig) PackageCalled(name string) (string, error) {
 	if i := slices.IndexFunc(names, func(known string) bool { return strings.EqualFold(known, name) }); i >= 0 {
 		return names[i], nil
 	}
-	return name, fmt.Errorf("unknown package %q; %s lists: %s", name, ConfigFile, cmp.Or(strings.Join(names, ", "), "none"))
+	return name, fmt.Errorf("unknown package %q; %s lists: %s", name, trellisdir.Config, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
 // resolvePackages spells the settings that name a package as packages does.

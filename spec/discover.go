@@ -8,12 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
 // An itemFile is a file that should hold an item.
 type itemFile struct {
-	source Source
+	source trellisdir.Source
 	kind   Kind
 	path   string // within the source
 	name   string // the identity that its place gives it
@@ -26,7 +28,7 @@ func (k Kind) Folder() string { return string(k) + "s" }
 
 // A walker lists a source's files, following links.
 type walker struct {
-	source   Source
+	source   trellisdir.Source
 	problems schemas.Diagnostics
 	links    []fs.FileInfo // the linked folders entered so far
 }
@@ -92,9 +94,9 @@ func (w *walker) assets(skillDir, dir string) []Asset {
 		case entry.isDir:
 			assets = append(assets, w.assets(skillDir, file)...)
 		case dir != skillDir || !isSkillFile(entry.name):
-			content, info, err := readFile(w.source.FS, file, MaxAssetBytes)
+			content, info, err := fsx.ReadFileInfo(w.source.FS, file, trellisdir.MaxAssetBytes)
 			if err != nil {
-				w.problems.Add(readError(w.source.Dir+"/"+file, err))
+				w.problems.Add(trellisdir.ReadError(w.source.Dir+"/"+file, err))
 				continue
 			}
 			assets = append(assets, Asset{
@@ -112,17 +114,17 @@ type dirEntry struct {
 }
 
 func (w *walker) list(dir string) []dirEntry {
-	if strings.Count(dir, "/") > MaxFolderDepth {
-		w.problems.Add(schemas.Errorf(schemas.FileStart(w.source.Dir+"/"+dir), "folders nest deeper than the limit of %d", MaxFolderDepth))
+	if strings.Count(dir, "/") > trellisdir.MaxFolderDepth {
+		w.problems.Add(schemas.Errorf(schemas.FileStart(w.source.Dir+"/"+dir), "folders nest deeper than the limit of %d", trellisdir.MaxFolderDepth))
 		return nil
 	}
 	found, err := fs.ReadDir(w.source.FS, dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.problems.Add(readError(path.Join(w.source.Dir, dir), err))
+		w.problems.Add(trellisdir.ReadError(path.Join(w.source.Dir, dir), err))
 	}
 	var entries []dirEntry
 	for _, entry := range found {
-		if IsLitter(entry.Name()) {
+		if trellisdir.IsLitter(entry.Name()) {
 			continue
 		}
 		isDir, ok := entry.IsDir(), true
@@ -152,7 +154,7 @@ func (w *walker) follow(link string) (isDir, ok bool) {
 		w.links = append(w.links, info)
 	}
 	if err != nil {
-		w.problems.Add(readError(w.source.Dir+"/"+link, err))
+		w.problems.Add(trellisdir.ReadError(w.source.Dir+"/"+link, err))
 		return false, false
 	}
 	return info.IsDir(), true
@@ -189,11 +191,11 @@ func IsDocumentation(name string) bool {
 // checkStrays reports files in .trellis/ that look like a misspelt source
 // file, whose limits would otherwise be passed over.
 func (l *loader) checkStrays() {
-	entries, _ := fs.ReadDir(l.root, Dir) // discover reports the error
+	entries, _ := fs.ReadDir(l.root, trellisdir.Name) // discover reports the error
 	files := []string{"config.yaml", "mcp.yaml", "hooks.yaml", "permissions.yaml", "instructions.md", "workflow.md"}
 	accepted := append([]string{"mcp.yml", "hooks.yml", "permissions.yml"}, files...)
 	for _, entry := range entries {
-		name, at := entry.Name(), schemas.FileStart(Dir+"/"+entry.Name())
+		name, at := entry.Name(), schemas.FileStart(trellisdir.Name+"/"+entry.Name())
 		if entry.IsDir() {
 			if meant := schemas.Nearest(name, append(sourceFolders(), "platforms")); meant != "" && !strings.EqualFold(meant, name) && name[0] != '.' {
 				l.problems.Add(schemas.Warnf(at, "this folder is not read").WithHint("did you mean %s/?", meant))

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
@@ -29,7 +32,7 @@ func (r *itemReader) read() anyItem {
 		r.skipHeaderless(md)
 		return nil
 	}
-	root, problems := ParseHeader(r.kind, r.file(), md)
+	root, problems := frontmatter.Parse(schemas.Kind(r.kind), r.file(), md)
 	r.problems.Add(problems...)
 	if root == nil {
 		return nil
@@ -40,8 +43,8 @@ func (r *itemReader) read() anyItem {
 		problems = slices.DeleteFunc(problems, func(d schemas.Diagnostic) bool { return strings.HasSuffix(d.Message, " is missing") })
 	}
 	r.problems.Add(problems...)
-	if node := crowded(r.item.Header.Root); node != nil {
-		r.problems.Add(tooManyEntries(schemas.Position{File: r.file(), Line: node.Line, Col: node.Column}))
+	if node := frontmatter.Crowded(r.item.Header.Root); node != nil {
+		r.problems.Add(frontmatter.TooManyEntries(schemas.Position{File: r.file(), Line: node.Line, Col: node.Column}))
 		return nil
 	}
 	r.readCommonKeys()
@@ -58,10 +61,10 @@ func (r *itemReader) read() anyItem {
 
 // skipHeaderless passes over a file that is not an agent, unless it looks like
 // one whose opening line is missing.
-func (r *itemReader) skipHeaderless(md Markdown) {
+func (r *itemReader) skipHeaderless(md frontmatter.Markdown) {
 	at := schemas.FileStart(r.file())
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(md.Body), "\n")
-	key, _, _ := cutKey(firstLine)
+	key, _, _ := frontmatter.CutKey(firstLine)
 	if _, known := schemas.Key(schemas.Kind(r.kind), key); known {
 		r.problems.Add(schemas.Errorf(at, "this header has no opening line").WithHint("put a line of --- above it"))
 	} else if !IsDocumentation(strings.ToUpper(path.Base(r.path))) {
@@ -69,11 +72,11 @@ func (r *itemReader) skipHeaderless(md Markdown) {
 	}
 }
 
-func (r *itemReader) markdown() (Markdown, bool) {
-	data, err := ReadFile(r.source.FS, r.path, MaxTextBytes)
+func (r *itemReader) markdown() (frontmatter.Markdown, bool) {
+	data, err := fsx.ReadFile(r.source.FS, r.path, trellisdir.MaxTextBytes)
 	if err != nil {
-		r.problems.Add(readError(r.file(), err))
-		return Markdown{}, false
+		r.problems.Add(trellisdir.ReadError(r.file(), err))
+		return frontmatter.Markdown{}, false
 	}
 	source, problems := schemas.DecodeText(r.file(), data)
 	output, probe := source, templateRun{source: r.source, config: r.config}
@@ -83,7 +86,7 @@ func (r *itemReader) markdown() (Markdown, bool) {
 			problems = nil // they are reported for the platforms that meet them
 		}
 	}
-	md, unsplit := SplitMarkdown(r.file(), output)
+	md, unsplit := frontmatter.Split(r.file(), output)
 	if problems == nil {
 		problems = unsplit
 	}
@@ -99,7 +102,7 @@ func (r *itemReader) renderer(source, header string) func(string) (string, schem
 	return func(platform string) (string, schemas.Diagnostics) {
 		run := templateRun{source: r.source, config: r.config, platform: platform}
 		output, problems := run.execute(r.path, source)
-		md, _ := SplitMarkdown(r.file(), output)
+		md, _ := frontmatter.Split(r.file(), output)
 		if problems == nil && md.Header != header {
 			problems.Add(schemas.Errorf(schemas.FileStart(r.file()), "the header depends on .Platform").WithHint("use overrides for one platform's fields"))
 		}
@@ -108,7 +111,7 @@ func (r *itemReader) renderer(source, header string) func(string) (string, schem
 }
 
 // newBody drops the blank lines around the text, and ends it with one line end.
-func newBody(md Markdown) Body {
+func newBody(md frontmatter.Markdown) Body {
 	body := Body{Text: md.Body, Line: md.BodyLine}
 	for line := range strings.Lines(md.Body) {
 		if strings.TrimSpace(line) != "" {
@@ -153,7 +156,7 @@ func (r *itemReader) readCommonKeys() {
 
 func (r *itemReader) reportUnknown(key string, node *yaml.Node) {
 	at := schemas.Position{File: r.file(), Line: node.Line, Col: node.Column}
-	if meant := limitingKey(r.kind, key); meant != "" {
+	if meant := frontmatter.LimitingKey(schemas.Kind(r.kind), key); meant != "" {
 		r.problems.Add(schemas.Errorf(at, "unknown key %q, so this %s would not be limited", key, r.kind).WithHint("did you mean %q?", meant))
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -18,9 +19,9 @@ var builtinFiles embed.FS
 const BuiltinDir = "(built-in)"
 
 // Builtin returns the built-in pack.
-func Builtin() Source {
+func Builtin() trellisdir.Source {
 	files, _ := fs.Sub(builtinFiles, "builtin") // the name is valid
-	return Source{FS: files, Dir: BuiltinDir}
+	return trellisdir.Source{FS: files, Dir: BuiltinDir}
 }
 
 // BuiltinItems lists the items of the built-in pack.
@@ -32,9 +33,9 @@ func BuiltinItems() []*Item {
 
 // items loads the project's items, then those of each pack and of the
 // built-in pack whose names are still free.
-func (l *loader) items(packs []Source) {
-	own, _ := fs.Sub(l.root, Dir) // the name is valid
-	sources := append([]Source{{FS: own, Dir: Dir}}, packs...)
+func (l *loader) items(packs []trellisdir.Source) {
+	own, _ := fs.Sub(l.root, trellisdir.Name) // the name is valid
+	sources := append([]trellisdir.Source{{FS: own, Dir: trellisdir.Name}}, packs...)
 	if l.project.Config.Builtin {
 		sources = append(sources, Builtin())
 	}
@@ -61,7 +62,7 @@ type identity struct {
 
 func (i *Item) identity() identity { return identity{i.Kind, i.Name} }
 
-func (l *loader) readSource(source Source) []anyItem {
+func (l *loader) readSource(source trellisdir.Source) []anyItem {
 	type result struct {
 		typed    anyItem
 		problems schemas.Diagnostics
@@ -79,7 +80,7 @@ func (l *loader) readSource(source Source) []anyItem {
 			continue
 		}
 		// A pack's instructions add to the project's, and do not yield to them.
-		if item := read.typed.item(); item.Kind == KindInstructions && source.Dir != Dir {
+		if item := read.typed.item(); item.Kind == KindInstructions && source.Dir != trellisdir.Name {
 			item.Name += "-" + Slug(KindRule, path.Base(source.Dir))
 		}
 		items = append(items, read.typed)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
+	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -55,8 +57,8 @@ func (r *itemReader) tools(key string) (tools []Tool, listed bool) {
 	for i, entry := range entries {
 		at := r.item.Header.At(key, strconv.Itoa(i))
 		for _, word := range splitWords(entry) {
-			if len(tools) > MaxHeaderEntries {
-				r.problems.Add(tooManyEntries(at))
+			if len(tools) > frontmatter.MaxEntries {
+				r.problems.Add(frontmatter.TooManyEntries(at))
 				return nil, listed
 			}
 			tool := ParseTool(word)
@@ -92,7 +94,7 @@ func splitWords(entry string) []string {
 		case ')':
 			depth--
 		}
-		return depth <= 0 && (isBlank(r) || r == ';')
+		return depth <= 0 && (frontmatter.IsBlank(r) || r == ';')
 	})
 }
 
@@ -145,8 +147,8 @@ func checkGlob(glob string) string {
 		return "excludes files, which no client's rules can do"
 	case strings.HasPrefix(glob, "../"):
 		return "is outside the project"
-	case ExpandBraces(glob) == nil:
-		return fmt.Sprintf("expands to more than the limit of %d patterns", MaxGlobPatterns)
+	case match.ExpandBraces(glob) == nil:
+		return fmt.Sprintf("expands to more than the limit of %d patterns", match.MaxGlobPatterns)
 	}
 	return ""
 }

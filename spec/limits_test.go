@@ -5,12 +5,15 @@ import (
 	"strings"
 	"testing"
 	"testing/fstest"
+
+	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 func loadFiles(files map[string]string) (*Project, string) {
 	source := fstest.MapFS{}
 	for name, content := range files {
-		source[Dir+"/"+name] = &fstest.MapFile{Data: []byte(content)}
+		source[trellisdir.Name+"/"+name] = &fstest.MapFile{Data: []byte(content)}
 	}
 	project, problems := Load(source)
 	return project, problems.Error()
@@ -26,11 +29,11 @@ func TestInputPastALimitIsRefused(t *testing.T) {
 		{"config.yaml", "vars: &a {b: *a}", "nest deeper than the limit"},
 		{"config.yaml", "vars: {a: " + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}", "nest deeper than the limit"},
 		{"config.yaml", strings.Repeat("#\n", 1<<20), "larger than the limit of 1 MiB"},
-		{"rules/a.md", strings.Repeat("x", MaxTextBytes+1), "larger than the limit of 8 MiB"},
+		{"rules/a.md", strings.Repeat("x", trellisdir.MaxTextBytes+1), "larger than the limit of 8 MiB"},
 		{"rules/a.md", "---\n" + strings.Repeat("#\n", 1<<20) + "---\n", "larger than the limit of 1 MiB"},
 		{"rules/a.md", "---\npaths: '" + strings.Repeat("{a,b}", 40) + "'\n---\n", "more than the limit of 1000 patterns"},
-		{"agents/a.md", "---\n" + strings.Repeat("key: x\n", MaxHeaderEntries+1) + "---\n", "more entries here than the limit"},
-		{"agents/a.md", "---\ntools: " + strings.Repeat("x,", MaxHeaderEntries+1) + "\n---\n", "a.md:2:8: there are more entries"},
+		{"agents/a.md", "---\n" + strings.Repeat("key: x\n", frontmatter.MaxEntries+1) + "---\n", "more entries here than the limit"},
+		{"agents/a.md", "---\ntools: " + strings.Repeat("x,", frontmatter.MaxEntries+1) + "\n---\n", "a.md:2:8: there are more entries"},
 		{"rules/" + strings.Repeat("d/", 40) + "a.md", "x", "folders nest deeper"},
 		{"rules/a.md", "caf\xe9", "a.md:1:4: this is not UTF-8 text"},
 		{"rules/a.md.tmpl", "{{range 1000000000000}}{{end}}", "limit of 200000 steps"},
@@ -88,7 +91,7 @@ func FuzzHeader(f *testing.F) {
 		if strings.Contains(before, "---") {
 			t.Skip("that ends the header")
 		}
-		project, problems := Load(fstest.MapFS{Dir + "/agents/a.md": {Data: []byte("---\n" + before + "\ntools: Read\n" + after + "\n---\n")}})
+		project, problems := Load(fstest.MapFS{trellisdir.Name + "/agents/a.md": {Data: []byte("---\n" + before + "\ntools: Read\n" + after + "\n---\n")}})
 		if !problems.HasErrors() && !project.Agents[0].Tools.Listed {
 			t.Errorf("the agent has every tool: %+v", project.Agents[0].Item)
 		}

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"io/fs"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -25,7 +28,7 @@ func Load(root fs.FS) (*Project, schemas.Diagnostics) {
 	l.settings()
 	l.hooks()
 	l.workflow()
-	l.guard(packs)
+	l.guard()
 	return l.project, l.problems.Sorted()
 }
 
@@ -34,12 +37,12 @@ func Load(root fs.FS) (*Project, schemas.Diagnostics) {
 func (l *loader) document(kind schemas.Kind, into any) *schemas.Document {
 	var doc *schemas.Document
 	for _, extension := range []string{".yaml", ".yml"} {
-		file := Dir + "/" + string(kind) + extension
-		data, err := ReadFile(l.root, file, schemas.MaxDocumentBytes)
+		file := trellisdir.Name + "/" + string(kind) + extension
+		data, err := fsx.ReadFile(l.root, file, schemas.MaxDocumentBytes)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
-			l.problems.Add(readError(file, err))
+			l.problems.Add(trellisdir.ReadError(file, err))
 		case doc != nil:
 			l.problems.Add(schemas.Errorf(schemas.FileStart(file), "%s exists too", doc.File).WithHint("keep one of them"))
 		default:
@@ -49,4 +52,10 @@ func (l *loader) document(kind schemas.Kind, into any) *schemas.Document {
 		}
 	}
 	return doc
+}
+
+func (l *loader) guard() {
+	rules, _, problems := guardrules.Load(l.root)
+	l.project.Guard = *rules
+	l.problems.Add(problems...)
 }

@@ -3,10 +3,11 @@
 package spec
 
 import (
-	"io/fs"
 	"slices"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
 )
@@ -23,8 +24,8 @@ type Project struct {
 
 	Settings Settings
 	Hooks    Hooks
-	Workflow *Workflow // nil without workflow.md
-	Guard    Guard
+	Workflow *workflowmd.Workflow // nil without workflow.md
+	Guard    guardrules.Set
 }
 
 // Items lists every agent, skill, command and rule.
@@ -168,9 +169,3 @@ const (
 	OnPaths   Activation = "paths"   // when a matching file is in play
 	OnRequest Activation = "request" // when the model or the user asks for it
 )
-
-// A Source is a folder in the layout of .trellis/.
-type Source struct {
-	FS  fs.FS
-	Dir string // how diagnostics name the folder
-}

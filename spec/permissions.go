@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -132,30 +133,11 @@ func (t Tool) MatchesCommand(words []string) bool {
 	}
 	pattern := t.Command()
 	text, line := unquoted(pattern.Text), unquoted(strings.Join(words, " "))
-	return MatchWildcard(text, line) || pattern.Prefix && MatchWildcard(text+" *", line)
+	return match.Wildcard(text, line) || pattern.Prefix && match.Wildcard(text+" *", line)
 }
 
 func unquoted(s string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(s, `"`, ""), "'", "")
-}
-
-// MatchWildcard reports whether s matches a pattern in which * stands for any
-// run of characters and all else for itself.
-func MatchWildcard(pattern, s string) bool {
-	first, rest, wild := strings.Cut(pattern, "*")
-	s, ok := strings.CutPrefix(s, first)
-	if !ok || !wild {
-		return ok && s == ""
-	}
-	for {
-		var part string
-		if part, rest, wild = strings.Cut(rest, "*"); !wild {
-			return strings.HasSuffix(s, part)
-		}
-		if _, s, ok = strings.Cut(s, part); !ok {
-			return false
-		}
-	}
 }
 
 // A PathBase is the folder that a path pattern starts from.
@@ -265,11 +247,11 @@ func (t Tool) MatchesURL(address string) bool {
 		host = host[:end]
 	}
 	host = (&url.URL{Host: host[strings.LastIndexByte(host, '@')+1:]}).Hostname()
-	return MatchWildcard(t.Domain(), strings.TrimSuffix(strings.ToLower(host), "."))
+	return match.Wildcard(t.Domain(), strings.TrimSuffix(strings.ToLower(host), "."))
 }
 
 // MatchesName reports whether the scope of an Agent or Skill rule matches a
 // name. An empty scope matches every name.
 func (t Tool) MatchesName(name string) bool {
-	return t.Scope == "" || MatchWildcard(strings.ToLower(t.Command().Text), strings.ToLower(name))
+	return t.Scope == "" || match.Wildcard(strings.ToLower(t.Command().Text), strings.ToLower(name))
 }

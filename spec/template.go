@@ -10,6 +10,8 @@ import (
 	"text/template"
 	"text/template/parse"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -39,7 +41,7 @@ func (d templateData) Platform() string {
 
 // A templateRun is one execution of a source template with its includes.
 type templateRun struct {
-	source       Source
+	source       trellisdir.Source
 	config       *Config
 	platform     string
 	readPlatform bool
@@ -89,7 +91,7 @@ func (r *templateRun) dot() any {
 // RunTemplate runs a project's own template on data, with the functions and
 // limits of a source template, less include and plus extra.
 func RunTemplate(file, text string, extra template.FuncMap, data any) (string, schemas.Diagnostics) {
-	run := templateRun{source: Source{Dir: path.Dir(file)}, data: data, extra: extra}
+	run := templateRun{source: trellisdir.Source{Dir: path.Dir(file)}, data: data, extra: extra}
 	return run.execute(path.Base(file), text)
 }
 
@@ -144,7 +146,7 @@ func (r *templateRun) include(name string, _ ...any) (string, error) {
 		return "", fmt.Errorf("includes nest deeper than the limit of %d", MaxIncludeDepth)
 	}
 	defer func() { r.depth-- }()
-	data, err := ReadFile(r.source.FS, name, MaxTextBytes)
+	data, err := fsx.ReadFile(r.source.FS, name, trellisdir.MaxTextBytes)
 	if err != nil {
 		return "", err
 	}
@@ -178,8 +180,8 @@ func withIntegers(value any) any {
 type limitedBuilder struct{ strings.Builder }
 
 func (b *limitedBuilder) Write(data []byte) (int, error) {
-	if b.Len()+len(data) > MaxTextBytes {
-		return 0, fmt.Errorf("the template's output passes the limit of %d MiB", MaxTextBytes>>20)
+	if b.Len()+len(data) > trellisdir.MaxTextBytes {
+		return 0, fmt.Errorf("the template's output passes the limit of %d MiB", trellisdir.MaxTextBytes>>20)
 	}
 	return b.Builder.Write(data)
 }

@@ -1,192 +1,70 @@
 package spec
 
 import (
-	"errors"
-	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
+	"sync"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
-// A Workflow is workflow.md: what agents are told at the start of a
-// conversation, at each prompt, and when they ask for a step.
-type Workflow struct {
-	States []State
-	// Index is the "## Phase Index" section, without its state blocks.
-	Index Passage
-	// Guides are the sections outside the index that a new conversation gets
-	// with it: routing, the excuses and the command table.
-	Guides []Passage
-	Phases []Phase
-	Routes []Route
-
-	// unclosed are the lines that would open a platform block if one closed it.
-	unclosed Passage
-	blocks   []*platformBlock
-}
-
-// A State is the reminder that each prompt gets while a task has one status.
-type State struct {
-	Name string
-	// Phase is the id of the phase heading that the block stands under, if any.
-	Phase string
-	Body  Passage
-	tag   workflowLine
-}
-
-// A Phase is a "## Phase ID" section, or any other section that holds steps.
-type Phase struct {
-	ID    string
-	Title string
-	Text  Passage // from its heading on, steps included
-	Steps []Step
-}
-
-// Before returns the phase's text up to one of its steps.
-func (p Phase) Before(step Step) Passage {
-	return p.Text.until(func(line workflowLine) bool { return line.number == step.Text[0].number })
-}
-
-// A Step is a "#### ID title" section.
-type Step struct {
-	ID    string
-	Title string
-	Text  Passage // from its heading on
-}
-
-// A Route is a skill that a row of the routing table names.
-type Route struct {
-	Skill string
-	At    schemas.Position
-}
-
-// A Passage is lines of the workflow, some perhaps for certain platforms only.
-type Passage []workflowLine
-
-// An Audience is the platform that reads the workflow. The zero Audience sees
-// every platform's text, with the markers that say whose it is.
-type Audience struct {
-	Platform, Title string
-	Dispatch        Dispatch
-}
-
-// labels are the folded names under which a platform block can address a.
-func (a Audience) labels() []string { return append(a.ownLabels(), a.mode()) }
-
-func (a Audience) ownLabels() []string {
-	name := foldName(a.Platform)
-	return []string{name, foldName(a.Title), name + a.mode(), name + "code", name + "cli", name + "agent"}
-}
-
-func (a Audience) mode() string {
-	if a.Dispatch == Inline {
-		return string(Inline)
-	}
-	return "subagent"
-}
-
-// Called reports whether name is one of the platform's own labels, and returns
-// the audience that it means: "codex-inline" also chooses the dispatch.
-func (a Audience) Called(name string) (Audience, bool) {
-	name = foldName(name)
-	for _, dispatch := range []Dispatch{a.Dispatch, Native, Inline} {
-		a.Dispatch = dispatch
-		if slices.Contains(a.ownLabels(), name) {
-			return a, true
-		}
-	}
-	return a, false
-}
-
-// filter returns the test for the lines that are meant for a.
-func (a Audience) filter() func(workflowLine) bool {
-	labels := a.labels()
-	return func(line workflowLine) bool {
-		return a.Platform == "" || line.block == nil || line.kind != markerLine && line.block.addresses(labels)
-	}
-}
-
-// For returns the text that an audience reads, without comments or runs of
-// blank lines.
-func (p Passage) For(audience Audience) string {
-	var out strings.Builder
-	sees, afterBlank := audience.filter(), true
-	for _, line := range p {
-		blank := line.kind == proseLine && strings.TrimSpace(line.text) == ""
-		if line.kind == commentLine || !sees(line) || blank && afterBlank {
-			continue
-		}
-		afterBlank = blank
-		out.WriteString(line.text)
-		out.WriteByte('\n')
-	}
-	return strings.TrimSpace(out.String())
-}
-
-// State returns the block for a status. An inline platform prefers the block
-// named STATUS-inline, and of two blocks with one name the later wins.
-func (w *Workflow) State(status string, audience Audience) (State, bool) {
-	names, sees := []string{foldName(status)}, audience.filter()
-	if audience.Dispatch == Inline {
-		names = []string{names[0] + string(Inline), names[0]}
-	}
-	for _, name := range names {
-		for _, state := range slices.Backward(w.States) {
-			if foldName(state.Name) == name && sees(state.tag) {
-				return state, true
-			}
-		}
-	}
-	return State{}, false
-}
-
-// ReadWorkflow reads the workflow of the project at root, quickly enough for
-// a hook. It returns nil if there is none; from a damaged file it returns
-// what is whole, with the damage.
-func ReadWorkflow(root fs.FS) (*Workflow, schemas.Diagnostics) {
-	data, err := ReadFile(root, WorkflowFile, MaxTextBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	} else if err != nil {
-		return new(Workflow), schemas.Diagnostics{readError(WorkflowFile, err)}
-	}
-	source, problems := schemas.DecodeText(WorkflowFile, data)
-	if problems != nil {
-		return new(Workflow), problems
-	}
-	return ParseWorkflow(source)
-}
-
 // workflow runs after the items are loaded.
 func (l *loader) workflow() {
-	w, problems := ReadWorkflow(l.root)
+	w, problems := workflowmd.Read(l.root)
 	l.project.Workflow = w
 	l.problems.Add(problems...)
 	if w == nil {
 		return
 	}
-	l.problems.Add(w.checkSchema()...)
-	if !problems.HasErrors() { // damage hides sections, which these would miss
-		l.problems.Add(w.checkRepeats()...)
-		l.problems.Add(w.checkIndex()...)
-		l.problems.Add(w.checkRoutes(l.project, l.root)...)
+	l.problems.Add(w.Check(!problems.HasErrors())...)
+	if !problems.HasErrors() {
+		l.problems.Add(checkRoutes(w, l.project, l.root)...)
 	}
 }
 
-// ContextPrelude is the text, put before the prompt of an agent that has a
-// Context, that tells it to fetch its task context unless a hook delivered it.
-func ContextPrelude(agent *Agent, runtimeCommand string) string {
-	if agent.Context == "" {
-		return ""
+// checkRoutes finds the routes that lead to nothing in the source.
+func checkRoutes(w *workflowmd.Workflow, project *Project, root fs.FS) (problems schemas.Diagnostics) {
+	flatten := strings.NewReplacer("/", "-", ":", "-")
+	var names []string
+	known := map[string]bool{}
+	for _, item := range slices.Concat(itemsOf(project.Skills), itemsOf(project.Agents), itemsOf(project.Commands)) {
+		names = append(names, item.Name)
+		known[workflowmd.FoldName(flatten.Replace(item.Name))] = true
 	}
-	manifest := strings.TrimSuffix(agent.Context, ".jsonl")
-	opening := fmt.Sprintf("Unless you were just given a `task-context` block for `%s.jsonl`, load your task's context first. ", manifest)
-	byHand := fmt.Sprintf("the files listed in the task folder's `%s.jsonl`, then its `prd.md`, `design.md` and `implement.md`, where they exist.", manifest)
-	if !agent.Tools.Allows("Bash") {
-		return opening + "Read " + byHand + " If you were not told the folder (`Active task: FOLDER`), ask for it; do not guess."
+	handWritten := sync.OnceValue(func() []string { return clientItems(root) })
+	for _, route := range w.Routes {
+		plugin, _, namespaced := strings.Cut(route.Skill, ":")
+		if known[workflowmd.FoldName(flatten.Replace(route.Skill))] || namespaced && plugin != "trellis" {
+			continue
+		}
+		if slices.Contains(handWritten(), route.Skill) {
+			problems.Add(schemas.Warnf(route.At, "this routes to %q, which is in a client's folder but not in the source", route.Skill).
+				WithHint("run `trellis-gen import`, so that every client has it"))
+			continue
+		}
+		problem := workflowmd.Misleading(route.At, "this routes to %q, but the source has no such skill", route.Skill).
+			WithHint(`write %s/skills/%s/SKILL.md; if it is a client's own, name it in a sentence, such as "the client's %[2]s"`, trellisdir.Name, route.Skill)
+		if nearest := schemas.Nearest(route.Skill, names); nearest != "" {
+			problem = problem.WithHint("did you mean %q?", nearest)
+		}
+		problems.Add(problem)
 	}
-	return opening + fmt.Sprintf("Run `%s context agent %s`, adding `--task FOLDER` if you were given one (`Active task: FOLDER`). If it cannot run, read %s",
-		runtimeCommand, manifest, byHand)
+	return problems
+}
+
+// clientItems names the skills, agents and commands in clients' folders.
+func clientItems(root fs.FS) (names []string) {
+	for _, kind := range []Kind{KindSkill, KindAgent, KindCommand} {
+		files, _ := fs.Glob(root, ".*/"+kind.Folder()+"/*") // the pattern is valid
+		for _, file := range files {
+			if name, _, _ := strings.Cut(path.Base(file), "."); !strings.HasPrefix(file, trellisdir.Name+"/") {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
 }

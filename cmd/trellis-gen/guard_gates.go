@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func newGuardCheckCommand() *cobra.Command {
@@ -134,7 +134,7 @@ func newGuardCheckpointCommand() *cobra.Command {
 			}
 			if len(args) > 0 {
 				var names []string
-				due = slices.DeleteFunc(slices.Clone(due), func(c spec.Checkpoint) bool {
+				due = slices.DeleteFunc(slices.Clone(due), func(c guardrules.Checkpoint) bool {
 					names = append(names, c.Subject)
 					return !c.Named(args[0])
 				})

@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func newGuardInitCommand() *cobra.Command {
@@ -55,7 +55,7 @@ func newGuardTestCommand() *cobra.Command {
 		RunE: withRules(func(r guardRun, project *guard.Project, _ []string) error {
 			results, failed := project.Test(), 0
 			if len(results) == 0 {
-				return exit.Errorf(exit.Failure, "there are no examples; list some under `cases:` in %s/tests.yaml", spec.GuardDir)
+				return exit.Errorf(exit.Failure, "there are no examples; list some under `cases:` in %s/tests.yaml", guardrules.Folder)
 			}
 			for _, result := range results {
 				if result.Failure == "" {

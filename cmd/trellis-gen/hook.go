@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
@@ -48,7 +49,7 @@ project root, with Claude Code's payload.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return runHook(cmd, args, combined) },
 	}
-	cmd.Flags().BoolVar(&combined, hook.CombinedFlag, false, "run the built-in handlers, then each argument after -- as a command, and give one answer")
+	cmd.Flags().BoolVar(&combined, callback.CombinedFlag, false, "run the built-in handlers, then each argument after -- as a command, and give one answer")
 	cmd.Flags().String("note", "", "ignored: text for a client that shows the command line when it fails")
 	return cmd
 }

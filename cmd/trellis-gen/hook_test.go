@@ -13,6 +13,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 )
 
@@ -83,7 +84,7 @@ func (c hookClient) entry(t *testing.T, root string) map[string]any {
 		t.Fatalf("%s: %v", c.file, err)
 	}
 	entries := slices.DeleteFunc(hookEntries(settings), func(entry map[string]any) bool {
-		parsed, _ := hook.ParseEntry(entry["command"].(string))
+		parsed, _ := callback.ParseHook(entry["command"].(string))
 		return parsed.Platform != c.name || parsed.Event != hook.PreToolUse
 	})
 	if len(entries) != 1 {

@@ -14,9 +14,9 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/fromtrellis"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 const trellisOrigin = "trellis"
@@ -134,7 +134,7 @@ func finishImport(cmd *cobra.Command, root string, force []string) error {
 		return failed()
 	}
 	if err == nil && outcome != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Finished an import that was interrupted. What it replaced is kept in %s/backups.\n", spec.RuntimeDir)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Finished an import that was interrupted. What it replaced is kept in %s/backups.\n", trellisdir.Runtime)
 	}
 	return err
 }
@@ -194,7 +194,7 @@ func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) 
 	if report.Enabled != nil {
 		enabled = ", for " + strings.Join(report.Enabled, ", ")
 	}
-	fmt.Fprintf(stdout, "%s %s into %s/%s.\n", verb, countImported(report), spec.Dir, text.Printable(enabled))
+	fmt.Fprintf(stdout, "%s %s into %s/%s.\n", verb, countImported(report), trellisdir.Name, text.Printable(enabled))
 }
 
 func countImported(report *migrate.Report) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -96,7 +97,7 @@ func initProject(cmd *cobra.Command, flags initFlags) error {
 		return err
 	}
 	if created {
-		fmt.Fprintf(cmd.OutOrStdout(), "Created %s for %s.\n", spec.Dir, strings.Join(options.Platforms, ", "))
+		fmt.Fprintf(cmd.OutOrStdout(), "Created %s for %s.\n", trellisdir.Name, strings.Join(options.Platforms, ", "))
 	} else if err := enablePlatforms(cmd, root, flags.platforms); err != nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func enablePlatforms(cmd *cobra.Command, root string, names []string) error {
 	}
 	added, err := scaffold.EnablePlatforms(root, names)
 	if err == nil && len(added) > 0 {
-		fmt.Fprintf(cmd.OutOrStdout(), "Added %s to the platforms in %s.\n", strings.Join(added, ", "), spec.ConfigFile)
+		fmt.Fprintf(cmd.OutOrStdout(), "Added %s to the platforms in %s.\n", strings.Join(added, ", "), trellisdir.Config)
 	}
 	return err
 }

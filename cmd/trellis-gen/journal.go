@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -125,8 +126,8 @@ func readContentFile(name string) (string, error) {
 }
 
 func readDetails(name string, from io.Reader) (details string, err error) {
-	data, err := io.ReadAll(io.LimitReader(from, spec.MaxTextBytes+1))
-	if len(data) > spec.MaxTextBytes {
+	data, err := io.ReadAll(io.LimitReader(from, trellisdir.MaxTextBytes+1))
+	if len(data) > trellisdir.MaxTextBytes {
 		err = errors.New("it is larger than the limit of 8 MiB")
 	}
 	if err == nil {

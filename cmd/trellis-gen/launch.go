@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/launch"
 )
 
@@ -19,11 +20,11 @@ Generated files call this for a client that cannot expand them itself.`,
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				args = slices.Insert(args, dash, "--")
 			}
-			line, err := launch.Parse(args)
+			line, err := callback.ParseLaunch(args)
 			if err != nil {
 				return usageError(cmd, err)
 			}
-			return line.Run()
+			return launch.Run(line)
 		},
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/pack"
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -52,7 +53,7 @@ func withPacks(names []string, run func(*pack.Store) error) error {
 }
 
 func newPackAddCommand() *cobra.Command {
-	var pin spec.Pack
+	var pin packpin.Pack
 	cmd := &cobra.Command{
 		Use:   "add GIT-URL[@REF]",
 		Short: "Copy a pack into the project and pin it",

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -35,7 +36,7 @@ func mentionedCommands(prompt string) []string {
 // packCommands lists the calls in each prompt of the pack, in their order.
 func packCommands(t *testing.T) map[string][]string {
 	t.Helper()
-	calls := map[string][]string{"prelude": mentionedCommands(spec.ContextPrelude(&spec.Agent{Context: "implement.jsonl"}, "trellis-gen"))}
+	calls := map[string][]string{"prelude": mentionedCommands(prompt.ContextPrelude(&spec.Agent{Context: "implement.jsonl"}, "trellis-gen"))}
 	pack, count := spec.Builtin().FS, 0
 	err := fs.WalkDir(pack, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.IsDir() {

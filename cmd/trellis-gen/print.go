@@ -8,10 +8,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 	"golang.org/x/term"
 )
 
@@ -63,7 +64,7 @@ func severityColour(severity schemas.Severity) string {
 }
 
 func sourceLines(root, file string) []string {
-	data, err := spec.ReadFile(os.DirFS(root), file, spec.MaxTextBytes)
+	data, err := fsx.ReadFile(os.DirFS(root), file, trellisdir.MaxTextBytes)
 	if err != nil {
 		return nil
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
-const installProgram = "install trellis-gen on the PATH, or set runtime.command in " + spec.ConfigFile
+const installProgram = "install trellis-gen on the PATH, or set runtime.command in " + trellisdir.Config
 
 func checkProgram(project *generators.Project) Finding {
 	found, err := locate(project.Root, project.Source.Config.Runtime.Command)

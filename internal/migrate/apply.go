@@ -15,15 +15,15 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // An import first writes its files aside, and then its steps. Killed before
 // that, it has changed nothing; killed after, the next run does the steps again.
 const (
-	stageDir  = spec.RuntimeDir + "/import"
-	stepsFile = spec.RuntimeDir + "/import.pending"
-	flockFile = spec.RuntimeDir + "/import.flock"
+	stageDir  = trellisdir.Runtime + "/import"
+	stepsFile = trellisdir.Runtime + "/import.pending"
+	flockFile = trellisdir.Runtime + "/import.flock"
 )
 
 // steps are what an import does besides moving its files in. Each may be repeated.
@@ -100,7 +100,7 @@ func Resume(root string, force []string) (*Outcome, error) {
 
 // stateOf changes when another run imports or generates.
 func stateOf(root string) (state string) {
-	for _, name := range []string{spec.ConfigFile, lock.File, stepsFile} {
+	for _, name := range []string{trellisdir.Config, lock.File, stepsFile} {
 		data, _ := os.ReadFile(filepath.Join(root, name)) // to be absent is a state too
 		state += lock.Hash(data)
 	}
@@ -171,7 +171,7 @@ func (s *steps) run(root string) (*Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := moveIn(tree, spec.Dir); err != nil {
+	if err := moveIn(tree, trellisdir.Name); err != nil {
 		return nil, err
 	}
 	project, err := generators.Open(root, s.Takeover)
@@ -192,7 +192,7 @@ func (n *newProject) create(root string) error {
 	if _, err := scaffold.Init(root, scaffold.InitOptions{Platforms: n.Platforms}); err != nil {
 		return err
 	}
-	file := filepath.Join(root, spec.ConfigFile)
+	file := filepath.Join(root, trellisdir.Config)
 	config, err := os.ReadFile(file)
 	if err != nil || n.NativeAgents == nil {
 		return err

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -56,7 +56,7 @@ func (f *clientFile) canonical() *document {
 	case spec.KindAgent:
 		f.readAgent(d)
 	case spec.KindCommand:
-		d.body = generators.CanonicalPrompt(f.platform.Arguments, d.body)
+		d.body = prompt.Canonical(f.platform.Arguments, d.body)
 	case spec.KindRule:
 		f.readScope(d)
 	}
@@ -206,9 +206,9 @@ func (f *clientFile) readScope(d *document) {
 // readAgent takes the limits, and undoes what we put before a prompt.
 func (f *clientFile) readAgent(d *document) {
 	whole := d.body
-	d.body = generators.WithoutPreface(whole)
+	d.body = prompt.WithoutPreface(whole)
 	preface := strings.TrimSuffix(whole, d.body)
-	if limit := generators.StatedLimit(preface); limit.Limited() {
+	if limit := prompt.StatedLimit(preface); limit.Limited() {
 		setLimit(d, limit)
 	} else if !f.isCanonical() {
 		setLimit(d, f.limit())

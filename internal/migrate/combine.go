@@ -8,7 +8,9 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -46,7 +48,7 @@ func (m *migrator) family(id identity) *family {
 // its text cannot be edited blindly.
 func (m *migrator) savedItem(model *spec.Item) *item {
 	it := &item{kind: model.Kind, file: model.Source, origin: model.Source}
-	data, err := spec.ReadFile(m.tree, model.Source, spec.MaxTextBytes)
+	data, err := fsx.ReadFile(m.tree, model.Source, trellisdir.MaxTextBytes)
 	if err == nil && !strings.HasSuffix(model.Source, ".tmpl") {
 		if it.doc, err = parseMarkdown(model.Kind, model.Source, data); err == nil && it.load() == nil {
 			it.saved, it.assets = it.doc.String(), m.assets[model]

@@ -9,8 +9,9 @@ import (
 	"strings"
 
 	"github.com/pelletier/go-toml/v2/unstable"
-	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -41,11 +42,11 @@ func parseMarkdown(kind spec.Kind, file string, data []byte) (*document, error) 
 	if problems != nil {
 		return nil, problems
 	}
-	md, problems := spec.SplitMarkdown(file, source)
+	md, problems := frontmatter.Split(file, source)
 	if problems != nil || !md.HasHeader {
 		return &document{body: source}, problems.Err()
 	}
-	root, problems := spec.ParseHeader(kind, file, md)
+	root, problems := frontmatter.Parse(schemas.Kind(kind), file, md)
 	if problems.HasErrors() {
 		return nil, problems
 	}
@@ -59,7 +60,7 @@ func splitEntries(header string, firstLine int, root *yaml.Node) *document {
 	d := &document{}
 	lines := slices.Collect(strings.Lines(header))
 	for i, line := range lines {
-		if strings.TrimSpace(line) == "# "+generators.Notice {
+		if strings.TrimSpace(line) == "# "+prompt.Notice {
 			lines[i], d.generated = "", true
 		}
 	}
@@ -88,7 +89,7 @@ func parseNative(kind spec.Kind, target *platforms.Target, file string, data []b
 	if err != nil {
 		return nil, err
 	}
-	d := &document{generated: bytes.HasPrefix(data, []byte("# "+generators.Notice))}
+	d := &document{generated: bytes.HasPrefix(data, []byte("# "+prompt.Notice))}
 	if !d.generated && format == platforms.TOML {
 		d.lead = tomlComments(data)
 	}
@@ -250,7 +251,7 @@ func (d *document) header() string {
 
 func (d *document) String() string {
 	header := d.header()
-	if md, problems := spec.SplitMarkdown("", d.body); header == "" && !md.HasHeader && problems == nil {
+	if md, problems := frontmatter.Split("", d.body); header == "" && !md.HasHeader && problems == nil {
 		return d.body
 	}
 	return "---\n" + header + "---\n" + d.body

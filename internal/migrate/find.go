@@ -8,8 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -52,7 +54,7 @@ func isHidden(place string) bool {
 }
 
 func (m *migrator) appendRead(found []*clientFile, f *clientFile) []*clientFile {
-	data, err := spec.ReadFile(m.tree, f.path, spec.MaxTextBytes)
+	data, err := fsx.ReadFile(m.tree, f.path, trellisdir.MaxTextBytes)
 	if err == nil {
 		f.page, err = parseNative(f.kind, f.target, f.path, data)
 	}
@@ -139,7 +141,7 @@ func (m *migrator) readAsset(file string) (asset spec.Asset, err error) {
 	info, err := m.tree.Stat(file)
 	if err == nil {
 		asset.Executable = info.Mode()&0o100 != 0
-		asset.Content, err = spec.ReadFile(m.tree, file, spec.MaxAssetBytes)
+		asset.Content, err = fsx.ReadFile(m.tree, file, trellisdir.MaxAssetBytes)
 	}
 	return asset, err
 }
@@ -156,8 +158,8 @@ func (f *clientFile) recogniseStandIn() {
 		return !slices.ContainsFunc(p.Command.Fields, func(field platforms.Field) bool { return field.Key == e.key })
 	}
 	ownAsset := func(asset spec.Asset) bool { return asset.Path != p.Skill.ManualFile }
-	switch name, ok := strings.CutSuffix(f.place, generators.StandInSuffix); {
-	case ok && standsIn(&p.Inline) && generators.WithoutPreface(f.page.body) != f.page.body:
+	switch name, ok := strings.CutSuffix(f.place, prompt.StandInSuffix); {
+	case ok && standsIn(&p.Inline) && prompt.WithoutPreface(f.page.body) != f.page.body:
 		f.kind, f.target, f.place = spec.KindAgent, &p.Inline, name
 	case standsIn(&p.Command) && slices.ContainsFunc(p.Command.Fields, func(field platforms.Field) bool { return field.Value != nil }) &&
 		!slices.ContainsFunc(p.Command.Fields, lacks) && !slices.ContainsFunc(f.page.entries, foreign) && !slices.ContainsFunc(f.assets, ownAsset):
@@ -223,7 +225,7 @@ func (m *migrator) filesIn(folder string) []string { return m.walk(folder, nil) 
 
 func (m *migrator) walk(folder string, above []string) (files []string) {
 	target := m.resolved(folder)
-	if slices.Contains(above, target) || len(above) > spec.MaxFolderDepth {
+	if slices.Contains(above, target) || len(above) > trellisdir.MaxFolderDepth {
 		return []string{folder}
 	}
 	entries, err := fs.ReadDir(m.tree, folder)

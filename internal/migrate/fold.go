@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -54,7 +55,7 @@ func editable(source string) error {
 	case strings.HasPrefix(source, spec.BuiltinDir):
 		return errors.New("it is built in; copy it into the project with `trellis-gen eject`, and import again")
 	case !isOwnSource(source):
-		return fmt.Errorf("its source %s belongs to a pack; copy that into %s/, and import again", source, spec.Dir)
+		return fmt.Errorf("its source %s belongs to a pack; copy that into %s/, and import again", source, trellisdir.Name)
 	}
 	return nil
 }

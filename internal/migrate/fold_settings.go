@@ -6,9 +6,9 @@ import (
 	"slices"
 	"testing/fstest"
 
-	"github.com/trellis-gen/trellis-gen/generators/settings"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )

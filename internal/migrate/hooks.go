@@ -11,9 +11,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators/settings"
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -71,7 +72,7 @@ func (m *migrator) findHooks(p *platforms.Platform) error {
 }
 
 func (m *migrator) hookElements(place platforms.HookPlace) ([]hookElement, error) {
-	data, err := spec.ReadFile(m.tree, place.File, merge.MaxBytes)
+	data, err := fsx.ReadFile(m.tree, place.File, merge.MaxBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +182,7 @@ func readHandler(p *platforms.Platform, nativeEvent string, handler merge.Object
 		timeout /= 1000
 	}
 	h.Seconds = int(timeout + 0.999)
-	if entry, isOurs := hook.ParseEntry(h.Command); isOurs {
+	if entry, isOurs := callback.ParseHook(h.Command); isOurs {
 		h.Event, h.Matcher = entry.Event, canonicalMatcher(p, matcher)
 		for _, h.Command = range entry.Commands {
 			hooks = append(hooks, h)

@@ -8,14 +8,16 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-const instructionsFile = spec.Dir + "/instructions.md"
+const instructionsFile = trellisdir.Name + "/instructions.md"
 
 // An instruction is one always-on text, with the files that hold it.
 type instruction struct {
@@ -76,9 +78,9 @@ func (m *migrator) handWritten(file string) (string, error) {
 	if m.edited[target] {
 		return "", fmt.Errorf("its generated block was edited; `trellis-gen import %s` keeps the edit", file)
 	}
-	data, err := spec.ReadFile(m.tree, file, spec.MaxTextBytes)
+	data, err := fsx.ReadFile(m.tree, file, trellisdir.MaxTextBytes)
 	if err == nil && m.owns(file, lock.Block) {
-		data, err = generators.WithoutBlock(file, data)
+		data, err = block.Remove(file, data)
 	}
 	if err != nil {
 		return "", err
@@ -196,11 +198,11 @@ func (m *migrator) audienceOfFirst() (audience []string) {
 // source has it.
 func (m *migrator) saveInstruction(text string, audience []string, label string) (file string, isNew bool) {
 	for n := 0; ; n++ {
-		switch file = fmt.Sprintf("%s/instructions.%s-%d.md", spec.Dir, label, n); n {
+		switch file = fmt.Sprintf("%s/instructions.%s-%d.md", trellisdir.Name, label, n); n {
 		case 0:
 			file = instructionsFile
 		case 1:
-			file = spec.Dir + "/instructions." + label + ".md"
+			file = trellisdir.Name + "/instructions." + label + ".md"
 		}
 		d := &document{}
 		if data, err := m.readSource(file); err == nil {

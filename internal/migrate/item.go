@@ -11,7 +11,10 @@ import (
 	"testing/fstest"
 
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -45,7 +48,7 @@ func sourceFile(kind spec.Kind, place string) string {
 	if kind == spec.KindSkill {
 		place += "/SKILL"
 	}
-	return spec.Dir + "/" + kind.Folder() + "/" + place + ".md"
+	return trellisdir.Name + "/" + kind.Folder() + "/" + place + ".md"
 }
 
 // load checks the item as generate will, and names its origin in the errors.
@@ -88,7 +91,7 @@ func (it *item) render(config spec.Config, like *clientFile) *document {
 	it.loaded.Config.Models, it.loaded.Config.Dispatch = config.Models, map[string]spec.Dispatch{p.Name: dispatch}
 	output, problems := generators.Render(it.loaded, []*platforms.Platform{p}, generators.Layout{})
 	i := slices.IndexFunc(output.Files, func(file *generators.File) bool { return file.Item != nil })
-	if i < 0 || problems.HasErrors() || strings.HasPrefix(output.Files[i].Path, generators.PointedRulesDir) {
+	if i < 0 || problems.HasErrors() || strings.HasPrefix(output.Files[i].Path, prompt.PointedRulesDir) {
 		return nil
 	}
 	content, _ := output.Files[i].Bytes() // what fails here fails generate, which says why
@@ -177,7 +180,7 @@ func sameAsset(a, b spec.Asset) bool { return a.Path == b.Path && bytes.Equal(a.
 func scope(rule *spec.Rule) string {
 	var globs []string
 	for _, glob := range rule.Paths {
-		globs = append(globs, spec.ExpandBraces(spec.RootedGlob(glob))...)
+		globs = append(globs, match.ExpandBraces(match.RootedGlob(glob))...)
 	}
 	return string(rule.Activation) + " " + strings.Join(sortedSet(globs), ",")
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -134,7 +135,7 @@ func (m *migrator) listNestedInstructions() {
 		name := entry.Name()
 		stem, variant, _ := strings.Cut(strings.TrimSuffix(name, ".md"), ".")
 		switch {
-		case entry.IsDir() && file != "." && (name[0] == '.' || name == "node_modules" || name == "vendor" || strings.Count(file, "/") > spec.MaxFolderDepth):
+		case entry.IsDir() && file != "." && (name[0] == '.' || name == "node_modules" || name == "vendor" || strings.Count(file, "/") > trellisdir.MaxFolderDepth):
 			return fs.SkipDir
 		case m.seen[file] || !strings.HasSuffix(name, ".md") || !slices.Contains(names, stem):
 		case variant == "local" || variant == "override":

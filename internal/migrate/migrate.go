@@ -16,6 +16,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -50,7 +52,7 @@ type migrator struct {
 	assets          map[*spec.Item][]spec.Asset
 	hasInstructions bool
 	// policy is one that was generated from a source that is not here.
-	policy *spec.Policy
+	policy *policy.Policy
 
 	seen    map[string]bool
 	decoded map[string]merge.Object
@@ -172,7 +174,7 @@ func newMigrator(root string, options Options) (*migrator, error) {
 		dispatch:  map[string]bool{},
 		settings:  foundSettings{changed: map[string]*spec.Server{}, knownRules: map[ruleKey]bool{}, editedHooks: map[int]*spec.Hook{}},
 	}
-	if m.exists(spec.ConfigFile) {
+	if m.exists(trellisdir.Config) {
 		err = m.openProject(root)
 	}
 	return m, err
@@ -188,7 +190,7 @@ func (m *migrator) openProject(root string) (err error) {
 		return err
 	}
 	m.config, m.conflicts = m.project.Source.Config, plan.Conflicts
-	for _, name := range []string{lock.File, spec.RuntimeDir + "/generated.lock"} {
+	for _, name := range []string{lock.File, trellisdir.Runtime + "/generated.lock"} {
 		data, _ := fs.ReadFile(m.tree, name) // the plan has read those that exist
 		for _, record := range lock.Parse(data).Records {
 			m.locked[m.resolved(record.Path)] = append(m.locked[m.resolved(record.Path)], record)
@@ -226,7 +228,7 @@ func (m *migrator) openProject(root string) (err error) {
 
 // isOwnSource is false for what comes from a pack, the built-in one included.
 func isOwnSource(file string) bool {
-	return strings.HasPrefix(file, spec.Dir+"/") && !strings.HasPrefix(file, spec.Dir+"/packs/")
+	return strings.HasPrefix(file, trellisdir.Name+"/") && !strings.HasPrefix(file, trellisdir.Name+"/packs/")
 }
 
 func (m *migrator) owns(file string, kind lock.Kind) bool {
@@ -303,9 +305,9 @@ func (m *migrator) saveConfig() error {
 		m.steps.Init = &newProject{m.Enabled, nativeAgents}
 		return nil
 	}
-	data, err := m.readSource(spec.ConfigFile)
+	data, err := m.readSource(trellisdir.Config)
 	if err == nil && len(m.Enabled)+len(nativeAgents) > 0 {
-		m.writeText(spec.ConfigFile, configured(data, m.Enabled, nativeAgents))
+		m.writeText(trellisdir.Config, configured(data, m.Enabled, nativeAgents))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -93,7 +94,7 @@ func (m *migrator) readSource(name string) ([]byte, error) {
 	if planned, ok := m.writes[name]; ok {
 		return planned.content, nil
 	}
-	return spec.ReadFile(m.tree, name, spec.MaxTextBytes)
+	return fsx.ReadFile(m.tree, name, trellisdir.MaxTextBytes)
 }
 
 // isTaken ignores letter case, as most Macs and Windows machines do.
@@ -110,7 +111,7 @@ func (m *migrator) write(name string, content []byte, executable bool) {
 
 // writeText keeps the line ends of a file that exists.
 func (m *migrator) writeText(name, text string) {
-	if old, _ := spec.ReadFile(m.tree, name, spec.MaxTextBytes); bytes.Contains(old, []byte("\r\n")) {
+	if old, _ := fsx.ReadFile(m.tree, name, trellisdir.MaxTextBytes); bytes.Contains(old, []byte("\r\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	m.write(name, []byte(text), false)
@@ -148,8 +149,8 @@ func (m *migrator) finish() {
 
 // configured returns a config with more platforms, and with native sub-agents for some.
 func configured(config []byte, enabled, nativeAgents []string) string {
-	source, _ := schemas.DecodeText(spec.ConfigFile, config) // the project has loaded
-	root, _ := schemas.Parse(spec.ConfigFile, source)
+	source, _ := schemas.DecodeText(trellisdir.Config, config) // the project has loaded
+	root, _ := schemas.Parse(trellisdir.Config, source)
 	d := splitEntries(source, 1, root)
 	if enabled != nil {
 		d.set("platforms", list(append(words(d.get("platforms")), enabled...)))

@@ -4,7 +4,10 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -15,13 +18,13 @@ import (
 
 // readOrphanPolicy takes the rules and hooks of a policy that has no project.
 func (m *migrator) readOrphanPolicy() (err error) {
-	if m.project != nil || !m.exists(spec.PolicyFile) {
+	if m.project != nil || !m.exists(trellisdir.Policy) {
 		return nil
 	}
-	if m.policy, err = spec.ReadPolicy(m.tree); err != nil {
+	if m.policy, err = policy.Read(m.tree); err != nil {
 		return err
 	}
-	m.adopt(spec.PolicyFile)
+	m.adopt(trellisdir.Policy)
 	m.settings.hooks = append(m.settings.hooks, m.policy.Hooks...)
 	for _, p := range m.all {
 		enforced := m.policy.Platforms[p.Name]
@@ -54,8 +57,8 @@ func (m *migrator) restoreFromPolicy(it *item) {
 // team's hooks in it.
 func (m *migrator) readOrphanPlugin(p *platforms.Platform) {
 	file := p.Hooks.Entries.File
-	data, _ := spec.ReadFile(m.tree, file, spec.MaxTextBytes) // most repositories have none
-	if !strings.HasPrefix(string(data), "// "+generators.Notice) || !m.claimFile(file, false) {
+	data, _ := fsx.ReadFile(m.tree, file, trellisdir.MaxTextBytes) // most repositories have none
+	if !strings.HasPrefix(string(data), "// "+prompt.Notice) || !m.claimFile(file, false) {
 		return
 	}
 	m.use(p)

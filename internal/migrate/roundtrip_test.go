@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"pgregory.net/rapid"
@@ -31,14 +32,14 @@ func TestRoundTrip(t *testing.T) {
 			t.Parallel()
 			for seed := range *rounds {
 				source := sources().Example(seed)
-				source[spec.ConfigFile] = "platforms: [" + platform + "]\n"
+				source[trellisdir.Config] = "platforms: [" + platform + "]\n"
 				first := writeTree(t, source)
 				generate(t, first, generators.Options{})
 				want := outputs(t, first)
 
 				orphans := maps.Clone(want)
-				if policy, err := os.ReadFile(filepath.Join(first, spec.PolicyFile)); err == nil {
-					orphans[spec.PolicyFile] = string(policy)
+				if policy, err := os.ReadFile(filepath.Join(first, trellisdir.Policy)); err == nil {
+					orphans[trellisdir.Policy] = string(policy)
 				}
 				second := writeTree(t, orphans)
 				runImport(t, second, migrate.Options{From: []string{platform}})
@@ -60,7 +61,7 @@ func TestRoundTrip(t *testing.T) {
 
 func count(files map[string]string, folder string) (n int) {
 	for name := range files {
-		if strings.HasPrefix(name, spec.Dir+folder) {
+		if strings.HasPrefix(name, trellisdir.Name+folder) {
 			n++
 		}
 	}
@@ -86,7 +87,7 @@ func subset(t *rapid.T, choices ...string) []string {
 
 func sources() *rapid.Generator[map[string]string] {
 	return rapid.Custom(func(t *rapid.T) map[string]string {
-		files := map[string]string{spec.Dir + "/instructions.md": prose().Draw(t, "instructions")}
+		files := map[string]string{trellisdir.Name + "/instructions.md": prose().Draw(t, "instructions")}
 		item := func(path string, body *rapid.Generator[string], keys ...string) {
 			header := "description: " + quoted(prose().Draw(t, "description")) + "\n"
 			used := map[string]bool{}
@@ -95,7 +96,7 @@ func sources() *rapid.Generator[map[string]string] {
 					header, used[key] = header+line+"\n", true
 				}
 			}
-			files[spec.Dir+"/"+path] = "---\n" + header + "---\n" + body.Draw(t, "body")
+			files[trellisdir.Name+"/"+path] = "---\n" + header + "---\n" + body.Draw(t, "body")
 		}
 		tools := func() string {
 			return quoted(append([]string{}, subset(t, append(spec.CoreTools(), "mcp__docs", "mcp__docs__find", "Bash(git diff:*)")...)...))
@@ -112,7 +113,7 @@ func sources() *rapid.Generator[map[string]string] {
 		}
 		for _, name := range subset(t, "pdf", "release") {
 			item("skills/"+name+"/SKILL.md", prose(), "license: MIT", "disable-model-invocation: true", "metadata: {b: x, a: y}")
-			files[spec.Dir+"/skills/"+name+"/data/raw.bin"] = "\x00\xff\r\n"
+			files[trellisdir.Name+"/skills/"+name+"/data/raw.bin"] = "\x00\xff\r\n"
 		}
 		for file, lines := range map[string][]string{
 			"mcp.yaml": append([]string{"servers:"}, subset(t,
@@ -124,7 +125,7 @@ func sources() *rapid.Generator[map[string]string] {
 				`- {event: PreToolUse, matcher: Bash, command: "check '$A'"}`, "- {event: Stop, command: make test}")...),
 		} {
 			if len(lines) > 1 {
-				files[spec.Dir+"/"+file] = strings.Join(lines, "\n")
+				files[trellisdir.Name+"/"+file] = strings.Join(lines, "\n")
 			}
 		}
 		return files
@@ -153,7 +154,7 @@ func outputs(t testing.TB, root string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	must(t, fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == spec.Dir {
+		if name == trellisdir.Name {
 			return fs.SkipDir
 		}
 		if err != nil || entry.IsDir() {

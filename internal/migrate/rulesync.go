@@ -8,6 +8,8 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -204,7 +206,7 @@ func (m *migrator) takeRulesyncFile(file string) bool {
 	if !m.options.Rulesync {
 		return false
 	}
-	data, _ := spec.ReadFile(m.tree, file, spec.MaxTextBytes) // one that cannot be read stays
+	data, _ := fsx.ReadFile(m.tree, file, trellisdir.MaxTextBytes) // one that cannot be read stays
 	page, err := parseMarkdown(spec.KindRule, file, data)
 	isProgram := m.isRulesyncProgram(file)
 	if isProgram && m.rulesync.leftHooks && strings.Contains(file, "hook") {

@@ -9,7 +9,9 @@ import (
 	"testing/fstest"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -74,7 +76,7 @@ func (m *migrator) readRulesyncIgnore() {
 		file = ".rulesyncignore"
 	}
 	m.seen[file] = true
-	data, _ := spec.ReadFile(m.tree, file, spec.MaxTextBytes) // most projects have none
+	data, _ := fsx.ReadFile(m.tree, file, trellisdir.MaxTextBytes) // most projects have none
 	source, _ := text.Decode(data)
 	for line := range strings.Lines(source) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
@@ -110,7 +112,7 @@ func (m *migrator) withoutRulesyncRules(p *platforms.Platform) fs.FS {
 			}
 		}
 	}
-	data, _ := spec.ReadFile(m.tree, file, merge.MaxBytes) // reading its rules reports the error
+	data, _ := fsx.ReadFile(m.tree, file, merge.MaxBytes) // reading its rules reports the error
 	rest, err := merge.Apply(file, settingsFormat(file), data, nil, claims, false)
 	if claims == nil || err != nil {
 		return m.tree

@@ -9,8 +9,9 @@ import (
 	"strings"
 	"testing/fstest"
 
-	"github.com/trellis-gen/trellis-gen/generators/settings"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -23,7 +24,7 @@ func (m *migrator) rulesyncFile(stem string) (values merge.Object, file string, 
 		}
 	}
 	m.seen[file] = true
-	data, err := spec.ReadFile(m.tree, file, merge.MaxBytes)
+	data, err := fsx.ReadFile(m.tree, file, merge.MaxBytes)
 	if err == nil {
 		values, err = merge.Decode(file, merge.JSONC, data)
 	}

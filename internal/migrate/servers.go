@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing/fstest"
 
-	"github.com/trellis-gen/trellis-gen/generators/settings"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"gopkg.in/yaml.v3"

@@ -9,9 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators/settings"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -247,7 +249,7 @@ func (m *migrator) spareNamesakes(server *spec.Server) {
 // settingsIn returns what a settings file holds, if it can be read.
 func (m *migrator) settingsIn(file string) merge.Object {
 	if _, known := m.decoded[file]; !known {
-		data, _ := spec.ReadFile(m.tree, file, merge.MaxBytes)
+		data, _ := fsx.ReadFile(m.tree, file, merge.MaxBytes)
 		m.decoded[file], _ = merge.Decode(file, settingsFormat(file), data) // its readers report the error
 	}
 	return m.decoded[file]
@@ -277,9 +279,9 @@ func (m *migrator) editSource(name string, changes int, edit func(old []byte) ([
 	if changes == 0 {
 		return nil
 	}
-	file := spec.Dir + "/" + name + ".yml"
+	file := trellisdir.Name + "/" + name + ".yml"
 	if !m.exists(file) {
-		file = spec.Dir + "/" + name + ".yaml"
+		file = trellisdir.Name + "/" + name + ".yaml"
 	}
 	old, err := m.readSource(file)
 	if err = ignoring(fs.ErrNotExist, err); err != nil {

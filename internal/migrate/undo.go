@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // snapshot returns a function that restores what Apply may change.
@@ -21,7 +21,7 @@ func (m *Migration) snapshot() (undo func() error, err error) {
 		}
 		restores = append(restores, func() error { return ignoring(fs.ErrExist, os.Symlink(target, m.tree.Abs(link))) })
 	}
-	for _, name := range append(slices.Clone(m.Written), spec.ConfigFile) {
+	for _, name := range append(slices.Clone(m.Written), trellisdir.Config) {
 		target, info, err := m.tree.Resolve(name)
 		if err != nil {
 			return nil, err

@@ -14,7 +14,8 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // Limits on what one pack vendors.
@@ -46,13 +47,13 @@ func isLocal(url string) bool {
 	return !strings.Contains(first, ":") || filepath.VolumeName(url) != ""
 }
 
-func checkAddress(pin spec.Pack) error {
+func checkAddress(pin packpin.Pack) error {
 	user, _, hasUser := strings.Cut(strings.TrimPrefix(pin.URL, "https://"), "@")
 	switch {
 	case strings.HasPrefix(pin.URL, "-") || strings.HasPrefix(pin.Ref, "-") || strings.Contains(strings.Split(pin.URL, "/")[0], "::"):
 		return errors.New("give the address of a git repository, with a branch, tag or commit after @ if you like")
 	case secret.InSetting("", pin.URL) != "" || hasUser && strings.HasPrefix(pin.URL, "https://") && len(user) > 30 && !strings.Contains(user, "/"):
-		return fmt.Errorf("the address holds a credential, which would be committed in %s; let git's credential helper supply it", spec.PacksFile)
+		return fmt.Errorf("the address holds a credential, which would be committed in %s; let git's credential helper supply it", trellisdir.PackPins)
 	}
 	return nil
 }

@@ -13,13 +13,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A Status is a pack as the project has it.
 type Status struct {
-	spec.Pack
+	packpin.Pack
 	// Problem says how the files differ from the pin, if they do.
 	Problem string            `json:"problem,omitempty"`
 	Items   map[spec.Kind]int `json:"items"`
@@ -40,7 +43,7 @@ type Report struct {
 
 // Add vendors a new pack. Of pin, URL is needed; Name, Ref and Path may be empty.
 // A relative path as the URL starts at the working folder.
-func (s *Store) Add(pin spec.Pack) (Report, error) {
+func (s *Store) Add(pin packpin.Pack) (Report, error) {
 	if pin.Path = strings.Trim(path.Clean("/"+filepath.ToSlash(pin.Path)), "/"); isLocal(pin.URL) && !filepath.IsAbs(pin.URL) && !strings.HasPrefix(pin.URL, "-") {
 		absolute, _ := filepath.Abs(pin.URL)
 		relative, err := filepath.Rel(s.root, absolute)
@@ -50,7 +53,7 @@ func (s *Store) Add(pin spec.Pack) (Report, error) {
 		pin.URL = filepath.ToSlash(relative)
 	}
 	pin.Name = cmp.Or(pin.Name, defaultName(pin))
-	if err := spec.CheckPackName(pin.Name); err != nil {
+	if err := packpin.CheckName(pin.Name); err != nil {
 		return Report{}, fmt.Errorf("%w; choose another with --name", err)
 	}
 	if _, taken := s.pin(pin.Name); taken {
@@ -60,7 +63,7 @@ func (s *Store) Add(pin spec.Pack) (Report, error) {
 }
 
 // defaultName is the name of the pack's folder, unless that says nothing.
-func defaultName(pin spec.Pack) string {
+func defaultName(pin packpin.Pack) string {
 	name := path.Base(pin.Path)
 	if name[0] == '.' || isSourceFolder(name) {
 		address := strings.TrimRight(strings.TrimSuffix(strings.TrimRight(filepath.ToSlash(pin.URL), "/"), ".git"), "/")
@@ -97,7 +100,7 @@ func (s *Store) Remove(name string) (backup string, err error) {
 	if backup, err = s.vacate(name); err != nil {
 		return "", err
 	}
-	if dir, err := s.abs(spec.PacksDir); err == nil {
+	if dir, err := s.abs(trellisdir.Packs); err == nil {
 		_ = os.Remove(dir) // it stays while it holds other packs
 	}
 	return backup, s.setPin(name, nil)
@@ -112,7 +115,7 @@ func (s *Store) List() []Status {
 	return list
 }
 
-func (s *Store) status(pin spec.Pack) Status {
+func (s *Store) status(pin packpin.Pack) Status {
 	content, _ := spec.InspectPack(pin.Source, s.config) // validate reports its faults
 	status := describe(pin, content)
 	if err := pin.Verify(); err != nil {
@@ -121,18 +124,18 @@ func (s *Store) status(pin spec.Pack) Status {
 	return status
 }
 
-func describe(pin spec.Pack, content spec.PackContent) Status {
+func describe(pin packpin.Pack, content spec.PackContent) Status {
 	status := Status{Pack: pin, Items: map[spec.Kind]int{}, Commands: content.Commands}
 	for _, item := range content.Items {
 		status.Items[item.Kind]++
 	}
 	entries, _ := fs.ReadDir(pin.FS, "guard") // most packs have none
-	status.Guardrails = slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return spec.GuardLayer(entry.Name()) != "" })
+	status.Guardrails = slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return guardrules.Layer(entry.Name()) != "" })
 	return status
 }
 
 // install changes the project only once the pack has been fetched and found valid.
-func (s *Store) install(pin spec.Pack, revision string) (Report, error) {
+func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 	old := pin
 	chosen, err := s.fetch(&pin, revision)
 	if err != nil {
@@ -143,7 +146,7 @@ func (s *Store) install(pin spec.Pack, revision string) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	pin.Source = spec.Source{FS: os.DirFS(staged), Dir: spec.PacksDir + "/" + pin.Name}
+	pin.Source = trellisdir.Source{FS: os.DirFS(staged), Dir: trellisdir.Packs + "/" + pin.Name}
 	content, findings := spec.InspectPack(pin.Source, s.config)
 	if findings.HasErrors() {
 		for i := range findings {
@@ -151,7 +154,7 @@ func (s *Store) install(pin spec.Pack, revision string) (Report, error) {
 		}
 		return Report{}, findings
 	}
-	if pin.Hash, err = spec.HashPack(pin.FS); err != nil {
+	if pin.Hash, err = packpin.Hash(pin.FS); err != nil {
 		return Report{}, err
 	}
 	intact := old.Hash != "" && old.Verify() == nil
@@ -176,7 +179,7 @@ func (s *Store) install(pin spec.Pack, revision string) (Report, error) {
 }
 
 func (s *Store) replace(name, staged string) (backup string, err error) {
-	dir, err := s.abs(spec.PacksDir + "/" + name)
+	dir, err := s.abs(trellisdir.Packs + "/" + name)
 	if err == nil {
 		backup, err = s.vacate(name)
 	}
@@ -188,15 +191,15 @@ func (s *Store) replace(name, staged string) (backup string, err error) {
 
 // runsTheSame reports whether the commands that were accepted still stand: they
 // read the same, and none runs a file of the pack, which may have changed.
-func runsTheSame(old, pin spec.Pack, commands []string) bool {
-	return slices.Equal(spec.GuardCommands(old.Source), commands) &&
+func runsTheSame(old, pin packpin.Pack, commands []string) bool {
+	return slices.Equal(guardrules.PackCommands(old.Source), commands) &&
 		!slices.ContainsFunc(commands, func(command string) bool {
 			return strings.Contains(command, "packs") || strings.Contains(command, "skills") || strings.Contains(command, pin.Name)
 		})
 }
 
 // fetch sets the pin's commit, and returns the files to vendor with their content.
-func (s *Store) fetch(pin *spec.Pack, revision string) (selection, error) {
+func (s *Store) fetch(pin *packpin.Pack, revision string) (selection, error) {
 	if err := checkAddress(*pin); err != nil {
 		return selection{}, err
 	}
@@ -230,7 +233,7 @@ func (s *Store) fetch(pin *spec.Pack, revision string) (selection, error) {
 	return chosen, repo.read(chosen.files)
 }
 
-func nothingIn(pin spec.Pack, folders []string) error {
+func nothingIn(pin packpin.Pack, folders []string) error {
 	const shown = 12
 	message := fmt.Sprintf("%s has no agents, skills, commands, rules or guardrails in %s", pin.URL, cmp.Or(pin.Path, "its top folder"))
 	if len(folders) > shown {

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // An Omission is a part of the repository that the project does not get.
@@ -89,7 +89,7 @@ func choose(blobs []blob, name string) (selection, error) {
 
 // isHousekeeping spots what would change how git stores the vendored files.
 func isHousekeeping(name string) bool {
-	return spec.IsLitter(name) || slices.Contains([]string{".git", ".gitignore", ".gitattributes", ".gitmodules"}, strings.ToLower(name))
+	return trellisdir.IsLitter(name) || slices.Contains([]string{".git", ".gitignore", ".gitattributes", ".gitmodules"}, strings.ToLower(name))
 }
 
 // whyOmitted names what a user would miss. It is "" for a file that is vendored,

@@ -14,6 +14,8 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"gopkg.in/yaml.v3"
@@ -24,7 +26,7 @@ type Store struct {
 	root   string
 	tree   *fsx.Tree
 	config spec.Config
-	pins   []spec.Pack
+	pins   []packpin.Pack
 	unlock func()
 }
 
@@ -35,7 +37,7 @@ func Open(root string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{root: root, tree: tree}
-	lock, err := s.abs(spec.RuntimeDir + "/packs.flock")
+	lock, err := s.abs(trellisdir.Runtime + "/packs.flock")
 	if err != nil {
 		return nil, err
 	}
@@ -49,7 +51,7 @@ func Open(root string) (*Store, error) {
 	}
 	var problems schemas.Diagnostics
 	s.config, err = spec.ReadConfig(tree)
-	s.pins, problems = spec.LoadPacks(tree)
+	s.pins, problems = packpin.Load(tree)
 	if err == nil {
 		err = problems.Err()
 	}
@@ -71,11 +73,11 @@ func (s *Store) Names() (names []string) {
 	return names
 }
 
-func (s *Store) pin(name string) (spec.Pack, bool) {
+func (s *Store) pin(name string) (packpin.Pack, bool) {
 	if i := slices.Index(s.Names(), name); i >= 0 {
 		return s.pins[i], true
 	}
-	return spec.Pack{}, false
+	return packpin.Pack{}, false
 }
 
 // abs locates a path of the project. Its last part is not followed, so that
@@ -86,19 +88,19 @@ func (s *Store) abs(name string) (string, error) {
 }
 
 // setPin writes the pins, with that of one name replaced, or removed if nil.
-func (s *Store) setPin(name string, pin *spec.Pack) error {
-	s.pins = slices.DeleteFunc(s.pins, func(p spec.Pack) bool { return p.Name == name })
+func (s *Store) setPin(name string, pin *packpin.Pack) error {
+	s.pins = slices.DeleteFunc(s.pins, func(p packpin.Pack) bool { return p.Name == name })
 	if pin != nil {
 		s.pins = append(s.pins, *pin)
 	}
-	file, _, err := s.tree.Resolve(spec.PacksFile)
+	file, _, err := s.tree.Resolve(trellisdir.PackPins)
 	if err != nil {
 		return err
 	}
 	if len(s.pins) == 0 {
 		return os.Remove(s.tree.Abs(file))
 	}
-	byName := map[string]spec.Pack{}
+	byName := map[string]packpin.Pack{}
 	for _, p := range s.pins {
 		byName[p.Name] = p
 	}
@@ -113,7 +115,7 @@ func (s *Store) setPin(name string, pin *spec.Pack) error {
 
 // stage writes a pack's files to a folder that nothing reads yet.
 func (s *Store) stage(files []blob) (dir string, err error) {
-	if dir, err = s.abs(spec.RuntimeDir + "/pack.new"); err != nil {
+	if dir, err = s.abs(trellisdir.Runtime + "/pack.new"); err != nil {
 		return "", err
 	}
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o777)); err != nil {
@@ -134,14 +136,14 @@ func (s *Store) stage(files []blob) (dir string, err error) {
 // vacate takes a pack's folder away. Files that are not the pinned ones are
 // somebody's work, so they move to a backup, whose path is returned.
 func (s *Store) vacate(name string) (backup string, err error) {
-	dir, err := s.abs(spec.PacksDir + "/" + name)
+	dir, err := s.abs(trellisdir.Packs + "/" + name)
 	if _, statErr := os.Lstat(dir); err != nil || statErr != nil {
 		return "", err
 	}
 	if pin, pinned := s.pin(name); pinned && pin.Verify() == nil {
 		return "", os.RemoveAll(dir)
 	}
-	backup = spec.RuntimeDir + "/backups/" + time.Now().UTC().Format("20060102-150405.000") + "/" + name
+	backup = trellisdir.Runtime + "/backups/" + time.Now().UTC().Format("20060102-150405.000") + "/" + name
 	target, err := s.abs(backup)
 	if err == nil {
 		err = move(dir, target)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -29,9 +30,9 @@ func Ejectables() []Ejectable {
 		if item.Kind == spec.KindSkill {
 			from = path.Dir(from)
 		}
-		all = append(all, Ejectable{string(item.Kind), item.Name, pack, from, spec.Dir + "/" + from})
+		all = append(all, Ejectable{string(item.Kind), item.Name, pack, from, trellisdir.Name + "/" + from})
 	}
-	all = append(all, Ejectable{"workflow", "workflow", pack, "workflow.md", spec.WorkflowFile})
+	all = append(all, Ejectable{"workflow", "workflow", pack, "workflow.md", trellisdir.Workflow})
 	for _, name := range append(platforms.Open(nil).Names(), platforms.SharedDir) {
 		all = append(all, Ejectable{"platform", name, platforms.Builtin(), name, platforms.ProjectDir + "/" + name})
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -16,7 +17,7 @@ import (
 )
 
 // configSchemaFile lets editors check and complete the config.
-const configSchemaFile = spec.Dir + "/schemas/config.json"
+const configSchemaFile = trellisdir.Name + "/schemas/config.json"
 
 // InitOptions say what a new project starts with.
 type InitOptions struct {
@@ -37,10 +38,10 @@ func Init(root string, options InitOptions) (created bool, err error) {
 		return false, err
 	}
 	var files []file
-	created = !exists(tree, spec.ConfigFile)
+	created = !exists(tree, trellisdir.Config)
 	if created {
 		// The config comes last, so that a killed run is done again in full.
-		files = append(firstSource(tree, options), file{spec.ConfigFile, []byte(configText(options))})
+		files = append(firstSource(tree, options), file{trellisdir.Config, []byte(configText(options))})
 	}
 	schema, _ := schemas.Text("config") // the kind exists
 	if have, _ := fs.ReadFile(tree, configSchemaFile); string(have) != string(schema) {
@@ -62,29 +63,29 @@ func PrepareForGit(root string) error {
 		return err
 	}
 	return errors.Join(
-		ensureLines(tree, spec.Dir+"/.gitattributes", "generated.lock merge=union"),
-		ensureLines(tree, spec.Dir+"/.gitignore", ".runtime/", ".developer"))
+		ensureLines(tree, trellisdir.Name+"/.gitattributes", "generated.lock merge=union"),
+		ensureLines(tree, trellisdir.Name+"/.gitignore", ".runtime/", ".developer"))
 }
 
 func checkPlace(tree *fsx.Tree) error {
 	home, _ := os.UserHomeDir()
 	homeInfo, _ := os.Stat(home)
 	if here, err := tree.Stat("."); err == nil && homeInfo != nil && os.SameFile(here, homeInfo) {
-		return exit.Errorf(exit.Usage, "the home folder cannot be a project, since its %s holds channels; name a folder", spec.Dir)
+		return exit.Errorf(exit.Usage, "the home folder cannot be a project, since its %s holds channels; name a folder", trellisdir.Name)
 	}
-	if config, _ := spec.ReadConfig(tree); config.Platforms == nil && exists(tree, spec.Dir+"/.template-hashes.json") {
+	if config, _ := spec.ReadConfig(tree); config.Platforms == nil && exists(tree, trellisdir.Name+"/.template-hashes.json") {
 		return exit.Errorf(exit.Usage, "this is a Trellis project; bring it over with `trellis-gen import --from trellis`")
 	}
 	return nil
 }
 
 func firstSource(tree *fsx.Tree, options InitOptions) (files []file) {
-	if options.Workflow && !exists(tree, spec.WorkflowFile) {
+	if options.Workflow && !exists(tree, trellisdir.Workflow) {
 		workflow, _ := fs.ReadFile(spec.Builtin().FS, "workflow.md") // it is embedded
-		files = append(files, file{spec.WorkflowFile, workflow})
+		files = append(files, file{trellisdir.Workflow, workflow})
 	}
-	hasSource := slices.ContainsFunc(Kinds(), func(kind string) bool { return exists(tree, spec.Dir+"/"+spec.Kind(kind).Folder()) })
-	if options.Examples && !hasSource && !exists(tree, spec.Dir+"/instructions.md") {
+	hasSource := slices.ContainsFunc(Kinds(), func(kind string) bool { return exists(tree, trellisdir.Name+"/"+spec.Kind(kind).Folder()) })
+	if options.Examples && !hasSource && !exists(tree, trellisdir.Name+"/instructions.md") {
 		files = append(files, starter(spec.KindInstructions, ""), starter(spec.KindAgent, "example-reviewer"),
 			starter(spec.KindSkill, "example-release-notes"), starter(spec.KindCommand, "example-explain"), starter(spec.KindRule, "example-docs"))
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"gopkg.in/yaml.v3"
@@ -27,20 +28,20 @@ func EnablePlatforms(root string, names []string) (added []string, err error) {
 	if len(added) == 0 {
 		return nil, nil
 	}
-	saved, err := spec.ReadFile(tree, spec.ConfigFile, schemas.MaxDocumentBytes)
+	saved, err := fsx.ReadFile(tree, trellisdir.Config, schemas.MaxDocumentBytes)
 	if err != nil {
 		return nil, err
 	}
-	source, _ := schemas.DecodeText(spec.ConfigFile, saved) // ReadConfig has read it
-	parsed, _ := schemas.Parse(spec.ConfigFile, source)
+	source, _ := schemas.DecodeText(trellisdir.Config, saved) // ReadConfig has read it
+	parsed, _ := schemas.Parse(trellisdir.Config, source)
 	if parsed.Style&yaml.FlowStyle != 0 {
-		return nil, fmt.Errorf("%s is written in braces; add %s to its platforms by hand", spec.ConfigFile, strings.Join(added, ", "))
+		return nil, fmt.Errorf("%s is written in braces; add %s to its platforms by hand", trellisdir.Config, strings.Join(added, ", "))
 	}
 	edited := withPlatforms(source, parsed, config.Platforms, added)
 	if bytes.Contains(saved, []byte("\r\n")) {
 		edited = strings.ReplaceAll(edited, "\n", "\r\n")
 	}
-	return added, put(tree, file{spec.ConfigFile, []byte(edited)})
+	return added, put(tree, file{trellisdir.Config, []byte(edited)})
 }
 
 // withPlatforms edits a config's lines, since the YAML library would lay all

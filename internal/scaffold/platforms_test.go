@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 func TestEnablingAPlatformKeepsTheRestOfTheConfig(t *testing.T) {
@@ -20,7 +20,7 @@ func TestEnablingAPlatformKeepsTheRestOfTheConfig(t *testing.T) {
 		"platforms: [PI]":                                    "platforms: [PI]",
 	} {
 		root := t.TempDir()
-		config := filepath.Join(root, spec.ConfigFile)
+		config := filepath.Join(root, trellisdir.Config)
 		if err := os.Mkdir(filepath.Dir(config), 0o777); err != nil {
 			t.Fatal(err)
 		}

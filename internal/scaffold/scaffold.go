@@ -13,6 +13,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -43,7 +44,7 @@ func New(root string, kind spec.Kind, name string) (string, error) {
 	}
 	project, _ := spec.Load(tree) // a fault elsewhere need not stop this
 	for _, item := range project.Items() {
-		if item.Kind == kind && item.Name == name && strings.HasPrefix(item.Source, spec.Dir+"/"+kind.Folder()) {
+		if item.Kind == kind && item.Name == name && strings.HasPrefix(item.Source, trellisdir.Name+"/"+kind.Folder()) {
 			return "", fmt.Errorf("the %s %s already exists, in %s", kind, name, item.Source)
 		}
 	}
@@ -53,12 +54,12 @@ func New(root string, kind spec.Kind, name string) (string, error) {
 
 func starter(kind spec.Kind, name string) file {
 	content, _ := starters.ReadFile("starters/" + string(kind) + ".md") // every kind has one
-	item := file{path.Join(spec.Dir, kind.Folder(), name+".md"), []byte(strings.Replace(string(content), "NAME", name, 1))}
+	item := file{path.Join(trellisdir.Name, kind.Folder(), name+".md"), []byte(strings.Replace(string(content), "NAME", name, 1))}
 	switch kind {
 	case spec.KindSkill:
-		item.path = path.Join(spec.Dir, kind.Folder(), name, "SKILL.md")
+		item.path = path.Join(trellisdir.Name, kind.Folder(), name, "SKILL.md")
 	case spec.KindInstructions:
-		item.path = spec.Dir + "/instructions.md"
+		item.path = trellisdir.Name + "/instructions.md"
 	}
 	return item
 }

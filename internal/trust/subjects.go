@@ -12,9 +12,11 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A subject is one thing to approve, under the name and digest that the client records.
@@ -35,7 +37,7 @@ func (r *records) agents() []subject {
 	files, _ := fs.Glob(project, r.platform.Agent.PathFor("*")) // a platform without agents matches none
 	var agents []subject
 	for _, file := range files {
-		data, _ := spec.ReadFile(project, file, spec.MaxTextBytes)
+		data, _ := fsx.ReadFile(project, file, trellisdir.MaxTextBytes)
 		name := strings.TrimSuffix(path.Base(file), path.Ext(file))
 		agents = append(agents, subject{label: name, name: name, digest: fmt.Sprintf("%x", sha256.Sum256(data))})
 	}
@@ -55,7 +57,7 @@ func (r *records) hooks() []subject {
 			handlers, _ := hook.Lookup(group, "hooks").([]any)
 			for j, handler := range handlers {
 				fields, _ := handler.(map[string]any)
-				if command, _ := fields["command"].(string); strings.Contains(command, hook.Marker(r.platform.Name)) {
+				if command, _ := fields["command"].(string); strings.Contains(command, callback.Marker(r.platform.Name)) {
 					hooks = append(hooks, subject{
 						label:  event,
 						name:   fmt.Sprintf("%s:%s:%d:%d", file, snakeCase(event), i, j),

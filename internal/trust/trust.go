@@ -13,11 +13,11 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/tailscale/hujson"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A Step is something that the user has yet to do in a client.
@@ -116,7 +116,7 @@ func (r *records) read(path string) any {
 		return content
 	}
 	const limit = 256 << 20 // Claude Code keeps its history there too
-	data, _ := spec.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), limit)
+	data, _ := fsx.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), limit)
 	source, _ := text.Decode(data)
 	var content map[string]any
 	if filepath.Ext(path) == ".toml" {

@@ -13,7 +13,8 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // quiet is how long a burst of saves must have ended before it counts.
@@ -119,5 +120,5 @@ func isSource(name string) bool {
 	top, rest, _ := strings.Cut(name, "/")
 	second, _, _ := strings.Cut(rest, "/")
 	notSource := strings.HasPrefix(second, ".") || slices.Contains([]string{"generated.lock", "policy.json", "tasks", "workspace"}, second)
-	return top == spec.RootGuardDir || top == spec.Dir && !notSource
+	return top == guardrules.RootFolder || top == trellisdir.Name && !notSource
 }

@@ -15,11 +15,11 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // File is the committed lock.
-const File = spec.Dir + "/generated.lock"
+const File = trellisdir.Name + "/generated.lock"
 
 // Kind is how much of a file a record is about.
 type Kind string

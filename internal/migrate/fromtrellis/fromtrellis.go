@@ -15,15 +15,16 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 const (
 	// BackupDir gets a copy of each file before it is changed or removed.
-	BackupDir = spec.RuntimeDir + "/trellis-backup"
+	BackupDir = trellisdir.Runtime + "/trellis-backup"
 	// asideDir keeps the edited files that have no place in the source.
-	asideDir = spec.Dir + "/imported"
+	asideDir = trellisdir.Name + "/imported"
 )
 
 // A Migration is the changes that move one project over.
@@ -119,7 +120,7 @@ func (p *planner) setAside(name string) error {
 func inFolder(dir, name string) string { return dir + "/" + strings.TrimPrefix(name, ".") }
 
 func (m *Migration) read(name string) (file, error) {
-	content, err := spec.ReadFile(m.tree, name, spec.MaxAssetBytes)
+	content, err := fsx.ReadFile(m.tree, name, trellisdir.MaxAssetBytes)
 	if err != nil {
 		return file{}, err
 	}

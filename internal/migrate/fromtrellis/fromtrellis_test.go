@@ -14,6 +14,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tailscale/hujson"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -116,7 +117,7 @@ func snapshot(t *testing.T, root string) map[string]string {
 	return files
 }
 
-func migrate(t *testing.T, root string) (files map[string]string, notes string) {
+func moveOver(t *testing.T, root string) (files map[string]string, notes string) {
 	t.Helper()
 	m, err := Plan(root)
 	if err == nil {
@@ -152,9 +153,9 @@ func expectNotes(t *testing.T, notes string, want ...string) {
 func TestUneditedInstallationMakesWay(t *testing.T) {
 	const data = "-- .trellis/tasks/01-02-a/prd.md --\nRun task.py.\n-- .trellis/spec/guides/index.md --\nGuides.\n"
 	root := install(t, installed, data+"-- .trellis/scripts/__pycache__/task.pyc --\n-- .cursor/agents/trellis-check.md --\nCheck.\r\n")
-	files, notes := migrate(t, root)
+	files, notes := moveOver(t, root)
 
-	want := []string{".trellis/agents/check.md", spec.ConfigFile, ".trellis/spec/guides/index.md", ".trellis/tasks/01-02-a/prd.md", spec.WorkflowFile}
+	want := []string{".trellis/agents/check.md", trellisdir.Config, ".trellis/spec/guides/index.md", ".trellis/tasks/01-02-a/prd.md", trellisdir.Workflow}
 	if got := slices.Sorted(maps.Keys(files)); !slices.Equal(got, want) || notes != "" {
 		t.Errorf("left %q, with the notes %q", got, notes)
 	}
@@ -235,7 +236,7 @@ Start our way.
 `
 
 func TestEditsAreKept(t *testing.T) {
-	files, notes := migrate(t, install(t, installed, edits))
+	files, notes := moveOver(t, install(t, installed, edits))
 	expectFiles(t, files, `
 -- .trellis/workflow.md --
 ## Phase Index
@@ -290,7 +291,7 @@ Mine.
 
 // The hash list goes last, so a run that stops anywhere can be repeated.
 func TestInterruptedImportCanBeRepeated(t *testing.T) {
-	want, _ := migrate(t, install(t, installed, edits))
+	want, _ := moveOver(t, install(t, installed, edits))
 	for removed := 0; ; removed++ {
 		root := install(t, installed, edits)
 		m, err := Plan(root)
@@ -304,7 +305,7 @@ func TestInterruptedImportCanBeRepeated(t *testing.T) {
 		if err := m.Apply(); err != nil {
 			t.Fatal(err)
 		}
-		got, _ := migrate(t, root)
+		got, _ := moveOver(t, root)
 		for _, name := range slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want))) {
 			if got[name] != want[name] {
 				t.Fatalf("after %d removals, %s is %q, want %q", removed, name, got[name], want[name])
@@ -326,7 +327,7 @@ func TestWhatIsStillUsedOrNotTrellissStays(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			root := install(t, installed+c.trellis, c.team)
-			_, notes := migrate(t, root)
+			_, notes := moveOver(t, root)
 			expectNotes(t, notes, c.note)
 			if _, err := os.Stat(filepath.Join(root, c.stays)); err != nil {
 				t.Error(err)
@@ -357,9 +358,9 @@ Keep tasks in .trellis.
 -- .opencode/plugins/notify.js --
 export default 1
 `
-	files, _ := migrate(t, install(t, installed+teams, ""))
+	files, _ := moveOver(t, install(t, installed+teams, ""))
 	expectFiles(t, files, teams)
-	if config := files[spec.ConfigFile]; !strings.Contains(config, "[claude, cursor, kilo, pi]") {
+	if config := files[trellisdir.Config]; !strings.Contains(config, "[claude, cursor, kilo, pi]") {
 		t.Errorf("the team's files chose platforms:\n%s", config)
 	}
 }
@@ -372,7 +373,7 @@ func TestUnlistedFilesOfTrellissGo(t *testing.T) {
 -- .qoder/hooks/session-start.py --
 print("hello")
 `
-	files, _ := migrate(t, install(t, installed, ownHook+`-- .factory/settings.json --
+	files, _ := moveOver(t, install(t, installed, ownHook+`-- .factory/settings.json --
 {"hooks": {"SessionStart": [{"hooks": [{"command": "python3 .factory/hooks/session-start.py"}]}]}}
 -- .factory/hooks/session-start.py --
 read(".trellis")
@@ -392,7 +393,7 @@ Think.
 			t.Errorf("%s is there", name)
 		}
 	}
-	if config := files[spec.ConfigFile]; !strings.Contains(config, "[claude, cursor, droid, kilo, opencode, pi]") {
+	if config := files[trellisdir.Config]; !strings.Contains(config, "[claude, cursor, droid, kilo, opencode, pi]") {
 		t.Errorf("the config is\n%s", config)
 	}
 }
@@ -405,8 +406,8 @@ func TestPlatformsOfACloneWithoutClientFolders(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if files, _ := migrate(t, root); !strings.Contains(files[spec.ConfigFile], "[claude, cursor, kilo, pi]") {
-		t.Errorf("the config is\n%s", files[spec.ConfigFile])
+	if files, _ := moveOver(t, root); !strings.Contains(files[trellisdir.Config], "[claude, cursor, kilo, pi]") {
+		t.Errorf("the config is\n%s", files[trellisdir.Config])
 	}
 }
 

@@ -15,13 +15,13 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 const (
-	hashesFile  = spec.Dir + "/.template-hashes.json"
-	versionFile = spec.Dir + "/.version"
-	scriptsDir  = spec.Dir + "/scripts"
+	hashesFile  = trellisdir.Name + "/.template-hashes.json"
+	versionFile = trellisdir.Name + "/.version"
+	scriptsDir  = trellisdir.Name + "/scripts"
 )
 
 // An installation is the files that Trellis wrote. Its own list is not to be
@@ -46,7 +46,7 @@ func readInstallation(tree *fsx.Tree) (installation, error) {
 	}
 	known := pristineHashes(hashes, in.layout.findByName(tree))
 	for _, name := range slices.Sorted(maps.Keys(known)) {
-		content, err := spec.ReadFile(tree, name, spec.MaxAssetBytes)
+		content, err := fsx.ReadFile(tree, name, trellisdir.MaxAssetBytes)
 		isListedHook := hashes[name] != "" && in.layout.isHookProgram(name)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
@@ -80,12 +80,12 @@ func pristineHashes(listed map[string]string, found []string) map[string][]strin
 }
 
 func hasGenerated(tree *fsx.Tree) bool {
-	_, err := tree.Stat(spec.PolicyFile)
+	_, err := tree.Stat(trellisdir.Policy)
 	return err == nil
 }
 
 func readHashes(tree *fsx.Tree) (map[string]string, error) {
-	data, err := spec.ReadFile(tree, hashesFile, spec.MaxTextBytes)
+	data, err := fsx.ReadFile(tree, hashesFile, trellisdir.MaxTextBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("there is no %s: Trellis did not install this project, or it has been imported already", hashesFile)
 	} else if err != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -29,10 +30,10 @@ func (it item) sourceFile() string {
 	if it.kind == spec.KindSkill {
 		return skillFile(it.name)
 	}
-	return spec.Dir + "/" + it.kind.Folder() + "/" + it.name + ".md"
+	return trellisdir.Name + "/" + it.kind.Folder() + "/" + it.name + ".md"
 }
 
-func skillFile(name string) string { return spec.Dir + "/skills/" + name + "/SKILL.md" }
+func skillFile(name string) string { return trellisdir.Name + "/skills/" + name + "/SKILL.md" }
 
 // planItems removes every client's copy of each item, and makes an override of
 // the first copy that was edited.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // planPrograms removes Trellis's hook scripts, plugins and runtime, but for
@@ -19,7 +19,7 @@ func (p *planner) planPrograms() error {
 		_, isSettings := p.survivors[name]
 		atTop := strings.Count(name, "/") == 1
 		switch user := p.settingsRunning(name); {
-		case topFolder(name) == spec.Dir || slices.Contains(p.layout.Instructions, name) || topFolder(name) == name:
+		case topFolder(name) == trellisdir.Name || slices.Contains(p.layout.Instructions, name) || topFolder(name) == name:
 		case !p.inClientFolder(name):
 			otherClients = append(otherClients, topFolder(name))
 		case isItem || isSettings || atTop && p.edited[name]:
@@ -65,7 +65,7 @@ func (p *planner) configuredScript() string {
 	hooks := p.config.Tasks.Hooks
 	for _, line := range slices.Concat(hooks.AfterCreate, hooks.AfterStart, hooks.AfterFinish, hooks.AfterArchive) {
 		if strings.Contains(strings.ReplaceAll(string(line), `\`, "/"), scriptsDir+"/") {
-			return spec.ConfigFile
+			return trellisdir.Config
 		}
 	}
 	return ""

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -20,11 +22,11 @@ func (p *planner) planConfig() error {
 	if p.config.Document.Find("platforms") != nil {
 		missing := slices.DeleteFunc(platforms, func(name string) bool { return slices.Contains(p.config.Platforms, name) })
 		if len(missing) > 0 && !slices.Contains(p.config.Platforms, spec.AllPlatforms) {
-			p.note("%s: add %s to platforms, or they get no files", spec.ConfigFile, strings.Join(missing, ", "))
+			p.note("%s: add %s to platforms, or they get no files", trellisdir.Config, strings.Join(missing, ", "))
 		}
 		return nil
 	}
-	config, err := p.readText(spec.ConfigFile)
+	config, err := p.readText(trellisdir.Config)
 	if err != nil || len(platforms) == 0 {
 		return err
 	}
@@ -33,14 +35,14 @@ func (p *planner) planConfig() error {
 		config = strings.TrimSuffix(config, eol) + eol + eol
 	}
 	setting := "platforms: [" + strings.Join(platforms, ", ") + "]"
-	p.write(spec.ConfigFile, config+setting+eol)
-	p.step("add to %s: %s", spec.ConfigFile, setting)
+	p.write(trellisdir.Config, config+setting+eol)
+	p.step("add to %s: %s", trellisdir.Config, setting)
 	return nil
 }
 
 // planRoles keeps Trellis's channel roles from being rendered as sub-agents.
 func (p *planner) planRoles() error {
-	const rolesDir = spec.Dir + "/agents"
+	const rolesDir = trellisdir.Name + "/agents"
 	names, _ := fs.Glob(p.tree, rolesDir+"/*.md") // the pattern is valid
 	generated := hasGenerated(p.tree)
 	marked := 0
@@ -65,9 +67,9 @@ func (p *planner) planRoles() error {
 	return nil
 }
 
-func splitMarkdown(saved string) spec.Markdown {
+func splitMarkdown(saved string) frontmatter.Markdown {
 	source, _ := text.Decode([]byte(saved)) // the loader reports a file that is not text
-	md, _ := spec.SplitMarkdown("", source)
+	md, _ := frontmatter.Split("", source)
 	return md
 }
 
@@ -91,14 +93,14 @@ func withKey(markdown, key, value string) string {
 }
 
 func (p *planner) planWorkflow() error {
-	workflow, err := p.readText(spec.WorkflowFile)
+	workflow, err := p.readText(trellisdir.Workflow)
 	if err != nil {
 		return err
 	}
-	if workflow == "" || p.pristine(spec.WorkflowFile) {
-		standard, err := fs.ReadFile(spec.Builtin().FS, path.Base(spec.WorkflowFile))
-		p.write(spec.WorkflowFile, string(standard))
-		p.step("write the default workflow to %s, which had no edits", spec.WorkflowFile)
+	if workflow == "" || p.pristine(trellisdir.Workflow) {
+		standard, err := fs.ReadFile(spec.Builtin().FS, path.Base(trellisdir.Workflow))
+		p.write(trellisdir.Workflow, string(standard))
+		p.step("write the default workflow to %s, which had no edits", trellisdir.Workflow)
 		return err
 	}
 	workflow = p.rewriteCalls(workflow)
@@ -107,9 +109,9 @@ func (p *planner) planWorkflow() error {
 			workflow = regexp.MustCompile(`\b`+old+`([^\w-]|$)`).ReplaceAllString(workflow, p.layout.Renamed[old]+"$1")
 		}
 	}
-	p.write(spec.WorkflowFile, workflow)
-	p.step("keep the edited %s, with its script calls rewritten", spec.WorkflowFile)
-	p.noteLeftovers(spec.WorkflowFile, workflow)
+	p.write(trellisdir.Workflow, workflow)
+	p.step("keep the edited %s, with its script calls rewritten", trellisdir.Workflow)
+	p.noteLeftovers(trellisdir.Workflow, workflow)
 	return nil
 }
 

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // Scope says where a channel is looked for. The empty one is anywhere.
@@ -52,7 +52,7 @@ func OpenStore(dir string, warn func(string)) (*Store, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w; set %s to a folder for channels", err, EnvRoot)
 		}
-		s.Root = filepath.Join(home, spec.Dir, "channels")
+		s.Root = filepath.Join(home, trellisdir.Name, "channels")
 	}
 	var err error
 	if s.Root, err = filepath.Abs(s.Root); err != nil {

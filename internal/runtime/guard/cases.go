@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A CaseResult is the outcome of one example.
@@ -43,12 +44,12 @@ func (p *Project) Test() []CaseResult {
 	return results
 }
 
-func (p *Project) try(example spec.GuardCase) ([]Violation, error) {
+func (p *Project) try(example guardrules.Case) ([]Violation, error) {
 	if !p.Rules.HasRules() {
 		return nil, nil
 	}
 	j := &judge{Project: p, givenRoot: p.Root, example: true}
-	if policy, err := spec.ReadPolicy(p.files); err == nil {
+	if policy, err := policy.Read(p.files); err == nil {
 		j.hookFiles = policy.HookFiles
 	}
 	if example.TaskType != "" {

@@ -15,11 +15,13 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // CheckOptions say which change to judge. Without Staged or Base it is the
@@ -51,7 +53,7 @@ type check struct {
 	violations
 	change *diff.Change
 	// ruleSets are the rules as they are now and, if other, as they were.
-	ruleSets []*spec.Guard
+	ruleSets []*guardrules.Set
 	task     *task.Task
 	borrowed bool // the task is some conversation's, and perhaps not the caller's
 	notes    []string
@@ -67,7 +69,7 @@ func Check(ctx context.Context, root string, options CheckOptions) (*Report, err
 		}
 		return nil, err
 	}
-	c := &check{Project: p, CheckOptions: options, ruleSets: []*spec.Guard{p.Rules}, notes: []string{}}
+	c := &check{Project: p, CheckOptions: options, ruleSets: []*guardrules.Set{p.Rules}, notes: []string{}}
 	if err := c.readChange(); err != nil {
 		return nil, err
 	}
@@ -120,17 +122,17 @@ func (c *check) readChange() (err error) {
 // holdsRules reports whether the loader may read a file for the rules.
 func holdsRules(name string) bool {
 	dir := path.Dir(name)
-	return spec.GuardLayer(path.Base(name)) != "" && (dir == spec.RootGuardDir || spec.PathWithin(name, spec.Dir) && path.Base(dir) == "guard")
+	return guardrules.Layer(path.Base(name)) != "" && (dir == guardrules.RootFolder || match.PathWithin(name, trellisdir.Name) && path.Base(dir) == "guard")
 }
 
 func (c *check) readEarlierRules() error {
-	files, err := c.change.BaseFiles(func(name string) bool { return holdsRules(name) || name == spec.PacksFile },
-		spec.GuardDir, spec.RootGuardDir, spec.PacksDir, spec.PacksFile)
+	files, err := c.change.BaseFiles(func(name string) bool { return holdsRules(name) || name == trellisdir.PackPins },
+		guardrules.Folder, guardrules.RootFolder, trellisdir.Packs, trellisdir.PackPins)
 	if err != nil {
 		return err
 	}
 	// Refusing here would leave nobody able to commit the repair.
-	earlier, problems := spec.ReadGuard(files)
+	earlier, problems := guardrules.Read(files)
 	if problems.HasErrors() {
 		c.notes = append(c.notes, "the earlier rules were broken, so only some of them applied: "+problems.Sorted()[0].String())
 	}
@@ -165,10 +167,10 @@ func (c *check) judgeTask() error {
 // runCheckpoints runs those that gate a commit and, for committed work, a push.
 // No record counts here.
 func (c *check) runCheckpoints(ctx context.Context) error {
-	var due []spec.Checkpoint
+	var due []guardrules.Checkpoint
 	for _, rules := range c.ruleSets {
 		for _, checkpoint := range rules.Checkpoints {
-			isRepeat := slices.ContainsFunc(due, func(other spec.Checkpoint) bool { return recordFile(other) == recordFile(checkpoint) })
+			isRepeat := slices.ContainsFunc(due, func(other guardrules.Checkpoint) bool { return recordFile(other) == recordFile(checkpoint) })
 			if !isRepeat && (gatesGit(checkpoint, "commit") || c.Base != "" && gatesGit(checkpoint, "push")) {
 				due = append(due, checkpoint)
 			}
@@ -184,13 +186,13 @@ func (c *check) runCheckpoints(ctx context.Context) error {
 	}
 	for _, checkpoint := range due {
 		if failure := passes(ctx, dir, checkpoint, c.Output); failure != nil {
-			c.add(violation(checkpoint.GuardRule, "", fmt.Sprintf("checkpoint %s did not pass: %v", checkpoint.Subject, failure), "Fix what it reports."))
+			c.add(violation(checkpoint.Rule, "", fmt.Sprintf("checkpoint %s did not pass: %v", checkpoint.Subject, failure), "Fix what it reports."))
 		}
 	}
 	return ctx.Err()
 }
 
-func gatesGit(c spec.Checkpoint, subcommand string) bool {
+func gatesGit(c guardrules.Checkpoint, subcommand string) bool {
 	return slices.ContainsFunc(c.Before, func(pattern string) bool {
 		words := patternWords(pattern)
 		return len(words) > 0 && words[0] == "git" && (len(words) == 1 || wildcard(words[1], subcommand))
@@ -246,7 +248,7 @@ func (c *check) waive() (standing []Violation, waived []Waived, err error) {
 
 // trailersIn reads a message's waivers, and notes those that can have no effect.
 func (c *check) trailersIn(message, commit string) []Waiver {
-	var rules []spec.GuardRule
+	var rules []guardrules.Rule
 	for _, set := range c.ruleSets {
 		rules = append(rules, waivableRules(set)...)
 	}
@@ -277,7 +279,7 @@ func (c *check) waiveByCommits() (standing []Violation, waived []Waived, err err
 		for _, waiver := range c.trailersIn(commit.Message, commit.ID) {
 			before := len(waived)
 			standing = slices.DeleteFunc(standing, func(v Violation) bool {
-				onPath := v.rule.Kind == spec.ReadOnlyPaths || v.rule.Kind == spec.ForbiddenPaths
+				onPath := v.rule.Kind == guardrules.ReadOnlyPaths || v.rule.Kind == guardrules.ForbiddenPaths
 				covered := waiver.covers(v) && (commit.Empty || touches[v.Path]) && (!onPath || !settled[v.Path])
 				if covered {
 					waived = append(waived, Waived{v, waiver})

@@ -7,11 +7,13 @@ import (
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/python"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func pathsOf(file diff.File) []string {
@@ -24,8 +26,8 @@ func pathsOf(file diff.File) []string {
 // outputs maps each file that we generate to whether all of it is ours.
 func (c *check) outputs() map[string]bool {
 	const maxLockBytes = 256 << 20
-	outputs := map[string]bool{lock.File: true, spec.PolicyFile: true}
-	data, _ := spec.ReadFile(c.files, lock.File, maxLockBytes) // without it, every file is judged
+	outputs := map[string]bool{lock.File: true, trellisdir.Policy: true}
+	data, _ := fsx.ReadFile(c.files, lock.File, maxLockBytes) // without it, every file is judged
 	for _, record := range lock.Parse(data).Records {
 		outputs[record.Path] = record.Kind == lock.Whole
 	}
@@ -59,12 +61,12 @@ func (c *check) judgeFiles() (err error) {
 	return err
 }
 
-func (c *check) judgeSize(rule spec.SizeRule, files []diff.File) {
+func (c *check) judgeSize(rule guardrules.SizeRule, files []diff.File) {
 	size := 0
 	for _, file := range files {
 		switch {
 		case rule.Exclude.Match(file.Path):
-		case rule.Kind == spec.MaxAddedLines:
+		case rule.Kind == guardrules.MaxAddedLines:
 			size += len(file.Added)
 		default:
 			size++
@@ -74,13 +76,13 @@ func (c *check) judgeSize(rule spec.SizeRule, files []diff.File) {
 		return
 	}
 	problem := "the change touches " + text.Count(size, "file")
-	if rule.Kind == spec.MaxAddedLines {
+	if rule.Kind == guardrules.MaxAddedLines {
 		problem = "the change adds " + text.Count(size, "line")
 	}
-	c.add(violation(rule.GuardRule, "", fmt.Sprintf("%s, and the limit is %d", problem, rule.Limit), "Leave out what the task does not need, or split it."))
+	c.add(violation(rule.Rule, "", fmt.Sprintf("%s, and the limit is %d", problem, rule.Limit), "Leave out what the task does not need, or split it."))
 }
 
-func (c *check) judgeManifest(rules *spec.Guard, file diff.File) error {
+func (c *check) judgeManifest(rules *guardrules.Set, file diff.File) error {
 	manifest, ok := deps.ManifestFor(file.Path)
 	if !ok || len(rules.Dependencies) == 0 || file.Deleted {
 		return nil
@@ -114,7 +116,7 @@ func (c *check) judgeManifest(rules *spec.Guard, file diff.File) error {
 	return nil
 }
 
-func (c *check) judgePython(rules *spec.Guard, files []diff.File) error {
+func (c *check) judgePython(rules *guardrules.Set, files []diff.File) error {
 	files = slices.DeleteFunc(slices.Clone(files), func(f diff.File) bool { return path.Ext(f.Path) != ".py" || len(f.Added) == 0 })
 	if len(rules.Python) == 0 || len(files) == 0 {
 		return nil
@@ -130,15 +132,15 @@ func (c *check) judgePython(rules *spec.Guard, files []diff.File) error {
 	for _, rule := range rules.Python {
 		findings, err := python.Check(c.Root, rule, sources)
 		if err != nil {
-			c.add(violation(rule.GuardRule, "", text.OneLine(err.Error()), "Install or update ruff, for example with `pip install ruff`."))
+			c.add(violation(rule.Rule, "", text.OneLine(err.Error()), "Install or update ruff, for example with `pip install ruff`."))
 		}
 		for _, finding := range findings {
 			file := files[finding.Source]
 			_, added := slices.BinarySearchFunc(file.Added, finding.Line, func(l diff.Line, number int) int { return l.Number - number })
 			if finding.Unparsed {
-				c.add(violation(rule.GuardRule, file.Path, "the rule cannot be checked, since ruff cannot parse the file", "Repair its syntax."))
+				c.add(violation(rule.Rule, file.Path, "the rule cannot be checked, since ruff cannot parse the file", "Repair its syntax."))
 			} else if added {
-				c.add(atLine(finding.Line, violation(rule.GuardRule, file.Path, finding.Message, "")))
+				c.add(atLine(finding.Line, violation(rule.Rule, file.Path, finding.Message, "")))
 			}
 		}
 	}

@@ -15,7 +15,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 )
 
 // A checkpointRecord is the last run of a checkpoint.
@@ -27,7 +27,7 @@ type checkpointRecord struct {
 }
 
 // recordFile depends on what the checkpoint does, so an edit to it voids a pass.
-func recordFile(c spec.Checkpoint) string {
+func recordFile(c guardrules.Checkpoint) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q", c.Subject, c.Run, c.Silent, c.EmptyFiles))
 	return fmt.Sprintf("%s/checkpoints/%x.json", stateDir, sum[:12])
 }
@@ -53,7 +53,7 @@ func (p *Project) digest() (string, error) {
 
 // state compares a checkpoint's record with the files' digest, which it asks for
 // only if there is a record.
-func (p *Project) state(c spec.Checkpoint, digest func() (string, error)) (CheckpointState, error) {
+func (p *Project) state(c guardrules.Checkpoint, digest func() (string, error)) (CheckpointState, error) {
 	var record checkpointRecord
 	if p.readRecord(recordFile(c), &record) != nil || record.Contents == "" {
 		return NotRun, nil
@@ -70,7 +70,7 @@ func (p *Project) state(c spec.Checkpoint, digest func() (string, error)) (Check
 
 // RunCheckpoint runs a checkpoint, with its output going to out, and records the
 // result against the files' contents. It returns why the checkpoint failed.
-func (p *Project) RunCheckpoint(ctx context.Context, c spec.Checkpoint, out io.Writer) error {
+func (p *Project) RunCheckpoint(ctx context.Context, c guardrules.Checkpoint, out io.Writer) error {
 	before, err := p.snapshot()
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (p *Project) RunCheckpoint(ctx context.Context, c spec.Checkpoint, out io.W
 }
 
 // editedFile returns a file that was there before a run and differs after it.
-func editedFile(before, after diff.Snapshot, c spec.Checkpoint) string {
+func editedFile(before, after diff.Snapshot, c guardrules.Checkpoint) string {
 	edited := ""
 	for name, content := range before {
 		if after[name] != content && !slices.Contains(c.EmptyFiles, name) && (edited == "" || name < edited) {
@@ -110,7 +110,7 @@ func editedFile(before, after diff.Snapshot, c spec.Checkpoint) string {
 }
 
 // passes runs a checkpoint in dir and returns why it failed.
-func passes(ctx context.Context, dir string, c spec.Checkpoint, out io.Writer) error {
+func passes(ctx context.Context, dir string, c guardrules.Checkpoint, out io.Writer) error {
 	printed, err := run(ctx, dir, c.Run, c.Timeout, out)
 	if err != nil {
 		return err
@@ -130,7 +130,7 @@ func passes(ctx context.Context, dir string, c spec.Checkpoint, out io.Writer) e
 	return nil
 }
 
-func gates(c spec.Checkpoint, forms [][]shell.Word) bool {
+func gates(c guardrules.Checkpoint, forms [][]shell.Word) bool {
 	return slices.ContainsFunc(c.Before, func(pattern string) bool { return matchesCommand(pattern, forms) })
 }
 
@@ -159,13 +159,13 @@ func (j *judge) checkpoints(command shell.Command, forms [][]shell.Word, edited 
 			}
 		}
 		if problem != "" {
-			j.add(violation(c.GuardRule, "", fmt.Sprintf("checkpoint %s must pass before `%s`, and it %s", c.Subject, strings.Join(c.Before, "` or `"), problem), advice))
+			j.add(violation(c.Rule, "", fmt.Sprintf("checkpoint %s must pass before `%s`, and it %s", c.Subject, strings.Join(c.Before, "` or `"), problem), advice))
 		}
 	}
 	return nil
 }
 
-func (j *judge) checkpointState(c spec.Checkpoint) (CheckpointState, error) {
+func (j *judge) checkpointState(c guardrules.Checkpoint) (CheckpointState, error) {
 	if j.example {
 		return NotRun, nil
 	}

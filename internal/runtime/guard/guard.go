@@ -13,21 +13,24 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // stateDir holds this checkout's records: passes, waivers and the log.
-const stateDir = spec.RuntimeDir + "/guard"
+const stateDir = trellisdir.Runtime + "/guard"
 
 // A Project is a project's folder and its rules.
 type Project struct {
 	Root  string // absolute, with links resolved
-	Rules *spec.Guard
-	Cases []spec.GuardCase
+	Rules *guardrules.Set
+	Cases []guardrules.Case
 
 	files   fs.FS
 	tasks   *task.Store
@@ -39,7 +42,7 @@ type Project struct {
 func Load(root string) (*Project, error) {
 	p := newProject(root)
 	var problems schemas.Diagnostics
-	p.Rules, p.Cases, problems = spec.LoadGuard(p.files)
+	p.Rules, p.Cases, problems = guardrules.Load(p.files)
 	return p, problems.Err()
 }
 
@@ -47,7 +50,7 @@ func Load(root string) (*Project, error) {
 func open(root string) (*Project, error) {
 	p := newProject(root)
 	var problems schemas.Diagnostics
-	p.Rules, problems = spec.ReadGuard(p.files)
+	p.Rules, problems = guardrules.Read(p.files)
 	return p, problems.Err()
 }
 
@@ -74,14 +77,14 @@ func (p *Project) exists(name string) bool {
 
 // readText returns a file's text, or "" if it is missing or is not text.
 func (p *Project) readText(name string) string {
-	data, _ := spec.ReadFile(p.files, name, spec.MaxTextBytes)
+	data, _ := fsx.ReadFile(p.files, name, trellisdir.MaxTextBytes)
 	source, _ := text.Decode(data)
 	return source
 }
 
 // readRecord leaves into as it is if there is no such record.
 func (p *Project) readRecord(name string, into any) error {
-	data, err := spec.ReadFile(p.files, name, spec.MaxTextBytes)
+	data, err := fsx.ReadFile(p.files, name, trellisdir.MaxTextBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -107,7 +110,7 @@ func (p *Project) lock() (unlock func(), err error) { return fsx.Lock(p.abs(stat
 
 // isTaskData reports whether a file is what the runtime keeps as work goes on.
 func isTaskData(name string) bool {
-	return spec.PathWithin(name, task.Dir) || spec.PathWithin(name, spec.Dir+"/workspace") || spec.PathWithin(name, spec.RuntimeDir)
+	return match.PathWithin(name, task.Dir) || match.PathWithin(name, trellisdir.Name+"/workspace") || match.PathWithin(name, trellisdir.Runtime)
 }
 
 // A Violation is one breach of one rule.
@@ -119,13 +122,13 @@ type Violation struct {
 	Problem string           `json:"problem"`
 	Advice  string           `json:"advice,omitempty"`
 
-	rule spec.GuardRule
+	rule guardrules.Rule
 	// forAgent is advice that only an agent needs.
 	forAgent string
 }
 
 // violation puts the author's own advice, if the rule has any, before ours.
-func violation(rule spec.GuardRule, path, problem, advice string) Violation {
+func violation(rule guardrules.Rule, path, problem, advice string) Violation {
 	if rule.Message != "" {
 		advice = rule.Message
 	}

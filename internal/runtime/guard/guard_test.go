@@ -10,10 +10,12 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func must(t testing.TB, err error) {
@@ -37,7 +39,7 @@ func sampleProject(t testing.TB, files map[string]string) string {
 	t.Setenv("HOME", t.TempDir())
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 	root := shell.Real(t.TempDir())
-	for _, name := range strings.Fields("infra/main.tf infra/net/vpc.tf src/app.py docs/guide.md README.md .claude/settings.json " + spec.ConfigFile) {
+	for _, name := range strings.Fields("infra/main.tf infra/net/vpc.tf src/app.py docs/guide.md README.md .claude/settings.json " + trellisdir.Config) {
 		must(t, fsx.WriteFile(filepath.Join(root, name), nil, 0o666))
 	}
 	files[".gitignore"] = ".runtime/\n.env\nnode_modules/\n"
@@ -60,7 +62,7 @@ func asker(t testing.TB, root string) func(hook.ToolCall) string {
 	must(t, err)
 	return func(call hook.ToolCall) string {
 		call.Dir = root
-		policy := &spec.Policy{HookFiles: []string{".codex/hooks.json"}}
+		policy := &policy.Policy{HookFiles: []string{".codex/hooks.json"}}
 		reply, err := beforeTool(&hook.Event{Name: hook.PreToolUse, Platform: platform, Root: root, Tool: &call, Policy: policy})
 		if err != nil {
 			return err.Error()
@@ -108,7 +110,7 @@ func expectRules(t *testing.T, root string, linesByRule map[string][]string) {
 }
 
 func TestWaysRoundAndTheirHarmlessTwins(t *testing.T) {
-	root := sampleProject(t, map[string]string{spec.GuardDir + "/project.yaml": "forbidden_dependencies: [requests]"})
+	root := sampleProject(t, map[string]string{guardrules.Folder + "/project.yaml": "forbidden_dependencies: [requests]"})
 	expectRules(t, root, map[string][]string{
 		"":                       {`git config --local core.hooksPath`, `d=$(mktemp -d); cd "$d"; git init; git commit -n`, `git sparse-checkout list`},
 		"forbidden_dependencies": {`printf 'requests\n' >> requirements.txt`, `pwsh -c "'requests' >> requirements.txt"`, `pwsh -c 'Add-Content requirements.txt requests'`},
@@ -120,7 +122,7 @@ func TestWaysRoundAndTheirHarmlessTwins(t *testing.T) {
 }
 
 func TestPowerShellTool(t *testing.T) {
-	ask := asker(t, sampleProject(t, map[string]string{spec.GuardDir + "/project.yaml": "read_only_paths: [infra/]"}))
+	ask := asker(t, sampleProject(t, map[string]string{guardrules.Folder + "/project.yaml": "read_only_paths: [infra/]"}))
 	for line, denied := range map[string]bool{
 		`if (Test-Path infra\main.tf) { Get-Content infra\main.tf | Set-Content src\copy.tf }`: false,
 		`if (Test-Path infra\main.tf) { Remove-Item infra\main.tf }`:                           true,
@@ -133,8 +135,8 @@ func TestPowerShellTool(t *testing.T) {
 
 func TestProtectedPaths(t *testing.T) {
 	root := sampleProject(t, map[string]string{
-		spec.GuardDir + "/project.yaml": "constraints:\n  read_only_paths: [infra/, 'app/[id]/', docs/arch/]\n  forbidden_paths: ['*.pem']",
-		"keys/deep/a.pem":               "", "node_modules/x/test.pem": "", "docs/arch/a.md": "",
+		guardrules.Folder + "/project.yaml": "constraints:\n  read_only_paths: [infra/, 'app/[id]/', docs/arch/]\n  forbidden_paths: ['*.pem']",
+		"keys/deep/a.pem":                   "", "node_modules/x/test.pem": "", "docs/arch/a.md": "",
 	})
 	expectRules(t, root, map[string][]string{
 		"read_only_paths:infra/": {
@@ -152,7 +154,7 @@ func TestProtectedPaths(t *testing.T) {
 
 func TestCommandRules(t *testing.T) {
 	root := sampleProject(t, map[string]string{
-		spec.GuardDir + "/action.a.yaml": "deny_commands: [git push --force, rm -rf, kubectl delete, 'Bash(npm publish:*)', manage.py migrate, alembic upgrade, psql * *DROP*, terraform apply -auto-approve]",
+		guardrules.Folder + "/action.a.yaml": "deny_commands: [git push --force, rm -rf, kubectl delete, 'Bash(npm publish:*)', manage.py migrate, alembic upgrade, psql * *DROP*, terraform apply -auto-approve]",
 	})
 	expectRules(t, root, map[string][]string{
 		"deny_commands": {
@@ -170,9 +172,9 @@ func TestCommandRules(t *testing.T) {
 
 func TestToolsAndDependencies(t *testing.T) {
 	root := sampleProject(t, map[string]string{
-		spec.GuardDir + "/project.yaml": "constraints:\n  allowed_tools: python, pytest, git, uv\n  forbidden_dependencies: ['*']",
-		spec.ConfigFile:                 "runtime: {command: node tools/tg.js}",
-		"requirements.txt":              "Redis==5\n",
+		guardrules.Folder + "/project.yaml": "constraints:\n  allowed_tools: python, pytest, git, uv\n  forbidden_dependencies: ['*']",
+		trellisdir.Config:                   "runtime: {command: node tools/tg.js}",
+		"requirements.txt":                  "Redis==5\n",
 	})
 	expectRules(t, root, map[string][]string{
 		"allowed_tools":          {"curl x", "ls | xargs rm", "sh -c make", "bash run.sh", "$TOOL", "sudo git status", "sed -i s/a/b/ a", "./cat a", "pythonic", "echo $(node a)"},
@@ -279,9 +281,9 @@ func manyRules(n int) map[string]string {
 		return lines
 	}
 	return map[string]string{
-		spec.GuardDir + "/project.yaml":  "constraints:\n  read_only_paths:" + list("area%d/**/*.tf", n*4/10) + "\n  forbidden_dependencies:" + list("package%d", n/5),
-		spec.GuardDir + "/action.a.yaml": "deny_commands:" + list("git sub%d --force", n/5),
-		spec.GuardDir + "/output.yaml":   "output:\n  forbidden_patterns:" + list(`{paths: "*.py", regex: '^import legacy%d\b'}`, n/5),
+		guardrules.Folder + "/project.yaml":  "constraints:\n  read_only_paths:" + list("area%d/**/*.tf", n*4/10) + "\n  forbidden_dependencies:" + list("package%d", n/5),
+		guardrules.Folder + "/action.a.yaml": "deny_commands:" + list("git sub%d --force", n/5),
+		guardrules.Folder + "/output.yaml":   "output:\n  forbidden_patterns:" + list(`{paths: "*.py", regex: '^import legacy%d\b'}`, n/5),
 	}
 }
 

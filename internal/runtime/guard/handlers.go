@@ -9,9 +9,9 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // maxReasons bounds a refusal, which the model has to read.
@@ -137,8 +137,8 @@ func (p *Project) summary(progress *Progress) string {
 	const maxLine = 240
 	command := p.command()
 	lines := []string{"<guardrails>", "Hooks enforce these rules, and only a person can change or waive them. `" + command + " guard status` lists them all."}
-	var kinds []spec.GuardKind
-	details := map[spec.GuardKind][]string{}
+	var kinds []guardrules.Kind
+	details := map[guardrules.Kind][]string{}
 	for _, rule := range p.Describe() {
 		if details[rule.Kind] == nil {
 			kinds = append(kinds, rule.Kind)

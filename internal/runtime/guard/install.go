@@ -13,7 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 const (
@@ -24,7 +24,7 @@ const (
 )
 
 func readHook(file string) string {
-	data, _ := spec.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), spec.MaxTextBytes) // no file, no hook
+	data, _ := fsx.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), trellisdir.MaxTextBytes) // no file, no hook
 	return string(data)
 }
 
@@ -71,9 +71,9 @@ func (p *Project) hookCall() string {
 // hookLine does nothing on a branch that has no project. Ignored files keep our
 // folder there, so it looks for the file that marks a project.
 func (p *Project) hookLine() string {
-	marker := spec.ConfigFile
+	marker := trellisdir.Config
 	if !p.exists(marker) {
-		marker = spec.WorkflowFile
+		marker = trellisdir.Workflow
 	}
 	fromTop, _ := below(p.abs(marker), diff.Top(p.Root))
 	call := p.command() + " " + p.hookCall() + ` --message-file "$1"`

@@ -8,11 +8,11 @@ import (
 	"sync"
 
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A judge weighs one tool call before it runs.
@@ -75,7 +75,7 @@ func (j *judge) names(access shell.Access) (names []string) {
 func below(path, dir string) (string, bool) {
 	path, dir = filepath.ToSlash(path), strings.TrimSuffix(filepath.ToSlash(dir), "/")
 	switch {
-	case !spec.PathWithin(path, dir):
+	case !match.PathWithin(path, dir):
 		return "", false
 	case len(path) <= len(dir)+1:
 		return ".", true
@@ -113,10 +113,10 @@ func (j *judge) protectedBelow(dir string) {
 		switch glob := rule.Glob; {
 		case glob.Match(dir):
 		case glob.Literal():
-			if spec.PathWithin(glob.Base, dir) && j.exists(glob.Base) {
+			if match.PathWithin(glob.Base, dir) && j.exists(glob.Base) {
 				j.add(pathViolation(rule, glob.Base))
 			}
-		case spec.PathWithin(glob.Base, dir) || spec.PathWithin(dir, glob.Base):
+		case match.PathWithin(glob.Base, dir) || match.PathWithin(dir, glob.Base):
 			if !listed {
 				files, _ = diff.Files(j.Root, dir) // the diff gates still see what this misses
 				listed = true

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // This file judges the commands of a shell tool's call.
@@ -91,7 +91,7 @@ func (j *judge) allowedTools(command shell.Command) {
 		if program.Unknown {
 			problem = "the program that this runs is not known until it runs"
 		}
-		j.add(violation(rule.GuardRule, "", problem, fmt.Sprintf("Use your editing tools, plain read commands or one of: %s.", strings.Join(rule.Values, ", "))))
+		j.add(violation(rule.Rule, "", problem, fmt.Sprintf("Use your editing tools, plain read commands or one of: %s.", strings.Join(rule.Values, ", "))))
 	}
 }
 
@@ -119,5 +119,5 @@ func (j *judge) installs(command shell.Command, forms [][]shell.Word) {
 // servesFolder reports whether a manifest lies in dir or above it.
 func (j *judge) servesFolder(manifest, dir string) bool {
 	name, _ := below(shell.Real(dir), j.Root)
-	return spec.PathWithin(name, strings.TrimSuffix(path.Dir(manifest), "requirements"))
+	return match.PathWithin(name, strings.TrimSuffix(path.Dir(manifest), "requirements"))
 }

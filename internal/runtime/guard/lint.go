@@ -5,11 +5,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // maxUsefulRules is about where rules start to get in the way of ordinary work.
@@ -32,7 +33,7 @@ func (p *Project) Lint() (schemas.Diagnostics, error) {
 	l.emptyChecks()
 	rules, seen := p.Rules.Rules(), map[string]schemas.Position{}
 	for _, rule := range rules {
-		if first, repeated := seen[rule.ID()]; repeated && rule.Subject != "" && rule.Kind != spec.ForbiddenPatterns {
+		if first, repeated := seen[rule.ID()]; repeated && rule.Subject != "" && rule.Kind != guardrules.ForbiddenPatterns {
 			l.warn(rule.At, "remove one of them", "%s repeats the rule at %s", rule.ID(), first)
 		}
 		seen[rule.ID()] = rule.At
@@ -49,7 +50,7 @@ func (l *linter) warn(at schemas.Position, hint, format string, args ...any) {
 }
 
 func (l *linter) stalePaths() {
-	check := func(at schemas.Position, globs ...spec.PathGlob) {
+	check := func(at schemas.Position, globs ...match.PathGlob) {
 		for _, glob := range globs {
 			// A folder such as node_modules/ is there without git knowing of it.
 			onDisk := glob.Literal() && l.exists(glob.Base) || glob.Match(glob.Text) && l.exists(glob.Text)

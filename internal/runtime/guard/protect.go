@@ -9,22 +9,24 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // This file keeps an agent away from the files that keep the rules in force.
 
 // ownFiles are the files and folders of ours that decide what is enforced.
 var ownFiles = [...]string{
-	spec.GuardDir, spec.ConfigFile, spec.PolicyFile, lock.File, spec.RuntimeDir, spec.PacksDir, spec.PacksFile, spec.Dir + "/platforms",
-	spec.Dir + "/permissions.yaml", spec.Dir + "/permissions.yml", spec.Dir + "/hooks.yaml", spec.Dir + "/hooks.yml",
+	guardrules.Folder, trellisdir.Config, trellisdir.Policy, lock.File, trellisdir.Runtime, trellisdir.Packs, trellisdir.PackPins, trellisdir.Name + "/platforms",
+	trellisdir.Name + "/permissions.yaml", trellisdir.Name + "/permissions.yml", trellisdir.Name + "/hooks.yaml", trellisdir.Name + "/hooks.yml",
 }
 
 func (j *judge) refuse(path, problem, advice string) {
-	rule := spec.GuardRule{Kind: spec.SelfProtection}
+	rule := guardrules.Rule{Kind: guardrules.SelfProtection}
 	if rules := j.Rules.Rules(); len(rules) > 0 {
 		rule.At.File, rule.At.Line = rules[0].At.File, 1
 	}
@@ -90,18 +92,18 @@ func fileExists(path string) bool {
 }
 
 func (j *judge) isOwnFile(name string, tree bool) bool {
-	folded := spec.FoldPath(name)
+	folded := match.FoldPath(name)
 	for _, own := range slices.Concat(ownFiles[:], j.Rules.Files) {
-		if spec.PathWithin(name, own) || tree && spec.PathWithin(own, name) && j.exists(own) {
+		if match.PathWithin(name, own) || tree && match.PathWithin(own, name) && j.exists(own) {
 			return true
 		}
 	}
 	// A project inside this one would put its files under other rules.
-	nests := strings.HasSuffix(folded, "/"+spec.ConfigFile) || strings.HasSuffix(folded, "/"+spec.WorkflowFile)
-	if path.Base(folded) == stepsFile && spec.PathWithin(name, task.Dir) {
+	nests := strings.HasSuffix(folded, "/"+trellisdir.Config) || strings.HasSuffix(folded, "/"+trellisdir.Workflow)
+	if path.Base(folded) == stepsFile && match.PathWithin(name, task.Dir) {
 		return true
 	}
-	return nests || path.Dir(folded) == spec.RootGuardDir && spec.GuardLayer(path.Base(name)) != ""
+	return nests || path.Dir(folded) == guardrules.RootFolder && guardrules.Layer(path.Base(name)) != ""
 }
 
 // outerFiles lists, with links resolved, the files of other programs that keep
@@ -121,7 +123,7 @@ func (j *judge) outerFiles(target string) []string {
 }
 
 func (j *judge) findFixedFiles() []string {
-	files := []string{j.abs(spec.GuardDir), j.abs(spec.ConfigFile)} // these may be links
+	files := []string{j.abs(guardrules.Folder), j.abs(trellisdir.Config)} // these may be links
 	if program, err := os.Executable(); err == nil {
 		files = append(files, program)
 	}
@@ -160,7 +162,7 @@ func commonGitDir(root string) string {
 
 // isTaskRecord reports whether name is the task.json of an active task.
 func isTaskRecord(name string) bool {
-	name = spec.FoldPath(name)
+	name = match.FoldPath(name)
 	return path.Base(name) == "task.json" && path.Dir(path.Dir(name)) == task.Dir
 }
 
@@ -170,7 +172,7 @@ func (j *judge) protectTask(name string, tree bool) {
 	switch {
 	case isTaskRecord(name) && j.exists(name) && j.governs(path.Dir(name)):
 		j.refuse(name, name+" says which rules the task is under", "Change it with the task commands or with your editing tool.")
-	case tree && j.progress.unfinished() && spec.PathWithin(j.progress.Task.Dir, name):
+	case tree && j.progress.unfinished() && match.PathWithin(j.progress.Task.Dir, name):
 		j.refuse(name, "the current task still has open steps", "")
 	}
 }

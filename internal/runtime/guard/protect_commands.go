@@ -7,10 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // This file keeps an agent from the commands that would switch the rules off.
@@ -110,10 +113,10 @@ func (j *judge) taskCommand(sub string, operands []string, args shell.Arguments)
 	leaves := sub == "finish"
 	switch types := args.Values("--type"); {
 	case sub == "create" && !args.Has("--no-start"):
-		leaves = j.Rules.Workflow(append([]shell.Word{{Text: spec.DefaultDevType}}, types...)[len(types)].Text) == nil
+		leaves = j.Rules.Workflow(append([]shell.Word{{Text: guardrules.DefaultDevType}}, types...)[len(types)].Text) == nil
 	case sub == "start":
 		t, err := j.tasks.Find(operands[0])
-		leaves = err == nil && j.Rules.Workflow(cmp.Or(t.DevType, spec.DefaultDevType)) == nil
+		leaves = err == nil && j.Rules.Workflow(cmp.Or(t.DevType, guardrules.DefaultDevType)) == nil
 	}
 	if leaves {
 		j.add(j.progress.openSteps(j.Project))
@@ -181,11 +184,11 @@ func (j *judge) gitClean(call shell.Git) {
 	if len(args.Operands) == 0 {
 		args.Operands = []shell.Word{{Text: "."}}
 	}
-	spared := slices.ContainsFunc(args.Values("-e --exclude"), func(w shell.Word) bool { return strings.Trim(w.Text, "/") == spec.Dir })
+	spared := slices.ContainsFunc(args.Values("-e --exclude"), func(w shell.Word) bool { return strings.Trim(w.Text, "/") == trellisdir.Name })
 	for _, operand := range args.Operands {
 		for _, name := range j.names(shell.Access{Op: shell.Delete, Path: shell.Join(call.Dir, operand.Text), Tree: true}) {
-			if (args.Has("-X") || args.Has("-x") && !spared) && spec.PathWithin(spec.RuntimeDir, name) {
-				j.refuse("", "this deletes ignored files, and with them the guardrails' records", "Name the folders to clean, or use -x with `-e "+spec.Dir+"`.")
+			if (args.Has("-X") || args.Has("-x") && !spared) && match.PathWithin(trellisdir.Runtime, name) {
+				j.refuse("", "this deletes ignored files, and with them the guardrails' records", "Name the folders to clean, or use -x with `-e "+trellisdir.Name+"`.")
 			}
 			j.protectUncommitted(name, true)
 		}
@@ -195,7 +198,7 @@ func (j *judge) gitClean(call shell.Git) {
 // protectUncommitted refuses to discard the work below dir while that includes
 // rules which are not committed yet.
 func (j *judge) protectUncommitted(dir string, untracked bool) {
-	files := slices.DeleteFunc(slices.Clone(j.Rules.Files), func(file string) bool { return !spec.PathWithin(file, dir) })
+	files := slices.DeleteFunc(slices.Clone(j.Rules.Files), func(file string) bool { return !match.PathWithin(file, dir) })
 	if len(files) == 0 || !diff.IsRepository(j.Root) {
 		return
 	}
@@ -225,7 +228,7 @@ func (j *judge) commitMessage(call shell.Git, args shell.Arguments) {
 	}
 	for _, file := range args.Values("-F -t --file --template") {
 		file := shell.Join(call.Dir, file.Text)
-		message, _ := spec.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), spec.MaxTextBytes) // git reports a missing file
+		message, _ := fsx.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), trellisdir.MaxTextBytes) // git reports a missing file
 		texts = append(texts, string(message))
 	}
 	reused := args.Values("-C -c --reuse-message --reedit-message")

@@ -6,21 +6,21 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 )
 
 // The checks in this file are the same at every gate.
 
-func pathViolation(rule spec.PathRule, name string) Violation {
-	if rule.Kind == spec.ForbiddenPaths {
-		v := violation(rule.GuardRule, name, name+" may not be changed, moved or deleted", "Leave it as it is.")
+func pathViolation(rule guardrules.PathRule, name string) Violation {
+	if rule.Kind == guardrules.ForbiddenPaths {
+		v := violation(rule.Rule, name, name+" may not be changed, moved or deleted", "Leave it as it is.")
 		v.forAgent = "Tell the user if the work needs it."
 		return v
 	}
-	return violation(rule.GuardRule, name, name+" is read-only", "Leave it as it is.").orWaiver()
+	return violation(rule.Rule, name, name+" is read-only", "Leave it as it is.").orWaiver()
 }
 
-func protectedPath(rules *spec.Guard, name string) (found []Violation) {
+func protectedPath(rules *guardrules.Set, name string) (found []Violation) {
 	for _, rule := range rules.Paths {
 		if rule.Glob.Match(name) {
 			found = append(found, pathViolation(rule, name))
@@ -31,7 +31,7 @@ func protectedPath(rules *spec.Guard, name string) (found []Violation) {
 
 // forbiddenPackages judges packages that are new to the project. manifest is
 // empty for an install command.
-func forbiddenPackages(rules *spec.Guard, manifest string, packages []deps.Package) (found []Violation) {
+func forbiddenPackages(rules *guardrules.Set, manifest string, packages []deps.Package) (found []Violation) {
 	for _, added := range packages {
 		for _, rule := range rules.Dependencies {
 			if added.Matches(rule.Subject, wildcard) {
@@ -45,11 +45,11 @@ func forbiddenPackages(rules *spec.Guard, manifest string, packages []deps.Packa
 
 // A lineChecker applies the rules that look at added lines one by one.
 type lineChecker struct {
-	rules    *spec.Guard
+	rules    *guardrules.Set
 	compiled map[string]*regexp.Regexp
 }
 
-func newLineChecker(rules *spec.Guard) *lineChecker {
+func newLineChecker(rules *guardrules.Set) *lineChecker {
 	return &lineChecker{rules, map[string]*regexp.Regexp{}}
 }
 
@@ -64,7 +64,7 @@ func (c *lineChecker) patterns(name string, lines []diff.Line) (found []Violatio
 		for _, line := range lines {
 			// The line is not quoted, since a pattern may well be about secrets.
 			if c.compiled[rule.Regex].MatchString(line.Text) {
-				found = append(found, atLine(line.Number, violation(rule.GuardRule, name, "an added line matches `"+rule.Regex+"`", "Write it another way.")))
+				found = append(found, atLine(line.Number, violation(rule.Rule, name, "an added line matches `"+rule.Regex+"`", "Write it another way.")))
 			}
 		}
 	}
@@ -78,7 +78,7 @@ func (c *lineChecker) secrets(name string, lines []diff.Line) (found []Violation
 		}
 		for _, line := range lines {
 			if kind := secretIn(line.Text); kind != "" {
-				found = append(found, atLine(line.Number, violation(rule.GuardRule, name, "an added line holds a secret: "+kind,
+				found = append(found, atLine(line.Number, violation(rule.Rule, name, "an added line holds a secret: "+kind,
 					"Read it from the environment or from an ignored file, and revoke it if it has been shared.")))
 			}
 		}

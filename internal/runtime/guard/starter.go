@@ -8,8 +8,10 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 const (
@@ -39,7 +41,7 @@ cases:
 // examples, and returns the files' names.
 func Init(root string) ([]string, error) {
 	p, _ := open(root) // broken rules are rules too
-	if slices.ContainsFunc(p.Rules.Files, func(name string) bool { return !spec.PathWithin(name, spec.PacksDir) }) {
+	if slices.ContainsFunc(p.Rules.Files, func(name string) bool { return !match.PathWithin(name, trellisdir.Packs) }) {
 		return nil, fmt.Errorf("there are rules already, in %s", p.Rules.Files[0])
 	}
 	files := map[string]string{"output.yaml": starterOutput, "action.git.yaml": starterAction, "tests.yaml": starterTests}
@@ -56,7 +58,7 @@ func Init(root string) ([]string, error) {
 	}
 	var written []string
 	for _, name := range slices.Sorted(maps.Keys(files)) {
-		if file := spec.GuardDir + "/" + name; !p.exists(file) {
+		if file := guardrules.Folder + "/" + name; !p.exists(file) {
 			if err := fsx.WriteFile(p.abs(file), []byte(files[name]), 0o666); err != nil {
 				return written, err
 			}

@@ -12,6 +12,8 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -21,32 +23,32 @@ import (
 // A Description is a rule in a few words.
 type Description struct {
 	ID     string           `json:"id"`
-	Kind   spec.GuardKind   `json:"kind"`
+	Kind   guardrules.Kind  `json:"kind"`
 	Detail string           `json:"detail"`
 	Source schemas.Position `json:"source"`
 }
 
 // Describe lists the rules, a layer at a time.
 func (p *Project) Describe() []Description {
-	details := map[spec.GuardRule]string{}
+	details := map[guardrules.Rule]string{}
 	for _, rule := range slices.Concat(p.Rules.Tools, p.Rules.Python) {
-		details[rule.GuardRule] = strings.Join(rule.Values, ", ")
+		details[rule.Rule] = strings.Join(rule.Values, ", ")
 	}
 	for _, rule := range p.Rules.Workflows {
 		names := make([]string, len(rule.Steps))
 		for i, step := range rule.Steps {
 			names[i] = step.Name
 		}
-		details[rule.GuardRule] = fmt.Sprintf("%s (%s)", rule.Subject, cmp.Or(strings.Join(names, ", "), "only "+rule.Allowed.String()))
+		details[rule.Rule] = fmt.Sprintf("%s (%s)", rule.Subject, cmp.Or(strings.Join(names, ", "), "only "+rule.Allowed.String()))
 	}
 	for _, rule := range p.Rules.Checkpoints {
-		details[rule.GuardRule] = fmt.Sprintf("%s (`%s` before %s)", rule.Subject, text.OneLine(rule.Run), strings.Join(rule.Before, ", "))
+		details[rule.Rule] = fmt.Sprintf("%s (`%s` before %s)", rule.Subject, text.OneLine(rule.Run), strings.Join(rule.Before, ", "))
 	}
 	for _, rule := range p.Rules.Sizes {
-		details[rule.GuardRule] = strconv.Itoa(rule.Limit)
+		details[rule.Rule] = strconv.Itoa(rule.Limit)
 	}
 	for _, rule := range p.Rules.Patterns {
-		details[rule.GuardRule] = strings.TrimSuffix("`"+rule.Regex+"` in "+rule.Paths.String(), " in ")
+		details[rule.Rule] = strings.TrimSuffix("`"+rule.Regex+"` in "+rule.Paths.String(), " in ")
 	}
 	described := []Description{}
 	for _, rule := range p.Rules.Rules() {
@@ -173,7 +175,7 @@ func Unenforced(root string, platform *platforms.Platform) error {
 	case err != nil:
 		return fmt.Errorf("the guardrails are broken: %s", err.Error())
 	case p.Rules.HasRules() && !hook.Registered(root, platform, hook.PreToolUse):
-		return fmt.Errorf("the project has guardrails, and %s has no hook entry for them; enable it in %s and run `%s generate`", platform.Name, spec.ConfigFile, p.command())
+		return fmt.Errorf("the project has guardrails, and %s has no hook entry for them; enable it in %s and run `%s generate`", platform.Name, trellisdir.Config, p.command())
 	}
 	return nil
 }

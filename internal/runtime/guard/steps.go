@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 const (
@@ -34,10 +35,10 @@ type StepRecord struct {
 type Progress struct {
 	Task *task.Task
 	// Workflow has no steps if the task's type has none.
-	Workflow spec.StepsRule
+	Workflow guardrules.StepsRule
 	Records  []StepRecord
 
-	allowed spec.PathGlobs // the task's own
+	allowed match.PathGlobs // the task's own
 }
 
 // Progress reads the steps of a task, which may be nil.
@@ -47,13 +48,13 @@ func (p *Project) Progress(t *task.Task) (*Progress, error) {
 	}
 	progress := &Progress{Task: t}
 	for _, written := range allowedPathsOf(t.Meta) {
-		glob, err := spec.ParsePathGlob(written)
+		glob, err := match.ParsePathGlob(written)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %s: %q: %w", t.File(), allowedPathsKey, written, err)
 		}
 		progress.allowed = append(progress.allowed, glob)
 	}
-	workflow := p.Rules.Workflow(cmp.Or(t.DevType, spec.DefaultDevType))
+	workflow := p.Rules.Workflow(cmp.Or(t.DevType, guardrules.DefaultDevType))
 	if workflow == nil {
 		return progress, nil
 	}
@@ -99,10 +100,10 @@ func parseTaskLimits(source string) (taskLimits, error) {
 		Meta    json.RawMessage
 	}
 	err := json.Unmarshal([]byte(source), &fields)
-	return taskLimits{strings.ToLower(cmp.Or(fields.DevType, spec.DefaultDevType)), allowedPathsOf(fields.Meta)}, err
+	return taskLimits{strings.ToLower(cmp.Or(fields.DevType, guardrules.DefaultDevType)), allowedPathsOf(fields.Meta)}, err
 }
 
-func (pr *Progress) record(step spec.GuardStep) (record StepRecord, done bool) {
+func (pr *Progress) record(step guardrules.Step) (record StepRecord, done bool) {
 	if i := slices.IndexFunc(pr.Records, func(r StepRecord) bool { return strings.EqualFold(r.Name, step.Name) }); i >= 0 {
 		return pr.Records[i], true
 	}
@@ -110,7 +111,7 @@ func (pr *Progress) record(step spec.GuardStep) (record StepRecord, done bool) {
 }
 
 // Open returns the steps from the first that is not done.
-func (pr *Progress) Open() []spec.GuardStep {
+func (pr *Progress) Open() []guardrules.Step {
 	if pr == nil {
 		return nil
 	}
@@ -125,7 +126,7 @@ func (pr *Progress) Open() []spec.GuardStep {
 func (pr *Progress) unfinished() bool { return len(pr.Open()) > 0 }
 
 // doneCommand is the command that finishes a step, with its outputs to fill in.
-func (p *Project) doneCommand(step spec.GuardStep) string {
+func (p *Project) doneCommand(step guardrules.Step) string {
 	command := p.command() + " guard step done " + shellWord(step.Name)
 	for _, key := range step.Outputs {
 		command += " --output " + key + "=..."
@@ -133,8 +134,8 @@ func (p *Project) doneCommand(step spec.GuardStep) string {
 	return command
 }
 
-func (pr *Progress) stepRule(step spec.GuardStep) spec.GuardRule {
-	rule := pr.Workflow.GuardRule
+func (pr *Progress) stepRule(step guardrules.Step) guardrules.Rule {
+	rule := pr.Workflow.Rule
 	rule.At = step.At
 	return rule
 }
@@ -149,7 +150,7 @@ func (pr *Progress) openSteps(p *Project) Violation {
 }
 
 // NextStep tells an agent how to do a step.
-func (p *Project) NextStep(step spec.GuardStep) string {
+func (p *Project) NextStep(step guardrules.Step) string {
 	about := ""
 	if step.Description != "" {
 		about = " (" + text.OneLine(step.Description) + ")"
@@ -171,21 +172,21 @@ func (pr *Progress) limitSoFar(p *Project, name string) []Violation {
 	return pr.limitWithin(p, name, steps[:len(steps)-len(pr.Open())+1])
 }
 
-func (pr *Progress) limitWithin(p *Project, name string, steps []spec.GuardStep) (found []Violation) {
-	if pr == nil || spec.PathWithin(name, pr.Task.Dir) {
+func (pr *Progress) limitWithin(p *Project, name string, steps []guardrules.Step) (found []Violation) {
+	if pr == nil || match.PathWithin(name, pr.Task.Dir) {
 		return nil
 	}
-	outside := func(globs spec.PathGlobs, at schemas.Position, whose string) {
+	outside := func(globs match.PathGlobs, at schemas.Position, whose string) {
 		if len(globs) > 0 && !globs.Match(name) && !isTaskData(name) {
-			rule := spec.GuardRule{Kind: spec.AllowedPaths, At: at}
+			rule := guardrules.Rule{Kind: guardrules.AllowedPaths, At: at}
 			found = append(found, violation(rule, name, name+" is outside the paths of "+whose, fmt.Sprintf("Change only %s.", globs)).orWaiver())
 		}
 	}
 	outside(pr.allowed, schemas.FileStart(pr.Task.File()), "task "+pr.Task.Name)
 	outside(pr.Workflow.Allowed, pr.Workflow.AllowedAt, "tasks of type "+pr.Workflow.Subject)
 	// The first step is for thinking, unless it names paths of its own.
-	isFirst := func(step spec.GuardStep) bool { return step.Name == pr.Workflow.Steps[0].Name }
-	permits := func(step spec.GuardStep) bool {
+	isFirst := func(step guardrules.Step) bool { return step.Name == pr.Workflow.Steps[0].Name }
+	permits := func(step guardrules.Step) bool {
 		return step.Allowed.Match(name) || len(step.Allowed) == 0 && !isFirst(step)
 	}
 	if len(steps) == 0 || slices.ContainsFunc(steps, permits) {

@@ -16,8 +16,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // This file finishes a task's steps, and says what keeps a task from ending.
@@ -40,27 +40,27 @@ func OpenSteps(root string, t *task.Task) error {
 	standing, waived := applyWaivers(left, waivers)
 	p.logVerdict(Decision{Gate: "archive", Subject: t.Name, Task: t.Name}, standing, waived)
 	if len(standing) > 0 {
-		return fmt.Errorf("%s A person can drop the steps with `guard waive %s --task %s`", standing[0], spec.WorkflowSteps, t.Name)
+		return fmt.Errorf("%s A person can drop the steps with `guard waive %s --task %s`", standing[0], guardrules.WorkflowSteps, t.Name)
 	}
 	return err
 }
 
 // lasting returns the steps whose commands must pass on the finished work.
-func (pr *Progress) lasting() []spec.GuardStep {
+func (pr *Progress) lasting() []guardrules.Step {
 	if pr == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(pr.Workflow.Steps), func(step spec.GuardStep) bool { return step.Once || len(step.Commands) == 0 })
+	return slices.DeleteFunc(slices.Clone(pr.Workflow.Steps), func(step guardrules.Step) bool { return step.Once || len(step.Commands) == 0 })
 }
 
 // stale returns the lasting steps that have not passed on the files as they are.
-func (p *Project) stale(progress *Progress) ([]spec.GuardStep, error) {
+func (p *Project) stale(progress *Progress) ([]guardrules.Step, error) {
 	lasting := progress.lasting()
 	if len(lasting) == 0 {
 		return nil, nil
 	}
 	now, err := p.digest()
-	return slices.DeleteFunc(lasting, func(step spec.GuardStep) bool {
+	return slices.DeleteFunc(lasting, func(step guardrules.Step) bool {
 		record, _ := progress.record(step)
 		return record.Contents == now
 	}), err
@@ -105,7 +105,7 @@ func (p *Project) FinishStep(ctx context.Context, t *task.Task, name string, out
 
 // doStep returns the records to store. The step that ends the work also runs the
 // commands of the stale steps before it.
-func (p *Project) doStep(ctx context.Context, progress *Progress, step spec.GuardStep, outputs map[string]string, out io.Writer) ([]StepRecord, error) {
+func (p *Project) doStep(ctx context.Context, progress *Progress, step guardrules.Step, outputs map[string]string, out io.Writer) ([]StepRecord, error) {
 	earlier, isRepeat := progress.record(step)
 	own := StepRecord{Name: step.Name, Done: time.Now().UTC().Truncate(time.Second), Outputs: map[string]string{}}
 	maps.Copy(own.Outputs, earlier.Outputs)
@@ -139,7 +139,7 @@ func (p *Project) doStep(ctx context.Context, progress *Progress, step spec.Guar
 
 // passAgain runs the stale steps but last, and returns the records of all the
 // lasting steps but that one.
-func (p *Project) passAgain(ctx context.Context, progress *Progress, last spec.GuardStep, out io.Writer) (records []StepRecord, err error) {
+func (p *Project) passAgain(ctx context.Context, progress *Progress, last guardrules.Step, out io.Writer) (records []StepRecord, err error) {
 	stale, err := p.stale(progress)
 	if err != nil {
 		return nil, err
@@ -148,7 +148,7 @@ func (p *Project) passAgain(ctx context.Context, progress *Progress, last spec.G
 		if step.Name == last.Name {
 			continue
 		}
-		if slices.ContainsFunc(stale, func(other spec.GuardStep) bool { return other.Name == step.Name }) {
+		if slices.ContainsFunc(stale, func(other guardrules.Step) bool { return other.Name == step.Name }) {
 			if err := p.runStep(ctx, step, out); err != nil {
 				return nil, fmt.Errorf("step %s (%s:%d) no longer passes: %w", step.Name, step.At.File, step.At.Line, err)
 			}
@@ -159,7 +159,7 @@ func (p *Project) passAgain(ctx context.Context, progress *Progress, last spec.G
 	return records, nil
 }
 
-func (p *Project) runStep(ctx context.Context, step spec.GuardStep, out io.Writer) error {
+func (p *Project) runStep(ctx context.Context, step guardrules.Step, out io.Writer) error {
 	for _, command := range step.Commands {
 		if _, err := run(ctx, p.Root, command, step.Timeout, out); err != nil {
 			return err
@@ -169,9 +169,9 @@ func (p *Project) runStep(ctx context.Context, step spec.GuardStep, out io.Write
 }
 
 // reachable returns the named step if those before it are done.
-func (pr *Progress) reachable(p *Project, t *task.Task, name string) (spec.GuardStep, error) {
+func (pr *Progress) reachable(p *Project, t *task.Task, name string) (guardrules.Step, error) {
 	if pr == nil || len(pr.Workflow.Steps) == 0 {
-		return spec.GuardStep{}, exit.Errorf(exit.Usage, "task %s is of type %s, which has no steps", t.Name, cmp.Or(t.DevType, spec.DefaultDevType))
+		return guardrules.Step{}, exit.Errorf(exit.Usage, "task %s is of type %s, which has no steps", t.Name, cmp.Or(t.DevType, guardrules.DefaultDevType))
 	}
 	steps := pr.Workflow.Steps
 	var names []string
@@ -180,14 +180,14 @@ func (pr *Progress) reachable(p *Project, t *task.Task, name string) (spec.Guard
 			continue
 		}
 		if i > len(steps)-len(pr.Open()) {
-			return spec.GuardStep{}, fmt.Errorf("%s comes first. %s", pr.Open()[0].Name, p.NextStep(pr.Open()[0]))
+			return guardrules.Step{}, fmt.Errorf("%s comes first. %s", pr.Open()[0].Name, p.NextStep(pr.Open()[0]))
 		}
 		return step, nil
 	}
-	return spec.GuardStep{}, exit.Errorf(exit.Usage, "there is no such step; use one of: %s", strings.Join(names, ", "))
+	return guardrules.Step{}, exit.Errorf(exit.Usage, "there is no such step; use one of: %s", strings.Join(names, ", "))
 }
 
-func (p *Project) checkOutputs(step spec.GuardStep, outputs map[string]string) error {
+func (p *Project) checkOutputs(step guardrules.Step, outputs map[string]string) error {
 	for _, key := range step.Outputs {
 		words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return r == '_' || r == '-' })
 		listsPaths := len(words) > 0 && shell.Among(words[len(words)-1], "path paths file files")

@@ -8,9 +8,9 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 const (
@@ -36,8 +36,8 @@ func (w Waiver) covers(v Violation) bool {
 }
 
 // waivable reports whether an agent can be let past a rule.
-func waivable(rule spec.GuardRule) bool {
-	return rule.Kind != spec.ForbiddenPaths && rule.Kind != spec.SelfProtection
+func waivable(rule guardrules.Rule) bool {
+	return rule.Kind != guardrules.ForbiddenPaths && rule.Kind != guardrules.SelfProtection
 }
 
 // A Waived is a violation that a waiver covers.
@@ -90,12 +90,12 @@ func (p *Project) waiversOf(t *task.Task) ([]Waiver, error) {
 }
 
 // waivableRules adds the rule that any task may have to those of the files.
-func waivableRules(rules *spec.Guard) []spec.GuardRule {
-	return append(rules.Rules(), spec.GuardRule{Kind: spec.AllowedPaths})
+func waivableRules(rules *guardrules.Set) []guardrules.Rule {
+	return append(rules.Rules(), guardrules.Rule{Kind: guardrules.AllowedPaths})
 }
 
 // unknownRule says that name is no rule, or returns nil.
-func unknownRule(rules []spec.GuardRule, name string) error {
+func unknownRule(rules []guardrules.Rule, name string) error {
 	var ids []string
 	for _, rule := range rules {
 		if rule.Named(name) {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -142,10 +144,10 @@ func (a *adapter) handleIn(home *Event, nearRoot string) Reply {
 
 func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	e = &Event{Name: a.Event, Platform: a.platform, Root: cmp.Or(root, a.Dir), Dir: dir, entryPlatform: a.Platform}
-	if e.Policy, e.policyErr = spec.ReadPolicy(os.DirFS(e.Root)); e.policyErr != nil {
+	if e.Policy, e.policyErr = policy.Read(os.DirFS(e.Root)); e.policyErr != nil {
 		config, _ := spec.ReadConfig(os.DirFS(e.Root)) // the defaults will do
-		e.Policy = &spec.Policy{Workflow: config.Builtin}
-		if errors.Is(e.policyErr, fs.ErrNotExist) && !exists(e.Root, spec.Dir+"/permissions.yaml") && !exists(e.Root, spec.Dir+"/permissions.yml") {
+		e.Policy = &policy.Policy{Workflow: config.Builtin}
+		if errors.Is(e.policyErr, fs.ErrNotExist) && !exists(e.Root, trellisdir.Name+"/permissions.yaml") && !exists(e.Root, trellisdir.Name+"/permissions.yml") {
 			e.policyErr = nil // no rule can have been lost with it
 		}
 	}

@@ -9,14 +9,16 @@ import (
 	"testing"
 	"time"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // project makes a project with a policy and more files, given as name and content.
-func project(t testing.TB, policy spec.Policy, files ...string) string {
+func project(t testing.TB, compiled policy.Policy, files ...string) string {
 	t.Helper()
 	root := t.TempDir()
-	files = append([]string{spec.ConfigFile, "platforms: all\n", spec.PolicyFile, string(policy.Marshal())}, files...)
+	files = append([]string{trellisdir.Config, "platforms: all\n", trellisdir.Policy, string(compiled.Marshal())}, files...)
 	for i := 0; i < len(files); i += 2 {
 		path := filepath.Join(root, files[i])
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(files[i+1]), 0o666)); err != nil {
@@ -56,8 +58,8 @@ func seen(t testing.TB, dir, platform string, event Name, payload string) (got *
 	return got
 }
 
-func denying(platform string, rules ...string) spec.Policy {
-	return spec.Policy{Platforms: map[string]spec.PlatformPolicy{platform: {Deny: rules}}}
+func denying(platform string, rules ...string) policy.Policy {
+	return policy.Policy{Platforms: map[string]policy.PlatformPolicy{platform: {Deny: rules}}}
 }
 
 func bash(command string) string {
@@ -67,7 +69,7 @@ func bash(command string) string {
 func refuses(out Output) bool { return strings.Contains(out.Stdout, `"deny"`) || out.Exit == 2 }
 
 func TestRepliesTakeEachClientsShape(t *testing.T) {
-	root := project(t, spec.Policy{})
+	root := project(t, policy.Policy{})
 	context, deny, ask := Reply{Context: `a "$text" <b>`}, Reply{Deny: "no"}, Reply{Ask: "sure?"}
 	for _, c := range []struct {
 		platform string
@@ -99,7 +101,7 @@ func TestRepliesTakeEachClientsShape(t *testing.T) {
 }
 
 func TestRewrittenInputGoesBackToTheClientsKeys(t *testing.T) {
-	root := project(t, spec.Policy{})
+	root := project(t, policy.Policy{})
 	reply := replying(Reply{Input: object{"file_path": "/b", "old_string": "x", "new_string": "z"}})
 	out := send(t, root, "droid", PreToolUse, `{"tool_name":"Edit","tool_input":{"file_path":"/a","old_str":"x","new_str":"y"}}`, reply)
 	if want := `"updatedInput":{"file_path":"/b","new_str":"z","old_str":"x"}`; !strings.Contains(out.Stdout, want) {
@@ -111,7 +113,7 @@ func TestRewrittenInputGoesBackToTheClientsKeys(t *testing.T) {
 }
 
 func TestSubagentContextGoesIntoTheLaunchOnce(t *testing.T) {
-	root := project(t, spec.Policy{Agents: []spec.AgentPolicy{{Name: "tester", Context: "test.jsonl"}}})
+	root := project(t, policy.Policy{Agents: []policy.AgentPolicy{{Name: "tester", Context: "test.jsonl"}}})
 	manifest := Handler{Handle: func(e *Event) (Reply, error) { return Reply{Context: e.Manifest}, nil }}
 	launch := func(tool, prompt string) string {
 		return send(t, root, "gemini", SubagentStart, encode(object{"tool_name": tool, "tool_input": object{"agent_name": "tester", "prompt": prompt}}), manifest).Stdout
@@ -128,7 +130,7 @@ func TestSubagentContextGoesIntoTheLaunchOnce(t *testing.T) {
 }
 
 func TestConversationEventsFireOnlyForTheConversation(t *testing.T) {
-	root := project(t, spec.Policy{})
+	root := project(t, policy.Policy{})
 	child := `{"session_id":"child","agent_id":"child","agent_type":"helper","parent_agent_id":"main","tool_name":"Bash"}`
 	if seen(t, root, "copilot", Stop, child) != nil || seen(t, root, "copilot", UserPromptSubmit, child) != nil {
 		t.Error("a sub-agent's stop or prompt reached the handlers")
@@ -157,7 +159,7 @@ func TestBorrowedEntryStandsDownOnlyForAHostWithItsOwn(t *testing.T) {
 		"copilot": {".github/hooks/trellis.json", `{"session_id":"s","timestamp":"noon","cwd":"/"}`},
 		"devin":   {".devin/hooks.v1.json", `{"session_id":"s"}`},
 	} {
-		both := project(t, spec.Policy{}, c.file, `"trellis-gen `+Marker(host)+`SessionStart"`)
+		both := project(t, policy.Policy{}, c.file, `"trellis-gen `+callback.Marker(host)+`SessionStart"`)
 		t.Setenv("DEVIN_PROJECT_DIR", both)
 		t.Setenv("CURSOR_VERSION", "3.1")
 		t.Setenv("COPILOT_CLI", "1")
@@ -167,7 +169,7 @@ func TestBorrowedEntryStandsDownOnlyForAHostWithItsOwn(t *testing.T) {
 		if seen(t, both, "claude", SessionStart, claude) == nil {
 			t.Errorf("Claude stood down inside %s's environment", host)
 		}
-		alone := project(t, spec.Policy{}, c.file, `"a hook of the team's"`)
+		alone := project(t, policy.Policy{}, c.file, `"a hook of the team's"`)
 		if e := seen(t, alone, "claude", SessionStart, c.payload); e == nil || e.Platform.Name != host || e.Session != "s" {
 			t.Errorf("%s, with no entry of its own, got %+v", host, e)
 		}
@@ -175,7 +177,7 @@ func TestBorrowedEntryStandsDownOnlyForAHostWithItsOwn(t *testing.T) {
 }
 
 func TestContextFitsTheClientsLimit(t *testing.T) {
-	root := project(t, spec.Policy{})
+	root := project(t, policy.Policy{})
 	left := 0
 	second := Handler{Handle: func(e *Event) (Reply, error) {
 		left = e.ContextLimit
@@ -200,7 +202,7 @@ func TestSilencingLeavesEnforcementOn(t *testing.T) {
 }
 
 func TestOnlyAnEnforcingHandlerFailsClosed(t *testing.T) {
-	root := project(t, spec.Policy{})
+	root := project(t, policy.Policy{})
 	for _, handle := range []func(*Event) (Reply, error){
 		func(*Event) (Reply, error) { return Reply{}, errors.New("broken") },
 		func(*Event) (Reply, error) { panic("broken") },
@@ -231,7 +233,7 @@ func TestOnlyAnEnforcingHandlerFailsClosed(t *testing.T) {
 
 func TestUnreadablePayloadBlocksOnlyWhereRulesExist(t *testing.T) {
 	strict := project(t, denying("codex", "Bash(rm:*)"))
-	lenient := project(t, spec.Policy{Platforms: map[string]spec.PlatformPolicy{"codex": {Limits: true}}})
+	lenient := project(t, policy.Policy{Platforms: map[string]policy.PlatformPolicy{"codex": {Limits: true}}})
 	for _, payload := range []string{"", "{", "[]", "null", "{}", "\x00\xff", strings.Repeat("[", 20000),
 		`{"tool_name":"apply_patch","tool_input":{"command":"x"}}`, `{"tool_name":"Bash","tool_input":{"command":["rm","x"]}}`} {
 		if !refuses(send(t, strict, "codex", PreToolUse, payload, Permissions(), AgentLimits())) {
@@ -266,10 +268,10 @@ func TestStdinNeedNotEnd(t *testing.T) {
 }
 
 func TestLostPolicyDenies(t *testing.T) {
-	damaged := project(t, spec.Policy{}, spec.PolicyFile, "<<<<<<< HEAD\n")
-	removed := project(t, spec.Policy{}, ".trellis/permissions.yaml", "deny: [Bash]\n")
-	unneeded := project(t, spec.Policy{})
-	if err := errors.Join(os.Remove(filepath.Join(removed, spec.PolicyFile)), os.Remove(filepath.Join(unneeded, spec.PolicyFile))); err != nil {
+	damaged := project(t, policy.Policy{}, trellisdir.Policy, "<<<<<<< HEAD\n")
+	removed := project(t, policy.Policy{}, ".trellis/permissions.yaml", "deny: [Bash]\n")
+	unneeded := project(t, policy.Policy{})
+	if err := errors.Join(os.Remove(filepath.Join(removed, trellisdir.Policy)), os.Remove(filepath.Join(unneeded, trellisdir.Policy))); err != nil {
 		t.Fatal(err)
 	}
 	for root, want := range map[string]bool{damaged: true, removed: true, unneeded: false} {
@@ -280,7 +282,7 @@ func TestLostPolicyDenies(t *testing.T) {
 }
 
 func TestRulesFollowAConversationOutOfTheProject(t *testing.T) {
-	root := project(t, denying("droid", "Bash(rm:*)"), "nested/"+spec.ConfigFile, "", "sub/dir/x", "")
+	root := project(t, denying("droid", "Bash(rm:*)"), "nested/"+trellisdir.Config, "", "sub/dir/x", "")
 	if !refuses(send(t, filepath.Join(root, "sub", "dir"), "droid", PreToolUse, bash("rm x"), Permissions())) {
 		t.Error("the rule did not hold in a sub-folder")
 	}
@@ -293,7 +295,7 @@ func TestRulesFollowAConversationOutOfTheProject(t *testing.T) {
 }
 
 func FuzzRun(f *testing.F) {
-	root := project(f, spec.Policy{Guard: true, Servers: []string{"wiki"}})
+	root := project(f, policy.Policy{Guard: true, Servers: []string{"wiki"}})
 	for _, seed := range []string{bash("ls"), `{"toolName":"apply_patch","toolArgs":"*** Begin Patch\n*** Add File: a"}`,
 		`{"event":{"toolName":"edit","input":{"path":"a","edits":[1,{}]}}}`, `{"tool_name":"wiki-x"}`} {
 		f.Add(seed)
@@ -311,11 +313,11 @@ func FuzzRun(f *testing.F) {
 }
 
 func BenchmarkPreToolUse(b *testing.B) {
-	policy := spec.Policy{Platforms: map[string]spec.PlatformPolicy{"codex": {Deny: []string{"Read(./.env)"}, Limits: true}}}
+	compiled := policy.Policy{Platforms: map[string]policy.PlatformPolicy{"codex": {Deny: []string{"Read(./.env)"}, Limits: true}}}
 	for i := range 2500 {
-		policy.Agents = append(policy.Agents, spec.AgentPolicy{Name: encode(i), Tools: []string{"Read"}, LimitedOn: []string{"codex"}})
+		compiled.Agents = append(compiled.Agents, policy.AgentPolicy{Name: encode(i), Tools: []string{"Read"}, LimitedOn: []string{"codex"}})
 	}
-	root := project(b, policy)
+	root := project(b, compiled)
 	for b.Loop() {
 		send(b, root, "codex", PreToolUse, `{"agent_id":"1","agent_type":"2499","tool_name":"Bash","tool_input":{"command":"cat a | wc"}}`, Permissions(), AgentLimits())
 	}

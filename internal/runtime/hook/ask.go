@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"mvdan.cc/sh/v3/syntax"
@@ -28,7 +29,7 @@ func (s *subject) clientAsks(rule spec.Permission, own *platforms.Permissions) b
 }
 
 func matchesAsTyped(pattern spec.CommandPattern, command string) bool {
-	return spec.MatchWildcard(pattern.Text, command) || pattern.Prefix && spec.MatchWildcard(pattern.Text+" *", command)
+	return match.Wildcard(pattern.Text, command) || pattern.Prefix && match.Wildcard(pattern.Text+" *", command)
 }
 
 // plainCommands returns the commands of a line as typed, if the line has only

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 )
 
 func tool(name string, input ...string) string {
@@ -18,11 +18,11 @@ func tool(name string, input ...string) string {
 }
 
 func TestPermissionRules(t *testing.T) {
-	policy := spec.Policy{Servers: []string{"payroll", "wiki"}, Platforms: map[string]spec.PlatformPolicy{"copilot": {
+	compiled := policy.Policy{Servers: []string{"payroll", "wiki"}, Platforms: map[string]policy.PlatformPolicy{"copilot": {
 		Deny: []string{"Bash(git push --force:*)", "Bash(rm -rf *)", "Read(./.env)", "Edit(/infra/**)", "WebFetch(domain:example.org)", "mcp__payroll", "Agent(deployer)"},
 		Ask:  []string{"Bash(git push:*)"},
 	}}}
-	root := project(t, policy, ".env", "", "sub/x", "")
+	root := project(t, compiled, ".env", "", "sub/x", "")
 	cases := map[string][]string{
 		"deny": {
 			bash("git push --force origin"), bash("make && rm -rf build"), bash("/bin/rm -rf build"), bash(`sh -c 'env A=1 rm "-rf" build'`),
@@ -56,8 +56,8 @@ func TestPermissionRules(t *testing.T) {
 }
 
 func TestHookCatchesWhatAClientsAskWouldMiss(t *testing.T) {
-	asks := spec.PlatformPolicy{Ask: []string{"Bash(git push:*)", "Read(./.env)"}}
-	root := project(t, spec.Policy{Platforms: map[string]spec.PlatformPolicy{"qoder": asks, "codebuddy": asks, "codex": asks}})
+	asks := policy.PlatformPolicy{Ask: []string{"Bash(git push:*)", "Read(./.env)"}}
+	root := project(t, policy.Policy{Platforms: map[string]policy.PlatformPolicy{"qoder": asks, "codebuddy": asks, "codex": asks}})
 	plain := []string{bash("git push"), bash(`git push origin "my branch"`), bash("A=1 git status"), tool("Read", "file_path", ".env")}
 	missed := []string{
 		bash("A=1 git push"), bash("env git push"), bash("/usr/bin/git push"), bash("git 'push'"), bash("git push > log"), bash("git push $REMOTE"),
@@ -99,9 +99,9 @@ func TestDenyMatchesAToolWhoseServerIsNotNamed(t *testing.T) {
 }
 
 func TestAgentsOfOneNameKeepTheirOwnLimits(t *testing.T) {
-	root := project(t, spec.Policy{
-		Platforms: map[string]spec.PlatformPolicy{"codex": {Limits: true}},
-		Agents: []spec.AgentPolicy{
+	root := project(t, policy.Policy{
+		Platforms: map[string]policy.PlatformPolicy{"codex": {Limits: true}},
+		Agents: []policy.AgentPolicy{
 			{Name: "review", Platforms: []string{"claude"}, Context: "check.jsonl"},
 			{Name: "review", Platforms: []string{"codex"}, Tools: []string{"Read"}, LimitedOn: []string{"codex"}},
 		},
@@ -113,8 +113,8 @@ func TestAgentsOfOneNameKeepTheirOwnLimits(t *testing.T) {
 }
 
 func TestAgentLimits(t *testing.T) {
-	policy := spec.Policy{Platforms: map[string]spec.PlatformPolicy{"codex": {Limits: true}, "claude": {Limits: true}}}
-	for name, agent := range map[string]spec.AgentPolicy{
+	compiled := policy.Policy{Platforms: map[string]policy.PlatformPolicy{"codex": {Limits: true}, "claude": {Limits: true}}}
+	for name, agent := range map[string]policy.AgentPolicy{
 		"reader":   {Tools: []string{"Read", "Grep", "mcp__wiki"}},
 		"thinker":  {Tools: []string{}},
 		"editor":   {Tools: []string{"Edit", "Bash"}},
@@ -122,9 +122,9 @@ func TestAgentLimits(t *testing.T) {
 		"careful":  {DisallowedTools: []string{"Write", "Bash(git push:*)"}},
 	} {
 		agent.Name, agent.LimitedOn = name, []string{"codex", "claude"}
-		policy.Agents = append(policy.Agents, agent)
+		compiled.Agents = append(compiled.Agents, agent)
 	}
-	root := project(t, policy)
+	root := project(t, compiled)
 	const add, update = "*** Begin Patch\n*** Add File: a\n+x\n", "*** Begin Patch\n*** Update File: a\n+x\n"
 	for _, c := range []struct {
 		platform, agent  string

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -42,7 +43,7 @@ type Event struct {
 	Source     string // why a session starts: startup, resume, compact or clear
 	// Manifest is the task manifest of the agent in a SubagentStart, if it has one.
 	Manifest string
-	Policy   *spec.Policy // never nil in an event that the adapter made
+	Policy   *policy.Policy // never nil in an event that the adapter made
 
 	entryPlatform string // whose entry this is; not Platform's if it is borrowed
 	payload       fields

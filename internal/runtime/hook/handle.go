@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 )
 
 // handlerTime ends a handler before its client gives up on the hook: most
@@ -102,7 +102,7 @@ func (e *Event) policyName() string {
 	return e.entryPlatform
 }
 
-func (e *Event) enforced() spec.PlatformPolicy { return e.Policy.Platforms[e.policyName()] }
+func (e *Event) enforced() policy.PlatformPolicy { return e.Policy.Platforms[e.policyName()] }
 
 func (e *Event) enforcesRules() bool { return len(e.enforced().Deny)+len(e.enforced().Ask) > 0 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -122,7 +123,7 @@ func redirectsToFile(command shell.Command) bool {
 	return err != nil || len(alone) == 0 || len(alone[0].Changes()) < len(command.Changes())
 }
 
-func (c limitCheck) describe(agent spec.AgentPolicy) string {
+func (c limitCheck) describe(agent policy.AgentPolicy) string {
 	var sentences []string
 	if agent.Tools != nil {
 		sentences = append(sentences, "Its tools are: "+cmp.Or(strings.Join(agent.Tools, ", "), "none")+".")

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -28,14 +30,14 @@ func checkPermissions(e *Event) (Reply, error) {
 		return Reply{}, err
 	}
 	if denied != nil {
-		return Reply{Deny: fmt.Sprintf("The project denies this: %s in %s/permissions.yaml. Do not look for another way to do it.", denied[0], spec.Dir)}, nil
+		return Reply{Deny: fmt.Sprintf("The project denies this: %s in %s/permissions.yaml. Do not look for another way to do it.", denied[0], trellisdir.Name)}, nil
 	}
 	asked, err := call.matching(spec.Ask, e.enforced().Ask)
 	own := &e.Platform.Permissions
 	if asked = slices.DeleteFunc(asked, func(rule spec.Permission) bool { return call.clientAsks(rule, own) }); len(asked) == 0 {
 		return Reply{}, err
 	}
-	reason := fmt.Sprintf("This needs the user's approval: %s in %s/permissions.yaml.", asked[0], spec.Dir)
+	reason := fmt.Sprintf("This needs the user's approval: %s in %s/permissions.yaml.", asked[0], trellisdir.Name)
 	if own.Spell(asked[0]).Texts != nil && !e.Platform.Hooks.CanAsk() {
 		return Reply{Deny: fmt.Sprintf("%s %s, so that %s asks for it.", reason, plainForm(asked[0]), e.Platform.Title)}, nil
 	}
@@ -100,7 +102,7 @@ func (s *subject) fallsUnder(rule spec.Permission) bool {
 // mayBeMCPTool matches by the tool alone where the client names no server.
 func (s *subject) mayBeMCPTool(rule spec.Tool) bool {
 	_, tool, isMCP := rule.MCP()
-	return isMCP && spec.MatchWildcard(joinMCP(unknownServer, tool), s.Name)
+	return isMCP && match.Wildcard(joinMCP(unknownServer, tool), s.Name)
 }
 
 // paths lists the files that the call changes, or else those that it reads.

@@ -5,14 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // Registered reports whether the client's files, as they are on disk, run our
 // handlers on an event.
 func Registered(root string, p *platforms.Platform, event Name) bool {
-	entry := Entry{Platform: p.Name, Event: event}
+	entry := callback.Hook{Platform: p.Name, Event: event}
 	if IsRegistered(root, p, entry) {
 		return true
 	}
@@ -21,10 +23,10 @@ func Registered(root string, p *platforms.Platform, event Name) bool {
 }
 
 // IsRegistered reports whether the client's files have an entry of the same form.
-func IsRegistered(root string, p *platforms.Platform, entry Entry) bool {
+func IsRegistered(root string, p *platforms.Platform, entry callback.Hook) bool {
 	return slices.ContainsFunc(entriesOnDisk(root, p), func(rest string) bool {
-		after, found := strings.CutPrefix(Marker(p.Name)+rest, entry.Head())
-		runsCommands := strings.HasPrefix(after, " -- ") || strings.HasPrefix(after, " --"+CombinedFlag)
+		after, found := strings.CutPrefix(callback.Marker(p.Name)+rest, entry.Head())
+		runsCommands := strings.HasPrefix(after, " -- ") || strings.HasPrefix(after, " --"+callback.CombinedFlag)
 		return found && (len(entry.Commands) > 0 || !runsCommands)
 	})
 }
@@ -33,8 +35,8 @@ func IsRegistered(root string, p *platforms.Platform, entry Entry) bool {
 func entriesOnDisk(root string, p *platforms.Platform) []string {
 	var entries []string
 	for _, file := range p.Hooks.Entries.Files() {
-		data, _ := spec.ReadFile(os.DirFS(root), file, spec.MaxTextBytes) // what cannot be read holds no entry
-		entries = append(entries, strings.Split(string(data), Marker(p.Name))[1:]...)
+		data, _ := fsx.ReadFile(os.DirFS(root), file, trellisdir.MaxTextBytes) // what cannot be read holds no entry
+		entries = append(entries, strings.Split(string(data), callback.Marker(p.Name))[1:]...)
 	}
 	return entries
 }

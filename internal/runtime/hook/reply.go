@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
@@ -111,11 +112,6 @@ func (e *Event) roundDown(event Name, reply Reply) (object, Reply) {
 	return input, reply
 }
 
-// Refusal returns what a hook prints to deny a tool call.
-func Refusal(dialect *platforms.Hooks, reason string) string {
-	return strings.TrimSpace(render(dialect.Reply(platforms.Deny, PreToolUse), PreToolUse, reason, nil).Stdout)
-}
-
 func render(shape *platforms.HookReply, event Name, text string, input object) Output {
 	switch {
 	case shape == nil && text != "":
@@ -125,8 +121,7 @@ func render(shape *platforms.HookReply, event Name, text string, input object) O
 	case shape.Exit != 0:
 		return Output{Stderr: text + "\n", Exit: shape.Exit}
 	}
-	values := strings.NewReplacer("$text", encode(text), "$plain", text, "$event", encode(event), "$input", encode(input))
-	return Output{Stdout: values.Replace(shape.Stdout) + "\n"}
+	return Output{Stdout: callback.Answer(shape, event, text, input) + "\n"}
 }
 
 // merge joins two JSON answers into one.

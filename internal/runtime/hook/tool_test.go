@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 )
 
 // summary describes a call in one line, with paths from the root.
@@ -33,7 +33,7 @@ func summary(root string, call *ToolCall) string {
 }
 
 func TestEachClientsCallsBecomeCanonical(t *testing.T) {
-	root := project(t, spec.Policy{Servers: []string{"my", "my-wiki"}})
+	root := project(t, policy.Policy{Servers: []string{"my", "my-wiki"}})
 	const patch = `"*** Begin Patch\n*** Update File: a\n@@\n-x\n+y\n*** Add File: b\n+z\n*** End Patch"`
 	const edit, write, patched = "Edit; edits ./a x>y", "Write; writes ./a z", "Edit; edits ./a x>y; writes ./b z"
 	call := func(tool, input string) string { return `{"tool_name":"` + tool + `","tool_input":` + input + `}` }

@@ -12,12 +12,12 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // developerFile names who works in this checkout. It is never committed.
-const developerFile = spec.Dir + "/.developer"
+const developerFile = trellisdir.Name + "/.developer"
 
 // Developer returns who works in the checkout at root, or "". A linked
 // worktree inherits the developer of the main checkout.
@@ -60,7 +60,7 @@ func SetUp(root, name string) error {
 
 // ignorePersonalFiles keeps what belongs to one checkout out of git.
 func ignorePersonalFiles(root string) error {
-	const file = spec.Dir + "/.gitignore"
+	const file = trellisdir.Name + "/.gitignore"
 	rules, err := readText(root, file)
 	var missing string
 	for _, rule := range []string{".developer", ".runtime/"} {
@@ -100,7 +100,7 @@ const maxFileBytes = 64 << 20
 
 // readText returns a file's text. A missing file is empty.
 func readText(root, file string) (string, error) {
-	data, err := spec.ReadFile(os.DirFS(root), file, maxFileBytes)
+	data, err := fsx.ReadFile(os.DirFS(root), file, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", nil
 	}

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // workspaceDir holds a folder per developer.
-const workspaceDir = spec.Dir + "/workspace"
+const workspaceDir = trellisdir.Name + "/workspace"
 
 // attributes tells git how to merge a workspace. An index is rebuilt by the next
 // entry, so any merge of it will do. A union of journals would mix their entries.
@@ -101,7 +101,7 @@ func (j *Journal) newPart(number int) part {
 }
 
 func (j *Journal) lock() (unlock func(), err error) {
-	return fsx.Lock(filepath.Join(j.root, spec.RuntimeDir, "journal.lock"))
+	return fsx.Lock(filepath.Join(j.root, trellisdir.Runtime, "journal.lock"))
 }
 
 // create makes what is missing of the workspace.

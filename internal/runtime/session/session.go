@@ -14,8 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A Key names a conversation, and is safe as a file name.
@@ -29,7 +29,7 @@ const Variable = "TRELLIS_CONTEXT_ID"
 
 const (
 	maxKeyLength = 160
-	nestedDir    = spec.RuntimeDir + "/nested"
+	nestedDir    = trellisdir.Runtime + "/nested"
 )
 
 // Platform is the client that the key begins with.

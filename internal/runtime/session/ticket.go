@@ -12,11 +12,11 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 const (
-	ticketDir = spec.RuntimeDir + "/tickets"
+	ticketDir = trellisdir.Runtime + "/tickets"
 	// ticketLife leaves a person time to approve the command.
 	ticketLife = 30 * time.Minute
 	// inFlight is how long a command that needs no approval takes to start.

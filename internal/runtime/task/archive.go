@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // movesDir holds a note for each archiving that has not reached its end, so
 // that running the command again finishes it.
-const movesDir = spec.RuntimeDir + "/archiving"
+const movesDir = trellisdir.Runtime + "/archiving"
 
 // ArchiveSteps are the parts of archiving that lie outside the store.
 type ArchiveSteps struct {

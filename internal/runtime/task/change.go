@@ -8,12 +8,12 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // locked runs a change while no other process changes the store.
 func (s *Store) locked(change func() error) error {
-	file := spec.RuntimeDir + "/tasks.lock"
+	file := trellisdir.Runtime + "/tasks.lock"
 	// Checkouts that share their tasks through a link must share the lock too.
 	if info, err := os.Lstat(s.Abs(Dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		file = Dir + "/.lock"

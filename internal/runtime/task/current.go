@@ -11,10 +11,10 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
-const sessionsDir = spec.RuntimeDir + "/sessions"
+const sessionsDir = trellisdir.Runtime + "/sessions"
 
 // Current is what a conversation is working on. With no task, all is empty.
 type Current struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/script"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -33,7 +34,7 @@ func (s *Store) RunHook(line spec.ShellLine, dir string, timeout time.Duration, 
 
 // Commit commits the changes to paths and nothing else, one process at a time.
 func (s *Store) Commit(message string, paths []string) (committed bool, err error) {
-	unlock, err := fsx.Lock(s.Abs(spec.RuntimeDir + "/commit.lock"))
+	unlock, err := fsx.Lock(s.Abs(trellisdir.Runtime + "/commit.lock"))
 	if err != nil {
 		return false, err
 	}

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 )
 
 const (
@@ -54,7 +54,7 @@ func (s *Store) Manifests(t *Task) []string {
 // ManifestsInUse lists the names of the manifests that some agent receives.
 func (s *Store) ManifestsInUse() []string {
 	names := slices.Clone(standardManifests)
-	policy, err := spec.ReadPolicy(os.DirFS(s.Root))
+	policy, err := policy.Read(os.DirFS(s.Root))
 	if err != nil {
 		return names // as before the first generate
 	}

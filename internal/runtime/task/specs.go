@@ -4,12 +4,13 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // SpecDir holds the team's specs: a folder per layer, each with an index.md.
 // In a monorepo the layers lie under a folder per package.
-const SpecDir = spec.Dir + "/spec"
+const SpecDir = trellisdir.Name + "/spec"
 
 // guidesLayer is shared by all packages.
 const guidesLayer = "guides"

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -61,7 +62,7 @@ func (s *Store) Read(dir string) *Task {
 
 // readText reads a file of the store, with errors that name it.
 func (s *Store) readText(file string) (string, error) {
-	data, err := spec.ReadFile(os.DirFS(s.Root), file, maxFileBytes)
+	data, err := fsx.ReadFile(os.DirFS(s.Root), file, maxFileBytes)
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = failed.Err
 	}

@@ -12,13 +12,13 @@ import (
 	"path"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // Where tasks live, as slash-separated paths from the project root.
 const (
-	Dir        = spec.Dir + "/tasks"
+	Dir        = trellisdir.Name + "/tasks"
 	ArchiveDir = Dir + "/archive"
 	recordName = "task.json"
 )

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 const (
@@ -97,7 +97,7 @@ func (c *Conversation) AgentContext(name, ref string) (string, error) {
 	if name == "" || strings.ContainsAny(name, `/\`) {
 		return "", exit.Errorf(exit.Usage, "%q is not the name of a manifest, such as implement", name)
 	}
-	if policy, err := spec.ReadPolicy(os.DirFS(c.store.Root)); err == nil {
+	if policy, err := policy.Read(os.DirFS(c.store.Root)); err == nil {
 		agent, _ := policy.Agent(name) // without one, name is a manifest
 		name = cmp.Or(agent.Context, name)
 	}

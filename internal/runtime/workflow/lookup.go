@@ -7,10 +7,11 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // An Excerpt is the Phase Index, one phase or one step.
@@ -44,7 +45,7 @@ func (c *Conversation) Lookup(id, platform string) (Excerpt, error) {
 		excerpt.Text = c.overview(w)
 	}
 	var ids []string
-	consider := func(ownID, title string, passage spec.Passage) {
+	consider := func(ownID, title string, passage workflowmd.Passage) {
 		ids = append(ids, ownID)
 		if excerpt.Text == "" && strings.EqualFold(ownID, strings.TrimSpace(id)) {
 			excerpt.ID, excerpt.Title, excerpt.Text = ownID, title, c.read(passage)
@@ -62,16 +63,16 @@ func (c *Conversation) Lookup(id, platform string) (Excerpt, error) {
 	case problems != nil:
 		return excerpt, problems
 	case id == "":
-		return excerpt, exit.Errorf(exit.Usage, "%s has no ## Phase Index", spec.WorkflowFile)
+		return excerpt, exit.Errorf(exit.Usage, "%s has no ## Phase Index", trellisdir.Workflow)
 	case excerpt.ID != "":
 		return excerpt, exit.Errorf(exit.Usage, "step %s is only for other platforms", excerpt.ID)
 	}
-	return excerpt, exit.Errorf(exit.Usage, "%s has no step %q; it has: %s", spec.WorkflowFile, id, text.Shorten(strings.Join(ids, ", "), 500))
+	return excerpt, exit.Errorf(exit.Usage, "%s has no step %q; it has: %s", trellisdir.Workflow, id, text.Shorten(strings.Join(ids, ", "), 500))
 }
 
 // audienceNamed finds a platform under any name that a platform block could
 // give it. An unknown name sees everything, with a warning.
-func (c *Conversation) audienceNamed(name string) (_ spec.Audience, warnings []string) {
+func (c *Conversation) audienceNamed(name string) (_ workflowmd.Audience, warnings []string) {
 	catalog := platforms.Open(os.DirFS(c.store.Root))
 	names := catalog.Names()
 	if slices.Contains(names, name) {
@@ -90,5 +91,5 @@ func (c *Conversation) audienceNamed(name string) (_ spec.Audience, warnings []s
 	if nearest := schemas.Nearest(name, names); nearest != "" {
 		warning += fmt.Sprintf("; did you mean %q?", nearest)
 	}
-	return spec.Audience{}, []string{warning}
+	return workflowmd.Audience{}, []string{warning}
 }

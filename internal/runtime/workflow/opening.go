@@ -9,7 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 )
 
 const (
@@ -93,7 +93,7 @@ func (c *Conversation) specPointer(t *task.Task) string {
 }
 
 // overview is the Phase Index with the guides that stand outside it.
-func (c *Conversation) overview(w *spec.Workflow) string {
+func (c *Conversation) overview(w *workflowmd.Workflow) string {
 	parts := []string{c.read(w.Index)}
 	for _, guide := range w.Guides {
 		parts = append(parts, c.read(guide))
@@ -103,7 +103,7 @@ func (c *Conversation) overview(w *spec.Workflow) string {
 
 // outline is the overview and the phases, in room bytes. Where they do not all
 // fit, it starts with the phase that the task is in, and says how to get the rest.
-func (c *Conversation) outline(w *spec.Workflow, currentPhase string, room int) string {
+func (c *Conversation) outline(w *workflowmd.Workflow, currentPhase string, room int) string {
 	overview := c.overview(w)
 	phases := make([]string, len(w.Phases))
 	for i, phase := range w.Phases {
@@ -123,7 +123,7 @@ func (c *Conversation) outline(w *spec.Workflow, currentPhase string, room int) 
 		return clipLines(overview, room-len(cut)) + cut + rest
 	}
 	room -= len(overview)
-	first := max(slices.IndexFunc(w.Phases, func(phase spec.Phase) bool { return strings.EqualFold(phase.ID, currentPhase) }), 0)
+	first := max(slices.IndexFunc(w.Phases, func(phase workflowmd.Phase) bool { return strings.EqualFold(phase.ID, currentPhase) }), 0)
 	for n := range phases {
 		i := (first + n) % len(phases)
 		if phases[i] = c.fitPhase(w.Phases[i], room-len("\n\n")); phases[i] != "" {
@@ -134,7 +134,7 @@ func (c *Conversation) outline(w *spec.Workflow, currentPhase string, room int) 
 }
 
 // fitPhase returns a phase up to the last whole step that fits in room bytes.
-func (c *Conversation) fitPhase(phase spec.Phase, room int) string {
+func (c *Conversation) fitPhase(phase workflowmd.Phase, room int) string {
 	if whole := c.read(phase.Text); len(whole) <= room {
 		return whole
 	}

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 )
 
 // The states that are no task's status.
@@ -53,7 +53,7 @@ func (c *Conversation) reminder(prompt string, limit int) (string, error) {
 	return tagged(tag, body), nil
 }
 
-func (c *Conversation) advice(w *spec.Workflow, state string) string {
+func (c *Conversation) advice(w *workflowmd.Workflow, state string) string {
 	if block, found := w.State(state, c.audience); found {
 		return c.read(block.Body)
 	}

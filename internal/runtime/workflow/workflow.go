@@ -15,13 +15,15 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-var errNoWorkflow = errors.New("there is no " + spec.WorkflowFile)
+var errNoWorkflow = errors.New("there is no " + trellisdir.Workflow)
 
 // Handler adds the workflow's context to a client's events.
 var Handler = hook.Handler{Name: "workflow", Handle: handle}
@@ -50,7 +52,7 @@ type Conversation struct {
 	store    *task.Store
 	config   spec.Config
 	key      session.Key
-	audience spec.Audience
+	audience workflowmd.Audience
 }
 
 // Join returns the view of the conversation that runs a command. Its key
@@ -70,17 +72,17 @@ func open(root string, key session.Key, platform *platforms.Platform) *Conversat
 	return c
 }
 
-func (c *Conversation) audienceOf(platform *platforms.Platform) spec.Audience {
-	return spec.Audience{Platform: platform.Name, Title: platform.Title, Dispatch: platform.Dispatch(c.config)}
+func (c *Conversation) audienceOf(platform *platforms.Platform) workflowmd.Audience {
+	return workflowmd.Audience{Platform: platform.Name, Title: platform.Title, Inline: platform.Dispatch(c.config) == spec.Inline}
 }
 
 // readWorkflow returns what is whole of workflow.md, and the damage to the rest.
-func (c *Conversation) readWorkflow() (*spec.Workflow, schemas.Diagnostics, error) {
+func (c *Conversation) readWorkflow() (*workflowmd.Workflow, schemas.Diagnostics, error) {
 	tree, err := fsx.OpenTree(c.store.Root)
 	if err != nil {
 		return nil, nil, err
 	}
-	w, damage := spec.ReadWorkflow(tree)
+	w, damage := workflowmd.Read(tree)
 	if w == nil {
 		return nil, nil, exit.Errorf(exit.Usage, "%w; %s writes the default one", errNoWorkflow, c.command("eject workflow"))
 	}
@@ -98,7 +100,7 @@ func damageNotice(damage schemas.Diagnostics) string {
 
 // read returns a passage as this conversation's platform sees it, calling this
 // program by its configured name.
-func (c *Conversation) read(passage spec.Passage) string {
+func (c *Conversation) read(passage workflowmd.Passage) string {
 	return renameProgram(passage.For(c.audience), c.config.Runtime.Command)
 }
 

@@ -11,7 +11,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -33,8 +35,8 @@ func newProject(t testing.TB) project {
 	}
 	p := project{t, t.TempDir(), platform}
 	standard, _ := fs.ReadFile(spec.Builtin().FS, "workflow.md")
-	p.write(spec.WorkflowFile, string(standard))
-	p.write(spec.ConfigFile, "platforms: [claude]\n")
+	p.write(trellisdir.Workflow, string(standard))
+	p.write(trellisdir.Config, "platforms: [claude]\n")
 	p.write(taskDir+"/task.json", `{"id": "export", "title": "Export", "status": "in_progress"}`)
 	p.write(".trellis/.runtime/sessions/claude_one.json", `{"current_task": "`+taskDir+`"}`)
 	return p
@@ -51,7 +53,7 @@ func (p project) write(name, content string) {
 }
 
 func (p project) ask(event hook.Event) string {
-	event.Root, event.Platform, event.Session, event.Policy = p.root, p.platform, "one", &spec.Policy{Workflow: true}
+	event.Root, event.Platform, event.Session, event.Policy = p.root, p.platform, "one", &policy.Policy{Workflow: true}
 	reply, err := Handler.Handle(&event)
 	if err != nil {
 		p.Fatal(err)
@@ -71,7 +73,7 @@ func TestBudgetsKeepTheRequirementsAndNameTheRest(t *testing.T) {
 	for range 80 {
 		p := newProject(t)
 		total, limit := pick(0, 10, 3000, 131072), pick(0, 3000, 10000)
-		p.write(spec.ConfigFile, fmt.Sprintf("context_injection: {max_file_bytes: %d, max_total_bytes: %d}", pick(0, 1001, 32768), total))
+		p.write(trellisdir.Config, fmt.Sprintf("context_injection: {max_file_bytes: %d, max_total_bytes: %d}", pick(0, 1001, 32768), total))
 		names := []string{taskDir + "/prd.md", taskDir + "/design.md", taskDir + "/implement.md"}
 		var manifest strings.Builder
 		for i := range pick(0, 4, 30) {

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -66,7 +67,7 @@ func newGathering(dir, root string, config spec.ChannelConfig) *gathering {
 		}
 	}
 	for _, folder := range []string{"tasks", "workspace"} {
-		if target, err := filepath.EvalSymlinks(filepath.Join(root, spec.Dir, folder)); err == nil && config.TrustLinks {
+		if target, err := filepath.EvalSymlinks(filepath.Join(root, trellisdir.Name, folder)); err == nil && config.TrustLinks {
 			g.linked = append(g.linked, target)
 		}
 	}
@@ -177,7 +178,7 @@ func readText(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxContextFile {
 		return "", fmt.Errorf("it is larger than the limit of %d MB", maxContextFile/1_000_000)
 	}
-	data, err := spec.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), maxContextFile)
+	data, err := fsx.ReadFile(os.DirFS(filepath.Dir(path)), filepath.Base(path), maxContextFile)
 	if err != nil {
 		return "", err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/trust"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -41,7 +42,7 @@ func (p *planner) checkRules() error {
 		byHook := p.platform.Worker.ToolHooks && p.platform.HookEnforces(rule)
 		carriers := p.nativeCarriers(rule)
 		if byHook {
-			needsHook, carriers = true, slices.Concat(carriers, p.platform.Hooks.Entries.Files(), []string{spec.PolicyFile})
+			needsHook, carriers = true, slices.Concat(carriers, p.platform.Hooks.Entries.Files(), []string{trellisdir.Policy})
 		}
 		if len(carriers) == 0 {
 			return fmt.Errorf("a worker on %s cannot be held to the project's %s rule %s; choose another provider", p.platform.Title, rule.Effect, rule)
@@ -80,7 +81,7 @@ func (p *planner) nativeCarriers(rule spec.Permission) []string {
 // from the given files.
 func (p *planner) whyRulesAreSkipped(files []string, needsHook bool) error {
 	if enabled := p.project.Config.Platforms; !slices.Contains(enabled, p.platform.Name) && !slices.Contains(enabled, spec.AllPlatforms) {
-		return fmt.Errorf("add %s to the platforms in %s and run `trellis-gen generate`", p.platform.Name, spec.ConfigFile)
+		return fmt.Errorf("add %s to the platforms in %s and run `trellis-gen generate`", p.platform.Name, trellisdir.Config)
 	}
 	outdated, err := p.Outdated(p.plan.Root)
 	if err != nil {

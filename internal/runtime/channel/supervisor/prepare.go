@@ -17,6 +17,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -98,7 +99,7 @@ func (p *planner) loadProject() error {
 
 func (p *planner) concerns(file string) bool {
 	for _, folder := range []string{"/skills/", "/commands/", "/rules/"} {
-		if strings.HasPrefix(file, spec.Dir+folder) {
+		if strings.HasPrefix(file, trellisdir.Name+folder) {
 			return false
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 )
 
 // foreignDocstrings finds the lines of docstrings that are written in a script
@@ -12,7 +12,7 @@ import (
 func foreignDocstrings(sources []Source, languages []string) []Finding {
 	scripts := []*unicode.RangeTable{unicode.Common}
 	for _, language := range languages {
-		scripts = append(scripts, spec.LanguageScripts(language)...)
+		scripts = append(scripts, guardrules.LanguageScripts(language)...)
 	}
 	var findings []Finding
 	for i, source := range sources {

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 )
 
 // ErrNoRuff means that a style rule cannot be checked.
@@ -35,13 +35,13 @@ type Finding struct {
 
 // Check returns where sources break a rule. root is searched for a virtual
 // environment with ruff, if the PATH has none.
-func Check(root string, rule spec.ListRule, sources []Source) ([]Finding, error) {
+func Check(root string, rule guardrules.ListRule, sources []Source) ([]Finding, error) {
 	switch rule.Kind {
-	case spec.PythonIndent:
+	case guardrules.PythonIndent:
 		return ruff(root, sources, "E111,E117,W191", "indent-width="+rule.Values[0])
-	case spec.QuoteStyle:
+	case guardrules.QuoteStyle:
 		return ruff(root, sources, "Q000", "lint.flake8-quotes.inline-quotes="+strconv.Quote(rule.Values[0]))
-	case spec.Docstrings:
+	case guardrules.Docstrings:
 		return ruff(root, sources, "D101,D102,D103")
 	}
 	return foreignDocstrings(sources, rule.Values), nil

@@ -1,0 +1,215 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+)
+
+// ErrConflicts means that a plan was not applied, because of its Conflicts.
+var ErrConflicts = errors.New("files that we did not write are in the way")
+
+// lockRuns keeps a second run waiting until the first has finished.
+func lockRuns(root string) (unlock func(), err error) {
+	tree, err := fsx.OpenTree(root)
+	if err != nil {
+		return nil, err
+	}
+	ignore, info, err := tree.Resolve(trellisdir.Runtime + "/.gitignore")
+	if err == nil && info == nil {
+		err = fsx.WriteFile(tree.Abs(ignore), []byte("*\n"), 0o666)
+	}
+	if err != nil {
+		return nil, err
+	}
+	file, _, err := tree.Resolve(trellisdir.Runtime + "/generate.flock")
+	if err != nil {
+		return nil, err
+	}
+	return fsx.Lock(tree.Abs(file))
+}
+
+// Apply makes the changes. Each file is replaced in one step, and all that may
+// come to be on disk is recorded first, so that after a kill or a full disk
+// the next run knows its own files and finishes the job.
+func (p *Plan) Apply() error {
+	if len(p.Conflicts) > 0 {
+		return ErrConflicts
+	}
+	for _, record := range lock.Parse(p.locks.pending).Records {
+		if litter, info, _ := p.tree.Resolve(tempName(record.Path)); info != nil {
+			_ = os.Remove(p.tree.Abs(litter)) // at worst it stays
+		}
+	}
+	if len(p.Changes) > 0 {
+		if err := p.putLock(pendingLockFile, slices.Concat(p.locks.pending, p.locks.wantedText)); err != nil {
+			return err
+		}
+		if err := p.change(); err != nil {
+			return err
+		}
+	}
+	if !p.locks.keepCommitted && !bytes.Equal(lock.WithLF(p.locks.committed), p.locks.wantedText) {
+		if err := p.putLock(lock.File, p.locks.wantedText); err != nil {
+			return err
+		}
+	}
+	if !bytes.Equal(p.locks.local, p.locks.wantedText) {
+		if err := p.putLock(localLockFile, p.locks.wantedText); err != nil {
+			return err
+		}
+	}
+	return p.putLock(pendingLockFile, nil)
+}
+
+// putLock writes one of the lock's files, or removes it if text is empty.
+func (p *Plan) putLock(name string, text []byte) error {
+	target, _, err := p.tree.Resolve(name)
+	if err != nil {
+		return err
+	}
+	if target != underSource(p.sourceDir, name) {
+		return fmt.Errorf("%s must not be a link", name)
+	}
+	if len(text) > 0 {
+		return writeError(name, fsx.WriteAlone(p.tree.Abs(target), text, 0o666))
+	}
+	if err := os.Remove(p.tree.Abs(target)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (p *Plan) change() error {
+	if err := p.backUp(); err != nil {
+		return err
+	}
+	byFolder := map[string][]Change{}
+	var folders []string
+	for _, change := range p.Changes {
+		// Removals come first, since a new folder may take an old file's name.
+		if change.Action == Remove {
+			if err := p.remove(change.Path); err != nil {
+				return err
+			}
+			continue
+		}
+		folder := path.Dir(change.Path)
+		if byFolder[folder] == nil {
+			folders = append(folders, folder)
+		}
+		byFolder[folder] = append(byFolder[folder], change)
+	}
+	// A folder at a time, since the system locks a folder for each new file.
+	return cmp.Or(parallel.Map(folders, func(folder string) error { return p.writeFolder(folder, byFolder[folder]) })...)
+}
+
+func (p *Plan) backUp() error {
+	var replaced []Change
+	for _, change := range p.Changes {
+		if change.backup && change.Before != nil {
+			replaced = append(replaced, change)
+		}
+	}
+	if replaced == nil {
+		return nil
+	}
+	p.BackupDir = trellisdir.Runtime + "/backups/" + time.Now().UTC().Format("20060102-150405.000")
+	return cmp.Or(parallel.Map(replaced, func(change Change) error {
+		target, _, err := p.tree.Resolve(p.BackupDir + "/" + change.Path)
+		if err == nil {
+			err = fsx.WriteFile(p.tree.Abs(target), change.Before, 0o600)
+		}
+		return writeError("a backup of "+change.Path, err)
+	})...)
+}
+
+// remove deletes a file, and the folders that this leaves empty.
+func (p *Plan) remove(file string) error {
+	if err := os.Remove(p.tree.Abs(file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for folder := path.Dir(file); folder != "." && os.Remove(p.tree.Abs(folder)) == nil; {
+		folder = path.Dir(folder)
+	}
+	return nil
+}
+
+func (p *Plan) writeFolder(folder string, changes []Change) error {
+	if err := os.MkdirAll(p.tree.Abs(folder), 0o777); err != nil {
+		return writeError(folder, err)
+	}
+	for _, change := range changes {
+		if err := p.writeFile(change); err != nil {
+			return writeError(change.Path, err)
+		}
+	}
+	return nil
+}
+
+func (p *Plan) writeFile(change Change) error {
+	temp := p.tree.Abs(tempName(change.Path))
+	const createNew = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	file, err := fsx.Open(temp, createNew, change.mode)
+	if errors.Is(err, fs.ErrExist) && os.Remove(temp) == nil { // a killed run left it
+		file, err = fsx.Open(temp, createNew, change.mode)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(change.After)
+	if err == nil && change.Action == Update {
+		err = file.Chmod(change.mode) // the umask is for new files only
+	}
+	if err == nil && change.Action == Update && change.shared {
+		err = file.Sync() // the team's text cannot be generated again
+	}
+	err = cmp.Or(err, file.Close())
+	if err == nil {
+		err = os.Rename(temp, p.tree.Abs(change.Path))
+	}
+	if err != nil {
+		_ = os.Remove(temp) // the first error is the one to report
+	}
+	return err
+}
+
+// writeError names the file as the user knows it, and not its temporary twin.
+func writeError(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("writing %s: %w", name, err)
+}
+
+// tempName is the same for a whole folder, so that a killed run's can be found.
+func tempName(file string) string { return path.Join(path.Dir(file), ".trellis-gen.tmp") }
+
+// Run plans and applies, while no other run can. A nil output removes everything.
+func Run(root string, out *output.Output, options Options) (*Plan, error) {
+	unlock, err := lockRuns(root)
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	plan, err := New(root, out, options)
+	if err != nil {
+		return nil, err
+	}
+	return plan, plan.Apply()
+}

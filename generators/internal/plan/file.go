@@ -1,0 +1,152 @@
+package plan
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
+)
+
+// scratch holds the buffers in which an unchanged file is laid out and read.
+type scratch struct{ wanted, found bytes.Buffer }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (p *planner) compareFile(file *output.File) (f finding) {
+	buffers := scratches.Get().(*scratch)
+	defer scratches.Put(buffers)
+	wanted, err := file.BytesIn(&buffers.wanted)
+	if err != nil {
+		return finding{path: file.Path, err: err}
+	}
+	f.records = []lock.Record{{Path: file.Path, Kind: lock.Whole, Hash: lock.Hash(wanted)}}
+	var info fs.FileInfo
+	f.path, info, f.err = p.resolve(file.Path)
+	if blocked, ok := errors.AsType[*fs.PathError](f.err); ok && errors.Is(f.err, fsx.ErrNotFolder) {
+		f.obstacle, f.err = blocked.Path, nil
+	} else if info != nil && info.IsDir() {
+		f.obstacle, info = f.path, nil
+	}
+	if f.err != nil {
+		return f
+	}
+	change := Change{Action: Create, Path: f.path, Source: file.Source, mode: modeFor(file, info), ignorable: !file.Tracked}
+	if info != nil {
+		found, err := p.readInto(&buffers.found, f.path, info)
+		if err != nil {
+			f.err = err
+			return f
+		}
+		sameText := bytes.Equal(found, wanted) || !file.Verbatim && bytes.Equal(lock.WithLF(found), lock.WithLF(wanted))
+		if sameText && change.mode == info.Mode().Perm() {
+			return f
+		}
+		change.Action, change.Before = Update, bytes.Clone(found)
+		hash, tracked := lock.Hash(found), p.tracks(file.Path, lock.Whole)
+		change.backup = hash != f.records[0].Hash && !p.wrote(file.Path, lock.Whole, hash)
+		if change.backup && !p.released(file.Path, f.path) && (!tracked || !p.gitMade(file.Path, f.path, found, wanted)) {
+			f.conflicts = []Conflict{{Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: bytes.Clone(wanted)}}
+			return f
+		}
+	}
+	change.After = wanted
+	if file.LayOut != nil {
+		change.After = bytes.Clone(wanted) // the buffer goes back to the pool
+	}
+	f.change = new(change)
+	return f
+}
+
+// modeFor keeps an existing file's mode, but for whether it is executable.
+func modeFor(file *output.File, existing fs.FileInfo) fs.FileMode {
+	mode := fs.FileMode(0o666)
+	if existing != nil {
+		mode = existing.Mode().Perm()
+	}
+	switch executable := mode&0o100 != 0; {
+	case runtime.GOOS == "windows": // it has no such bit
+	case file.Executable && !executable:
+		mode |= (mode & 0o444) >> 2 // whoever may read it
+	case !file.Executable && executable && file.Verbatim: // only an asset, since some mounts set it on every file
+		mode &^= 0o111
+	}
+	return mode
+}
+
+func (p *planner) readInto(buffer *bytes.Buffer, path string, info fs.FileInfo) ([]byte, error) {
+	if !info.Mode().IsRegular() || info.Size() > output.MaxBytes {
+		return nil, errors.New("what is there is no file of ours; move it")
+	}
+	buffer.Reset()
+	buffer.Grow(int(info.Size()))
+	return fsx.ReadInto(buffer.AvailableBuffer()[:info.Size()], p.tree.Abs(path))
+}
+
+// compareStale plans the removal of what a lock lists and no output wants.
+func (p *planner) compareStale(wanted []finding) []finding {
+	stale := maps.Clone(p.owned)
+	for _, path := range p.options.Adopt {
+		stale[path] = nil
+	}
+	for path := range p.options.Claims {
+		stale[path] = []lock.Record{{Path: path, Kind: lock.Kind(merge.JSONC)}}
+		if strings.HasSuffix(path, ".toml") {
+			stale[path][0].Kind = lock.Kind(merge.TOML)
+		}
+	}
+	for _, f := range wanted {
+		delete(stale, f.path)
+		if len(f.records) > 0 {
+			delete(stale, f.records[0].Path)
+		}
+	}
+	if len(stale) == 0 {
+		return nil
+	}
+	inUse := make(map[string]string, len(wanted))
+	for _, f := range wanted {
+		inUse[strings.ToLower(f.path)] = f.path
+	}
+	return parallel.Map(slices.Sorted(maps.Keys(stale)), func(path string) finding {
+		target, info, err := p.resolve(path)
+		if err != nil || info == nil || info.IsDir() || p.isSameFile(inUse[strings.ToLower(target)], info) {
+			return finding{} // gone, out of reach, or wanted under another name
+		}
+		for _, record := range stale[path] {
+			if record.Kind == lock.Block {
+				return p.compareSharedText(path, nil)
+			} else if record.Kind != lock.Whole {
+				return p.compareMerge(&output.Merge{Path: path, Format: merge.Format(record.Kind)})
+			}
+		}
+		return p.compareStaleFile(path, target, info)
+	})
+}
+
+func (p *planner) isSameFile(path string, info fs.FileInfo) bool {
+	other, err := p.tree.Stat(path)
+	return err == nil && os.SameFile(info, other)
+}
+
+func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) finding {
+	found, err := p.readInto(new(bytes.Buffer), target, info)
+	if err != nil {
+		return finding{path: target, abandoned: true}
+	}
+	ours := p.wrote(path, lock.Whole, lock.Hash(found))
+	if !ours && !p.released(path, target) && !p.gitMade(path, target, found, nil) {
+		return finding{path: target, abandoned: true}
+	}
+	return finding{path: target, change: &Change{Action: Remove, Path: target, Before: found, backup: !ours}}
+}

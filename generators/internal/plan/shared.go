@@ -1,0 +1,130 @@
+package plan
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/block"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/schemas"
+)
+
+// createdKey marks a block's file as one that we created, and may remove.
+const createdKey = "created"
+
+// readShared starts the change to a file that the team also edits. Its Before
+// is nil if there is no file.
+func (p *planner) readShared(path, source string) (*Change, error) {
+	change := &Change{Action: Create, Path: path, Source: source, mode: 0o666, shared: true}
+	target, info, err := p.resolve(path)
+	change.Path = target
+	if err != nil || info == nil {
+		return change, err
+	}
+	change.Action, change.mode = Update, info.Mode().Perm()
+	change.Before, err = fsx.ReadFile(p.tree, target, output.MaxBytes)
+	return change, err
+}
+
+func (p *planner) compareBlock(ours *output.Block) finding {
+	return p.compareSharedText(ours.Path, ours)
+}
+
+// compareSharedText plans our block in a file, or its removal if block is nil.
+func (p *planner) compareSharedText(path string, ours *output.Block) finding {
+	change, err := p.readShared(path, ours.Source())
+	f, content := finding{path: change.Path, err: err}, change.Before
+	if p.adopt[f.path] {
+		change.backup, content = true, nil
+	}
+	if bytes.IndexByte(content, 0) >= 0 { // UTF-16, to which we cannot add
+		f.err = schemas.Diagnostics{schemas.Errorf(schemas.FileStart(path), "this is not UTF-8 text").WithHint("save the file as UTF-8")}
+	}
+	at, broken := block.Find(path, content)
+	f.err = cmp.Or(f.err, broken)
+	if f.err != nil {
+		return f
+	}
+	createdRecord := lock.Record{Path: path, Kind: lock.Block, Key: createdKey}
+	wholeFile := at.Line != 0 && at.End-at.Start == len(content) && !p.tracks(path, lock.Block)
+	created := content == nil || wholeFile || slices.Contains(p.owned[path], createdRecord)
+	var wanted []byte
+	if ours == nil {
+		change.After, _ = block.Remove(path, content) // findBlock has accepted it
+		if created && len(bytes.TrimSpace(change.After)) == 0 {
+			change.Action = Remove
+		}
+	} else {
+		text := ours.Text()
+		wanted, change.After = []byte(text), block.Put(content, at, text)
+		f.records = []lock.Record{{Path: path, Kind: lock.Block, Hash: hashBlock(wanted)}}
+		if created {
+			f.records = append(f.records, createdRecord)
+		}
+	}
+	found := content[at.Start:at.End]
+	switch hash := hashBlock(found); {
+	case at.Line == 0 && ours == nil && !change.backup: // it is gone already
+	case at.Line != 0 && ours != nil && hash == f.records[0].Hash: // it is right
+	case at.Line == 0, p.wrote(path, lock.Block, hash):
+		f.change = change
+	case p.forced(path), p.gitMade(path, f.path, found, wanted):
+		f.change, change.backup = change, true
+	default:
+		f.conflicts = []Conflict{{Path: f.path, Line: at.Line, Source: change.Source, Edited: true, Before: change.Before, After: change.After}}
+	}
+	return f
+}
+
+func hashBlock(text []byte) string { return lock.Hash(bytes.TrimRight(text, "\r\n")) }
+
+func (p *planner) compareMerge(m *output.Merge) finding {
+	source := trellisdir.Name + "/"
+	if len(m.Entries) > 0 {
+		source = m.Entries[0].Source
+	}
+	change, err := p.readShared(m.Path, source)
+	f, content := finding{path: change.Path, err: err}, change.Before
+	if err != nil {
+		return f
+	}
+	if p.adopt[f.path] {
+		change.backup, content = true, nil
+	}
+	owned := slices.Clone(p.options.Claims[m.Path])
+	change.backup = change.backup || owned != nil
+	for _, record := range p.owned[m.Path] {
+		owned = append(owned, merge.Claim{Key: record.Key, Hash: record.Hash})
+	}
+	result, err := merge.Apply(m.Path, m.Format, content, m.Entries, owned, false)
+	if err == nil && len(result.Conflicts) > 0 && p.forced(m.Path) {
+		change.backup = true
+		result, err = merge.Apply(m.Path, m.Format, content, m.Entries, owned, true)
+		result.Conflicts = nil
+	}
+	if err != nil {
+		f.err = err
+		return f
+	}
+	for _, conflict := range result.Conflicts {
+		edited := slices.ContainsFunc(owned, func(claim merge.Claim) bool { return claim.Key == conflict.Key })
+		f.conflicts = append(f.conflicts, Conflict{Path: f.path, Line: conflict.Line, Source: cmp.Or(conflict.Source, source), Entry: conflict.Key, Edited: edited})
+	}
+	for _, claim := range result.Claims {
+		f.records = append(f.records, lock.Record{Path: m.Path, Kind: lock.Kind(m.Format), Hash: claim.Hash, Key: claim.Key})
+	}
+	change.After = result.Content
+	if result.Remove || len(result.Content) == 0 && content == nil {
+		change.Action, change.After = Remove, nil
+	}
+	unchanged := bytes.Equal(change.After, change.Before) && (change.Action != Remove || change.Before == nil)
+	if !unchanged && f.conflicts == nil {
+		f.change = change
+	}
+	return f
+}

@@ -1,0 +1,31 @@
+package render
+
+import (
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/schemas"
+)
+
+// checkPaths refuses two outputs with one path. Letter case aside, since most
+// Macs and Windows machines ignore it.
+func (r *renderer) checkPaths() {
+	written := make(map[string]*output.File, len(r.output.Files))
+	reported := map[[2]string]bool{}
+	for _, file := range r.output.Files {
+		folded := strings.ToLower(file.Path)
+		first := written[folded]
+		if first == nil {
+			written[folded] = file
+			continue
+		}
+		pair := [2]string{first.Source, file.Source}
+		// The loader has reported two items of one kind and name.
+		namesakes := first.Item != nil && file.Item != nil && first.Item != file.Item && first.Item.Clashes(file.Item)
+		if !reported[pair] && !namesakes {
+			r.problems.Add(schemas.Errorf(schemas.FileStart(file.Source), "this and %s would both be written to %s", first.Source, file.Path).
+				WithHint("rename one of them"))
+		}
+		reported[pair] = true
+	}
+}

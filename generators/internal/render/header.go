@@ -1,0 +1,251 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A draft is one item on its way into one platform's file.
+type draft struct {
+	r         *renderer
+	item      *spec.Item
+	site      *site
+	platforms []string // those that the file serves
+	name      string
+	body      string
+
+	model   string
+	timeout time.Duration
+	rule    *spec.Rule
+	limit   *nativeLimit
+	// carried lists the canonical keys that a field took.
+	carried []string
+}
+
+func (r *renderer) newDraft(item *spec.Item, s *site, served []string, name string) *draft {
+	body, problems := item.Body.For(s.owner.Name)
+	r.problems.Add(problems...)
+	if s.target.As == spec.KindSkill {
+		name = skillName(name)
+	}
+	return &draft{r: r, item: item, site: s, platforms: served, name: name, body: body}
+}
+
+// skillName is the nearest name that Agent Skills allows.
+func skillName(name string) string {
+	letters := []rune(spec.Slug(spec.KindSkill, name))
+	return strings.TrimRight(string(letters[:min(len(letters), spec.MaxSkillName)]), "-")
+}
+
+func (d *draft) note(class loss.Class, format string, args ...any) {
+	d.r.note(class, d.item, d.site.owner, format, args...)
+}
+
+// write adds the file.
+func (d *draft) write() {
+	r, p, target := d.r, d.site.owner, d.site.target
+	page := &Page{
+		Platform: p.Name, Kind: d.item.Kind, Name: d.name, Description: d.item.Description,
+		Fields: d.header(), Body: d.body, Model: d.model, Notice: prompt.Notice,
+	}
+	if d.limit != nil {
+		page.Limited, page.Tools = d.limit.allow != nil, d.limit.allow
+	}
+	if d.rule != nil && target.Template != "" {
+		page.Paths = globsFor(d.rule.Paths, "")
+	}
+	if target.MaxBytes > 0 && len(d.body) > target.MaxBytes {
+		d.note(loss.Lost, "its %d bytes pass the client's limit of %d, so the end is not read", len(d.body), target.MaxBytes)
+	}
+	file := &output.File{Path: target.PathFor(d.name), Source: d.item.Source, Item: d.item, Platforms: d.platforms}
+	if t := r.template(p, target.TemplateName()); t != nil {
+		r.layOut(file, t, target.Format(), page)
+	}
+	r.write(file)
+	r.output.Placements = append(r.output.Placements, output.Placement{Item: d.item, Path: file.Path, Platforms: d.platforms})
+	if target.As == spec.KindSkill {
+		r.markManual(file, page.Fields, d.site.readers)
+	}
+}
+
+// header builds the native header and reports what has no place in it.
+func (d *draft) header() spec.Fields {
+	target := d.site.target
+	header := make(spec.Fields, 0, len(target.Fields))
+	for i := range target.Fields {
+		field := &target.Fields[i]
+		if !d.applies(field) || header.Index(field.Key) >= 0 {
+			continue
+		}
+		if value := d.native(field); value != nil {
+			header = append(header, spec.Field{Key: field.Key, Value: value})
+			d.carried = append(d.carried, field.Source())
+		}
+	}
+	var lost []string
+	for _, field := range d.item.Fields {
+		switch {
+		case slices.Contains(d.carried, field.Key), header.Index(field.Key) >= 0:
+		case target.KeepUnknown && field.Key != "thinking" && field.Key != "fallbackModels": // those two are not Claude's
+			header = append(header, field)
+		case field.Key == "arguments": // the names are resolved in the text
+		case field.Key == manualKey && target.As != spec.KindSkill: // only users start commands there
+		default:
+			lost = append(lost, field.Key)
+		}
+	}
+	if d.timeout != 0 && !slices.Contains(d.carried, "timeout") {
+		lost = append(lost, "timeout")
+	}
+	if lost != nil {
+		d.note(loss.Lost, "the client has no equivalent of %s", strings.Join(lost, ", "))
+	}
+	return d.overridden(header)
+}
+
+func (d *draft) applies(field *platforms.Field) bool {
+	if field.When != nil && (d.rule == nil || !slices.Contains(field.When, d.rule.Activation)) {
+		return false
+	}
+	return field.Without == nil || d.limit != nil && d.limit.lacksAll(field.Without)
+}
+
+// canonical returns the value that a field comes from, or nil.
+func (d *draft) canonical(field *platforms.Field) any {
+	switch key := field.Source(); {
+	case key == "":
+		return field.Value
+	case key == "name":
+		return flatName(d.name)
+	case key == "description" && field.Derive:
+		return d.item.Summary()
+	case key == "description":
+		return unlessEmpty(d.item.Description)
+	case key == "body":
+		return d.body
+	case key == "model":
+		return unlessEmpty(d.model)
+	case key == "timeout" && d.timeout != 0:
+		return roundedUp(d.timeout, field.Unit)
+	case key == "paths" && d.rule != nil && d.rule.Paths != nil:
+		return globsFor(d.rule.Paths, field.Globs)
+	case d.limit != nil && d.limit.value(key) != nil:
+		return d.limit.value(key)
+	default:
+		return d.item.Field(key)
+	}
+}
+
+// roundedUp counts a time in a field's unit.
+func roundedUp(duration time.Duration, unit string) int64 {
+	size := time.Millisecond
+	switch unit {
+	case "s":
+		size = time.Second
+	case "min":
+		size = time.Minute
+	}
+	return int64((duration + size - 1) / size)
+}
+
+func unlessEmpty(s string) any {
+	if s == "" {
+		return nil
+	}
+	return s
+}
+
+// native puts a field's value in the client's form. It returns nil if there is none.
+func (d *draft) native(field *platforms.Field) any {
+	value := d.canonical(field)
+	if field.Values != nil && value != nil {
+		return unlessEmpty(field.Values[fmt.Sprint(value)])
+	}
+	if list, _ := asList(value); field.Join != "" && len(list) > 0 {
+		words := make([]string, len(list))
+		for i, element := range list {
+			words[i], _ = element.(string)
+		}
+		return strings.Join(words, field.Join)
+	}
+	if s, ok := value.(string); ok && field.Source() == "description" {
+		if field.OneLine && strings.Contains(s, "\n") {
+			s = text.OneLine(s)
+		}
+		return d.r.fitDescription(d.item, s, field.Max, d.r.only(d.site.owner))
+	}
+	return value
+}
+
+// fitDescription cuts a description to what clients accept, and reports it.
+func (r *renderer) fitDescription(item *spec.Item, description string, limit int, affected set) string {
+	if limit == 0 {
+		return description
+	}
+	short := text.Shorten(description, limit)
+	if short != description {
+		for p := range r.each(affected) {
+			r.note(loss.Lost, item, p, "the description is cut to the limit of %d characters", limit)
+		}
+	}
+	return short
+}
+
+// nativeModel is the model that a platform gets: a mapped one, or the source's
+// if the client knows it. Otherwise the session's model is inherited.
+func (d *draft) nativeModel(model string) string {
+	p := d.site.owner
+	if model == "" || strings.EqualFold(model, "inherit") {
+		return ""
+	}
+	if d.item.Overrides[p.Name].Index("model") >= 0 {
+		return ""
+	}
+	mapped, isMapped := d.r.project.Config.Models[strings.ToLower(model)][p.Name]
+	switch {
+	case isMapped && (mapped == "" || strings.EqualFold(mapped, "inherit")):
+		return ""
+	case !d.site.target.Takes("model") && d.site.target.Template == "":
+		d.note(loss.Lost, "model %s is left out, since the client takes none here", model)
+	case isMapped:
+		d.note(loss.Changed, "model %s is mapped to %s", model, mapped)
+		return mapped
+	case p.KnowsModel(model):
+		return model
+	case p.KnowsModel(strings.ToLower(model)):
+		return strings.ToLower(model)
+	default:
+		d.note(loss.Lost, "model %s is left out, since the client does not know it; `models` in the config can map it", model)
+	}
+	return ""
+}
+
+// escape keeps text as text for every client that reads it.
+func (r *renderer) escape(item *spec.Item, kind spec.Kind, readers set, body string) string {
+	for p := range r.each(readers) {
+		for _, escape := range p.Escapes {
+			escaped := escape.Apply(kind, body)
+			if escaped == body {
+				continue
+			}
+			class, detail := loss.Lost, fmt.Sprintf("%q is respelled, since it would be %s", escape.Match.Regexp().FindString(body), escape.Why)
+			if escape.Remains != "" {
+				detail += "; the escape shows " + escape.Remains
+			} else if escape.Undo != nil {
+				class = loss.Changed
+			}
+			r.note(class, item, p, "%s", detail)
+			body = escaped
+		}
+	}
+	return body
+}

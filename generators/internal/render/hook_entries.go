@@ -1,0 +1,163 @@
+package render
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// installAdvice is echoed by a shell, in quotes or not, so it has only words,
+// commas and full stops.
+const installAdvice = "trellis-gen is missing or failed, and this project needs it to check tool calls. " +
+	"Ask the user to install trellis-gen on the PATH, then to run trellis-gen doctor."
+
+// mergeEntries adds entries to the client's hook file.
+func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
+	if len(entries) == 0 {
+		return
+	}
+	layout := &p.Hooks.Entries
+	format := merge.JSON
+	if layout.Comments {
+		format = merge.JSONC
+	}
+	for _, key := range slices.Sorted(maps.Keys(layout.Header)) {
+		r.merge(p, layout.File, format, merge.Entry{Path: []string{key}, Value: layout.Header[key], Companion: true, Source: entries[0].source})
+	}
+	for _, entry := range entries {
+		event := p.Hooks.Events[entry.on]
+		place := r.placeFor(p, event)
+		path := slices.Clone(place.At)
+		if layout.Layout != platforms.List {
+			path = append(path, event)
+		}
+		line := r.commandLine(p, entry)
+		r.merge(p, place.File, format, merge.Entry{
+			Path: path, Value: r.entryValue(p, entry, line), Element: true, Identity: line, Source: entry.source,
+		})
+	}
+}
+
+// placeFor returns where an event's entries go: not where they would hide the
+// team's own.
+func (r *renderer) placeFor(p *platforms.Platform, event string) platforms.HookPlace {
+	usual := platforms.HookPlace{File: p.Hooks.Entries.File, At: p.Hooks.Entries.At}
+	teamUses := func(place platforms.HookPlace) bool {
+		settings, _ := merge.Decode(place.File, merge.JSONC, r.layout.Read(place.File)) // the plan reports an error
+		groups, _ := settings.Get(append(slices.Clone(place.At), event)...).([]any)
+		return slices.ContainsFunc(groups, func(group any) bool { return !strings.Contains(fmt.Sprint(group), callback.Marker(p.Name)) })
+	}
+	if hidden := p.Hooks.Entries.Hides; hidden.File != "" && teamUses(hidden) && !teamUses(usual) {
+		return hidden
+	}
+	return usual
+}
+
+func (r *renderer) entryValue(p *platforms.Platform, entry hookEntry, line string) merge.Object {
+	layout := &p.Hooks.Entries
+	command := merge.Object{{Key: "type", Value: "command"}, {Key: "command", Value: line}}
+	if windows := r.windowsLine(p, entry); layout.WindowsKey != "" && !entry.native && windows != line {
+		command = append(command, merge.Member{Key: layout.WindowsKey, Value: windows})
+	}
+	var matcher merge.Object
+	if entry.matcher != "" {
+		matcher = merge.Object{{Key: "matcher", Value: entry.matcher}}
+	}
+	options := entryOptions(&p.Hooks, entry)
+	switch {
+	case layout.Layout == platforms.List:
+		head := merge.Object{{Key: "name", Value: entryName(entry)}, {Key: "trigger", Value: p.Hooks.Events[entry.on]}}
+		return slices.Concat(head, matcher, merge.Object{{Key: "action", Value: command}}, options)
+	case layout.Layout == platforms.Flat, layout.Layout == platforms.ToolGroups && !entry.on.AboutTool():
+		return slices.Concat(command, matcher, options)
+	}
+	return append(matcher, merge.Member{Key: "hooks", Value: []any{slices.Concat(command, options)}})
+}
+
+// entryName tells entries apart, and does not change when others come and go.
+func entryName(entry hookEntry) string {
+	name := "trellis-gen " + string(entry.Event)
+	if len(entry.Commands) > 0 {
+		name += fmt.Sprintf(" %.3x", sha256.Sum256([]byte(strings.Join(entry.Commands, "\n"))))
+	}
+	return name
+}
+
+func entryOptions(dialect *platforms.Hooks, entry hookEntry) merge.Object {
+	unit := time.Second
+	if dialect.Entries.Milliseconds {
+		unit = time.Millisecond
+	}
+	options := merge.Object{{Key: "timeout", Value: int64(entry.timeout / unit)}}
+	add := func(fields map[string]any) {
+		for _, key := range slices.Sorted(maps.Keys(fields)) {
+			options = append(options, merge.Member{Key: key, Value: fields[key]})
+		}
+	}
+	ourCheck := entry.Event == spec.PreToolUse && len(entry.Commands) == 0
+	if dialect.Reply(platforms.Context, entry.on) != nil && !entry.native && !ourCheck {
+		add(dialect.Entries.ContextFields)
+	}
+	if entry.missing == blockAll {
+		add(dialect.Entries.Missing.BlockFields)
+	}
+	return options
+}
+
+// commandLine is the entry's line for a POSIX shell.
+func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
+	if entry.native {
+		return entry.Commands[0]
+	}
+	layout := &p.Hooks.Entries
+	program := r.project.Config.Runtime.Command
+	if name := callback.ProgramWords(program)[0]; strings.Index(name, "/") > 0 && !strings.Contains(name, ":") {
+		// Clients run hooks in whatever folder the conversation is in.
+		program = "until test -f " + trellisdir.Policy + " || test . -ef ..; do cd .. || break; done; " + program
+	}
+	commands := platforms.ShellWords(entry.Commands...)
+	if layout.Expands {
+		commands = strings.ReplaceAll(commands, "$", "$''")
+	}
+	suffix := layout.Missing.Pass
+	if entry.on == spec.PreToolUse {
+		suffix = cmp.Or(layout.Missing.PassCall, suffix)
+	}
+	switch entry.missing {
+	case blockAll:
+		suffix = layout.Missing.Block
+	case blockSubagents:
+		suffix = cmp.Or(layout.Missing.BlockSubagents, suffix)
+	}
+	fill := strings.NewReplacer("$advice", installAdvice, "$refusal", platforms.ShellWords(callback.Refusal(&p.Hooks, installAdvice)))
+	line := strings.TrimSpace(program+" "+entry.Head()+" "+commands) + fill.Replace(suffix)
+	if layout.Missing.Group && suffix != "" {
+		return "(" + line + ")"
+	}
+	return line
+}
+
+// windowsLine is the entry's line for PowerShell.
+func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
+	line := r.project.Config.Runtime.Command + " " + entry.Head()
+	if strings.ContainsAny(line[:1], `"'`) {
+		line = "& " + line // or PowerShell takes the quoted path for a string
+	}
+	for _, command := range entry.Commands {
+		line += " " + strings.ReplaceAll(platforms.ShellWords(command), `'\''`, "''")
+	}
+	if entry.missing != blockAll && p.Hooks.Entries.Missing.Pass != "" {
+		line += "; exit 0"
+	}
+	return line
+}

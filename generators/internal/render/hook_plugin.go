@@ -1,0 +1,78 @@
+package render
+
+import (
+	"bytes"
+	"path"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// bridgeTemplate opens every plugin: it runs the entries for an event.
+const bridgeTemplate = "hook_bridge.js.tmpl"
+
+// A PluginPage is the dot of a plugin's templates.
+type PluginPage struct {
+	Notice  string
+	Root    string   // the project root, from the plugin's folder
+	Program []string // the words that start this program
+	Advice  string   // what to say when they do not
+	Entries []string // each as a JSON object
+	// SessionVariable tells the client's shell commands their conversation.
+	SessionVariable string
+	// AgentDir is where a plugin that supplies sub-agents finds them. It is empty
+	// if the project has none, or the client has sub-agents of its own.
+	AgentDir string
+	Tools    string // a JSON object from Claude's tool names to the client's
+}
+
+// A pluginEntry is a hookEntry as the bridge reads it.
+type pluginEntry struct {
+	On       spec.Event  `json:"on"`
+	Tools    string      `json:"tools,omitempty"`
+	Run      string      `json:"run"`
+	Commands []string    `json:"commands,omitempty"`
+	Timeout  int64       `json:"timeout"`
+	Missing  whenMissing `json:"missing,omitempty"`
+}
+
+func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
+	layout := &p.Hooks.Entries
+	page := PluginPage{
+		Notice:  prompt.Notice,
+		Root:    path.Clean(strings.Repeat("../", strings.Count(layout.File, "/"))),
+		Program: callback.ProgramWords(r.project.Config.Runtime.Command),
+		Advice:  installAdvice,
+		Tools:   text.JSON(p.Tools),
+	}
+	if layout.RunsAgents && len(r.nativeAgents(p)) > 0 {
+		page.AgentDir = p.Agent.Folder()
+	} else if len(entries) == 0 {
+		return
+	}
+	if len(p.Session.Variables) > 0 {
+		page.SessionVariable = p.Session.Variables[0]
+	}
+	for _, e := range entries {
+		page.Entries = append(page.Entries, text.JSON(pluginEntry{e.on, e.matcher, e.Head(), e.Commands, e.timeout.Milliseconds(), e.missing}))
+	}
+	var content bytes.Buffer
+	for _, name := range []string{bridgeTemplate, layout.Template} {
+		switch t := r.template(p, name); {
+		case t == nil:
+		case t.parsed != nil:
+			_ = t.parsed.Execute(&content, page) // the goldens cover built-in templates
+		default:
+			part, problems := spec.RunTemplate(t.projectFile, t.text, encoders(), page)
+			r.problems.Add(problems...)
+			content.WriteString(part)
+		}
+	}
+	r.write(&output.File{Path: layout.File, Source: trellisdir.Config, Platforms: []string{p.Name}, Content: content.Bytes()})
+}

@@ -1,0 +1,100 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// policy compiles what hooks need to know of the source.
+func (r *renderer) policy() policy.Policy {
+	compiled := policy.Policy{
+		Workflow:  r.project.Config.Builtin,
+		Guard:     r.project.Guard.HasRules(),
+		Servers:   r.mentionedServers(),
+		Platforms: map[string]policy.PlatformPolicy{},
+		Hooks:     slices.DeleteFunc(slices.Clone(r.project.Hooks), func(h spec.Hook) bool { return h.Native }),
+		Agents:    r.agentPolicies(),
+	}
+	for _, p := range r.platforms {
+		enforced := policy.PlatformPolicy{Limits: len(r.limitedByHook[p.Name]) > 0}
+		for _, rule := range r.project.Settings.Permissions {
+			switch enforces := p.HookEnforces(rule); {
+			case enforces && rule.Effect == spec.Deny:
+				enforced.Deny = append(enforced.Deny, rule.String())
+			case enforces || p.HookBacks(rule):
+				enforced.Ask = append(enforced.Ask, rule.String())
+			}
+		}
+		compiled.Platforms[p.Name] = enforced
+		if compiled.Guard {
+			compiled.HookFiles = append(compiled.HookFiles, p.Hooks.Entries.Controls()...)
+		}
+	}
+	return compiled
+}
+
+// agentPolicies lists the agents that hooks have to do with, under each name
+// that a client reports.
+func (r *renderer) agentPolicies() []policy.AgentPolicy {
+	limitedOn := map[*spec.Agent][]string{}
+	for _, p := range r.platforms {
+		for _, agent := range r.limitedByHook[p.Name] {
+			limitedOn[agent] = append(limitedOn[agent], p.Name)
+		}
+	}
+	var policies []policy.AgentPolicy
+	for _, agent := range r.project.Agents {
+		compiled := policy.AgentPolicy{Context: agent.Context}
+		if limitedOn[agent] != nil {
+			compiled = policy.ForAgent(agent)
+			compiled.LimitedOn = limitedOn[agent]
+		} else if agent.Context == "" {
+			continue
+		}
+		names := []string{agent.Name}
+		for _, p := range r.platforms {
+			if agent.Targets(p.Name) {
+				names, compiled.Platforms = appendNew(names, nativeAgentName(agent, p)), append(compiled.Platforms, p.Name)
+			}
+		}
+		if len(compiled.Platforms) == len(r.platforms) {
+			compiled.Platforms = nil
+		} else if compiled.Platforms == nil {
+			continue
+		}
+		for _, compiled.Name = range names {
+			policies = append(policies, compiled)
+		}
+	}
+	return policies
+}
+
+// mentionedServers lists the project's MCP servers, and those of users' own
+// that a rule, an agent or a matcher names.
+func (r *renderer) mentionedServers() []string {
+	servers := slices.Clone(r.serverNames())
+	mention := func(tools ...spec.Tool) {
+		for _, tool := range tools {
+			if server, _, isMCP := tool.MCP(); isMCP && !strings.ContainsAny(server, `*+?\[(`) {
+				servers = append(servers, server)
+			}
+		}
+	}
+	for _, rule := range r.project.Settings.Permissions {
+		mention(rule.Tool)
+	}
+	for _, agent := range r.project.Agents {
+		mention(agent.Tools.Allow...)
+		mention(agent.Tools.Deny...)
+	}
+	for _, h := range r.project.Hooks {
+		for name := range strings.SplitSeq(string(h.Matcher), "|") {
+			mention(spec.Tool{Name: strings.TrimLeft(name, "^(")})
+		}
+	}
+	slices.Sort(servers)
+	return slices.Compact(servers)
+}

@@ -1,0 +1,238 @@
+package render
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// handlerTimeout is what a client allows our own handlers.
+const handlerTimeout = 30 * time.Second
+
+// A hookEntry is one command that a client runs on an event.
+type hookEntry struct {
+	callback.Hook
+	// on is the event that the entry is registered for. It is not Entry.Event
+	// where a sub-agent's start is seen only as the call that launches it.
+	on      spec.Event
+	matcher string // in the client's terms
+	timeout time.Duration
+	missing whenMissing
+	native  bool // the command runs without the adapter
+	source  string
+}
+
+// whenMissing is what an entry does if this program cannot be run.
+type whenMissing string
+
+const (
+	pass           whenMissing = ""
+	blockSubagents whenMissing = "block-subagents"
+	blockAll       whenMissing = "block"
+)
+
+// hooks registers the entries that some handler needs, and writes the policy
+// that they read.
+func (r *renderer) hooks() {
+	r.output.HookEntries = map[string][]callback.Hook{}
+	for _, p := range r.platforms {
+		entries := combineEntries(p, slices.Concat(r.handlerEntries(p), r.userEntries(p)))
+		if p.Hooks.Entries.Layout == platforms.Plugin {
+			r.writePlugin(p, entries)
+		} else {
+			r.mergeEntries(p, entries)
+		}
+		for _, entry := range entries {
+			if !entry.native {
+				r.output.HookEntries[p.Name] = append(r.output.HookEntries[p.Name], entry.Hook)
+			}
+		}
+	}
+	if len(r.output.HookEntries) > 0 {
+		r.write(&output.File{Path: trellisdir.Policy, Source: trellisdir.Config, Content: r.policy().Marshal(), Tracked: true})
+	}
+}
+
+// handlerEntries returns the entries that run our own handlers.
+func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
+	dialect, guard := &p.Hooks, r.project.Guard
+	var entries []hookEntry
+	add := func(event spec.Event, reply platforms.ReplyKind, what string) {
+		if dialect.Events[event] == "" || dialect.Reply(reply, event) == nil {
+			r.report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: string(event), Source: trellisdir.Config, Platform: p.Name,
+				Detail: "no hook can " + what})
+			return
+		}
+		entries = append(entries, newHookEntry(p, event, event))
+	}
+	if r.project.Config.Builtin || guard.HasRules() {
+		add(spec.SessionStart, platforms.Context, "give context at the start of a session")
+	}
+	if r.project.Config.Builtin {
+		add(spec.UserPromptSubmit, platforms.Context, "give the workflow's state with each prompt")
+	}
+	if entry, needed := r.preToolEntry(p); needed && dialect.CanDeny() {
+		entries = append(entries, entry)
+	} else if guard.HasRules() {
+		r.report(loss.Loss{Class: loss.Widened, Kind: "hook", Name: string(spec.PreToolUse), Source: trellisdir.Config, Platform: p.Name,
+			Detail: "no hook can stop a call, so guardrails hold only in the git hook and CI"})
+	}
+	if dialect.DeliversContext() && slices.ContainsFunc(r.nativeAgents(p), hasManifest) {
+		entries = append(entries, subagentEntry(p, dialect.SubagentRoute))
+	}
+	if len(guard.Workflows) > 0 {
+		add(spec.Stop, platforms.Deny, "keep a turn going while a task's steps are open")
+	}
+	return entries
+}
+
+func newHookEntry(p *platforms.Platform, event, on spec.Event) hookEntry {
+	return hookEntry{Hook: callback.Hook{Platform: p.Name, Event: event}, on: on, timeout: handlerTimeout, source: trellisdir.Config}
+}
+
+func subagentEntry(p *platforms.Platform, route platforms.SubagentRoute) hookEntry {
+	if route != platforms.AtLaunch {
+		return newHookEntry(p, spec.SubagentStart, spec.SubagentStart)
+	}
+	entry := newHookEntry(p, spec.SubagentStart, spec.PreToolUse)
+	entry.matcher = p.Hooks.Matcher("Agent")
+	return entry
+}
+
+// preToolEntry is one entry for all the handlers that judge a call.
+func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed bool) {
+	entry = newHookEntry(p, spec.PreToolUse, spec.PreToolUse)
+	rules, guarded := r.project.Settings.Permissions, r.project.Guard.HasRules()
+	backsAsks, limits := slices.ContainsFunc(rules, p.HookBacks), len(r.limitedByHook[p.Name]) > 0
+	switch {
+	case slices.ContainsFunc(rules, p.HookEnforces), guarded && (limits || backsAsks):
+		entry.missing = blockAll
+	case limits:
+		entry.missing = blockSubagents
+	case backsAsks:
+		entry.missing = pass // the client's own rules still ask
+	case guarded:
+		entry.missing, entry.matcher = blockAll, p.Hooks.Matcher("Bash", "Write", "Edit", "NotebookEdit")
+	default:
+		// A shell that does not know its conversation learns it from the hook.
+		entry.matcher = p.Hooks.Matcher("Bash")
+		usesTasks := r.project.Config.Builtin || slices.ContainsFunc(r.project.Agents, hasManifest)
+		return entry, usesTasks && len(p.Session.Variables) == 0
+	}
+	return entry, true
+}
+
+func hasManifest(agent *spec.Agent) bool { return agent.Context != "" }
+
+// nativeAgents lists the agents that the client runs as its own sub-agents.
+func (r *renderer) nativeAgents(p *platforms.Platform) []*spec.Agent {
+	if p.Dispatch(r.project.Config) == spec.Inline {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(r.project.Agents), func(a *spec.Agent) bool { return !a.Targets(p.Name) })
+}
+
+// userEntries returns an entry for each command in hooks.yaml.
+func (r *renderer) userEntries(p *platforms.Platform) []hookEntry {
+	var entries []hookEntry
+	positions := map[[2]string]int{}
+	for _, h := range r.project.Hooks {
+		if !h.Targets(p.Name) {
+			continue
+		}
+		entry, lacks := userEntry(p, h)
+		if lacks != "" {
+			r.report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: h.Command, Source: h.At.File, Platform: p.Name, Detail: lacks})
+		}
+		if entry == nil {
+			continue
+		}
+		// One command line must not be registered twice: some clients would run it
+		// once, others twice. The adapter knows all of its matchers.
+		key := [2]string{entry.Head() + fmt.Sprint(entry.native), h.Command}
+		if i, seen := positions[key]; seen {
+			entries[i].absorb(*entry)
+		} else {
+			positions[key], entries = len(entries), append(entries, *entry)
+		}
+	}
+	return entries
+}
+
+// userEntry returns a hook's entry, if it can have one, and what the client lacks.
+func userEntry(p *platforms.Platform, h spec.Hook) (entry *hookEntry, lacks string) {
+	dialect := &p.Hooks
+	e := newHookEntry(p, h.Event, h.Event)
+	switch {
+	case h.Native && dialect.Entries.Layout == platforms.Plugin:
+		return nil, "the client has no command hooks of its own"
+	case dialect.Events[h.Event] != "" && h.Native:
+		e.native, e.matcher = true, string(h.Matcher)
+	case dialect.Events[h.Event] != "":
+		e.matcher, lacks = nativeMatcher(dialect, h), lackingReply(dialect, h.Event)
+	case h.Event == spec.SubagentStart && dialect.SubagentRoute == platforms.AtLaunch && !h.Native:
+		e = subagentEntry(p, platforms.AtLaunch)
+	default:
+		return nil, "the client has no " + string(h.Event) + " event"
+	}
+	e.Commands, e.timeout, e.source = []string{h.Command}, h.Timeout(), h.At.File
+	return &e, lacks
+}
+
+// nativeMatcher spares the client calls that the adapter would only ignore.
+func nativeMatcher(dialect *platforms.Hooks, h spec.Hook) string {
+	if dialect.Entries.Matchers == platforms.SameNames {
+		return string(h.Matcher)
+	}
+	if names, plain := h.Matcher.Names(); plain && h.Event.AboutTool() {
+		return dialect.Matcher(names...)
+	}
+	return ""
+}
+
+// lackingReply names the main thing that a hook on an event cannot do here.
+func lackingReply(dialect *platforms.Hooks, event spec.Event) string {
+	refuses := event == spec.UserPromptSubmit || event == spec.PreToolUse || event == spec.Stop
+	switch {
+	case refuses && dialect.Reply(platforms.Deny, event) == nil:
+		return "a " + string(event) + " hook runs, but cannot block"
+	case event != spec.Stop && dialect.Reply(platforms.Context, event) == nil:
+		return "a " + string(event) + " hook runs, but cannot add context"
+	}
+	return ""
+}
+
+// absorb widens e so that it also runs whenever other would.
+func (e *hookEntry) absorb(other hookEntry) {
+	if e.matcher == "" || other.matcher == "" {
+		e.matcher = ""
+	} else if e.matcher != other.matcher {
+		e.matcher += "|" + other.matcher
+	}
+	e.timeout = max(e.timeout, other.timeout)
+}
+
+// combineEntries makes one entry of several, where the client would keep only
+// one of their answers. A rewritten launch prompt is such an answer everywhere.
+func combineEntries(p *platforms.Platform, entries []hookEntry) []hookEntry {
+	var combined []hookEntry
+	for _, entry := range entries {
+		i := slices.IndexFunc(combined, func(e hookEntry) bool { return e.Event == entry.Event && e.on == entry.on && !e.native })
+		if i < 0 || entry.native || entry.on == entry.Event && !slices.Contains(p.Hooks.Entries.Combine, entry.Event) {
+			combined = append(combined, entry)
+			continue
+		}
+		first := &combined[i]
+		total := first.timeout + entry.timeout
+		first.absorb(entry)
+		first.Combined, first.Commands, first.timeout = true, append(first.Commands, entry.Commands...), total
+	}
+	return combined
+}

@@ -1,0 +1,56 @@
+package generators
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// checkPlatformNames reports every mention of a platform that does not exist.
+func checkPlatformNames(project *spec.Project, known []string) (problems schemas.Diagnostics) {
+	check := func(name string, at schemas.Position) {
+		name = strings.ToLower(name)
+		if !slices.Contains(known, name) {
+			problems.Add(schemas.Errorf(at, "unknown platform %q", name).Suggesting(name, known))
+		}
+	}
+	checkList := func(doc *schemas.Document) {
+		list := doc.Find("platforms")
+		for i := 0; list != nil && i < len(list.Content); i++ {
+			if name := list.Content[i].Value; !strings.EqualFold(name, spec.AllPlatforms) {
+				check(name, doc.At("platforms", strconv.Itoa(i)))
+			}
+		}
+	}
+	config := project.Config
+	checkList(config.Document)
+	for name := range config.Dispatch {
+		check(name, config.Document.KeyAt("dispatch", name))
+	}
+	for model, byPlatform := range config.Models {
+		for name := range byPlatform {
+			check(name, config.Document.KeyAt("models", model, name))
+		}
+	}
+	for _, item := range project.Items() {
+		checkList(item.Header)
+		for name := range item.Overrides {
+			check(name, item.Header.KeyAt("overrides", name))
+		}
+	}
+	for _, server := range project.Settings.Servers {
+		for _, name := range slices.AppendSeq(slices.Clone(server.Platforms), maps.Keys(server.Overrides)) {
+			check(name, server.At)
+		}
+	}
+	for _, hook := range project.Hooks {
+		for _, name := range hook.Platforms {
+			check(name, hook.At)
+		}
+	}
+	return problems
+}

@@ -1,0 +1,191 @@
+package settings
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A nativeRule is one text of a rule, in a client's words.
+type nativeRule struct {
+	effect spec.Effect
+	text   string
+}
+
+func (r *renderer) permissions(p *platforms.Platform) {
+	rules := r.spellRules(p)
+	if rules == nil {
+		return
+	}
+	data, source := &p.Permissions, r.project.Settings.Permissions[0].At.File
+	file := choose(data.Files, r.exists)
+	var entries []merge.Entry
+	switch data.Style {
+	case platforms.RuleMap:
+		entries = mapEntries(data, rules)
+	case platforms.PrefixRules, platforms.Policy:
+		r.Files = append(r.Files, File{p.Name, file, source, ruleFile(data, rules, source)})
+	default:
+		entries = listEntries(data, rules)
+	}
+	for i := range entries {
+		entries[i].Source = source
+	}
+	r.add(p, data.SettingsFile, file, entries...)
+	for _, need := range data.Needs {
+		r.add(p, platforms.SettingsFile{Format: need.Format}, need.File,
+			merge.Entry{Path: need.Path, Value: need.Value, Element: true, Default: need.Default, Source: source})
+	}
+}
+
+// spellRules returns the texts to write, weakest first, and reports the rest.
+func (r *renderer) spellRules(p *platforms.Platform) []nativeRule {
+	var rules []nativeRule
+	// Two rules can have one text. The later is at least as strong.
+	effects := map[string]spec.Effect{}
+	for _, rule := range r.project.Settings.Permissions {
+		if off, ok := p.Permissions.Switches[rule.String()]; ok && rule.Effect == spec.Deny {
+			r.add(p, platforms.SettingsFile{Format: off.Format}, off.File, merge.Entry{Path: off.Path, Value: off.Value, Source: rule.At.File})
+			continue
+		}
+		spelling := p.Permissions.Spell(rule)
+		if len(p.Permissions.Files) == 0 || rule.Effect == spec.Allow && r.reachesOtherServer(p, rule) {
+			spelling = platforms.Spelling{}
+		}
+		r.reportRule(p, rule, spelling)
+		for _, text := range spelling.Texts {
+			if effects[text] != rule.Effect {
+				rules, effects[text] = append(rules, nativeRule{rule.Effect, text}), rule.Effect
+			}
+		}
+	}
+	return slices.DeleteFunc(rules, func(rule nativeRule) bool { return effects[rule.text] != rule.effect })
+}
+
+// reachesOtherServer reports whether a client that joins names with an underscore
+// would take a rule for the server "a" to cover the server "a_b".
+func (r *renderer) reachesOtherServer(p *platforms.Platform, rule spec.Permission) bool {
+	name, _, isMCP := rule.MCP()
+	return isMCP && p.Permissions.Style != platforms.RuleLists &&
+		slices.ContainsFunc(r.project.Settings.Servers, func(s *spec.Server) bool { return strings.HasPrefix(s.Name, name+"_") })
+}
+
+func (r *renderer) reportRule(p *platforms.Platform, rule spec.Permission, spelling platforms.Spelling) {
+	lose := func(class loss.Class, format string, args ...any) {
+		r.Losses = append(r.Losses, loss.Loss{
+			Class: class, Kind: "permission", Name: string(rule.Effect) + " " + rule.String(), Source: rule.At.File,
+			Platform: p.Name, Detail: fmt.Sprintf(format, args...),
+		})
+	}
+	server, tool, isMCP := rule.MCP()
+	inServerEntry := isMCP && tool == "" && p.MCP.Allowed != nil && r.allowsServer(server) &&
+		slices.ContainsFunc(r.project.Settings.Servers, func(s *spec.Server) bool { return s.Name == server && s.Targets(p.Name) })
+	switch {
+	case spelling.Broader && spelling.Texts != nil:
+		lose(loss.Changed, "%s asks about %s, which matches more", p.Title, strings.Join(spelling.Texts, ", "))
+	case spelling.Texts != nil && rule.Effect != spec.Allow && p.HookMissesServer(rule):
+		lose(loss.Widened, "%s's hooks name no server, so this holds only where it reads %s", p.Title, p.Permissions.Files[0])
+	case spelling.Texts != nil, p.Lacks(rule), rule.Effect == spec.Allow && inServerEntry:
+	case rule.Effect == spec.Allow && len(p.Permissions.Files) == 0:
+		lose(loss.Lost, "%s takes no permission rules from a project", p.Title)
+	case rule.Effect == spec.Allow && rule.Name == "Bash" && p.Permissions.NoAllow != "":
+		lose(loss.Lost, "in %s, %s", p.Title, p.Permissions.NoAllow)
+	case rule.Effect == spec.Allow:
+		lose(loss.Lost, "%s has no rule that allows this and no more", p.Title)
+	case !p.HookEnforces(rule):
+		lose(loss.Widened, "%s has no such rule, and its hooks cannot tell these calls", p.Title)
+	case rule.Effect == spec.Ask && !p.Hooks.CanAsk():
+		lose(loss.Lost, "neither %s nor its hooks can ask about this, so the hook refuses the call", p.Title)
+	default:
+		lose(loss.Changed, "%s has no such rule, so the hook enforces it", p.Title)
+	}
+}
+
+func listEntries(data *platforms.Permissions, rules []nativeRule) []merge.Entry {
+	var entries []merge.Entry
+	for _, effect := range spec.Effects() {
+		path, before := under(data.At, data.Effects[effect]), len(entries)
+		for _, rule := range rules {
+			if rule.effect == effect {
+				entries = append(entries, merge.Entry{Path: path, Value: rule.text, Element: true})
+			}
+		}
+		if len(entries) == before && slices.Contains(data.Lists, effect) {
+			entries = append(entries, merge.Entry{Path: path, Value: []string{}, Companion: true})
+		}
+	}
+	return entries
+}
+
+func mapEntries(data *platforms.Permissions, rules []nativeRule) []merge.Entry {
+	entries := make([]merge.Entry, len(rules))
+	for i, rule := range rules {
+		keys := strings.SplitN(rule.text, ":", 2)
+		entries[i] = merge.Entry{
+			Path: under(data.At, keys...), Value: data.Effects[rule.effect], Shorthand: true,
+			// Where the team asks or denies, their rule is the stronger one anyway.
+			Default: rule.effect == spec.Allow,
+			Order:   lastMatchOrder(data, keys[len(keys)-1], rule.effect),
+		}
+	}
+	return entries
+}
+
+// lastMatchOrder keeps a rule after the weaker ones that it overlaps and before
+// the stronger ones, be they ours or the team's. A catch-all is the team's
+// default, to which our rules are exceptions.
+func lastMatchOrder(data *platforms.Permissions, pattern string, effect spec.Effect) func(key, value string) int {
+	words := []string{data.Effects[spec.Allow], data.Effects[spec.Ask], data.Effects[spec.Deny]}
+	own, isAllow := slices.Index(words, data.Effects[effect]), effect == spec.Allow
+	return func(key, value string) int {
+		switch {
+		case key == merge.CatchAll:
+			return 1
+		case value == "":
+			return 0 // another tool's table
+		case !isAllow && !mayOverlap(pattern, key):
+			return 0
+		}
+		return cmp.Compare(own, slices.Index(words, value))
+	}
+}
+
+// mayOverlap judges two patterns by their text before the first wildcard.
+func mayOverlap(a, b string) bool {
+	for i := range min(len(a), len(b)) {
+		if a[i] == '*' || b[i] == '*' || a[i] == '?' || b[i] == '?' {
+			return true
+		}
+		if a[i] != b[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// ruleFile writes a file of rules. A text needs no escapes, since a command with
+// a quote, a backslash or a semicolon is never spelled as a prefix.
+func ruleFile(data *platforms.Permissions, rules []nativeRule, source string) []byte {
+	out := fmt.Appendf(nil, "# Code generated by trellis-gen from %s. DO NOT EDIT.\n", source)
+	for _, rule := range rules {
+		decision := data.Effects[rule.effect]
+		if data.Style == platforms.PrefixRules {
+			out = fmt.Appendf(out, "prefix_rule(pattern=[\"%s\"], decision=%q, justification=\"a rule of this project, in %s\")\n",
+				strings.ReplaceAll(rule.text, " ", `", "`), decision, source)
+			continue
+		}
+		out = append(out, "\n[[rule]]\n"...)
+		for pair := range strings.SplitSeq(rule.text, ";") {
+			key, value, _ := strings.Cut(pair, "=")
+			out = fmt.Appendf(out, "%s = \"%s\"\n", key, value)
+		}
+		out = fmt.Appendf(out, "decision = %q\n%s\n", decision, data.Extras[rule.effect])
+	}
+	return out
+}

@@ -1,0 +1,265 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/secret"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A writtenRule is a native rule with its place.
+type writtenRule struct {
+	nativeRule
+	Origin
+}
+
+func (r *reader) rules() error {
+	data := &r.platform.Permissions
+	for _, tool := range slices.Sorted(maps.Keys(data.Switches)) {
+		off := data.Switches[tool]
+		file, value, err := r.open(platforms.SettingsFile{Files: []string{off.File}, Format: off.Format, At: off.Path})
+		if err != nil {
+			return err
+		}
+		if reflect.DeepEqual(value, off.Value) {
+			rule := spec.Permission{Effect: spec.Deny, Tool: spec.ParseTool(tool)}
+			r.Rules = append(r.Rules, FoundRule{rule, originOf(file, merge.Entry{Path: off.Path, Value: value})})
+		}
+	}
+	if data.Style == platforms.PrefixRules || data.Style == platforms.Policy {
+		written, err := r.ruleFiles()
+		r.translateRules(written)
+		return err
+	}
+	file, content, err := r.open(data.SettingsFile)
+	if data.Style == platforms.RuleMap {
+		r.translateRules(r.ruleMap(file, content))
+		return err
+	}
+	var written []writtenRule
+	lists, _ := content.(merge.Object)
+	for _, effect := range spec.Effects() {
+		list, _ := lists.Get(data.Effects[effect]).([]any)
+		for _, element := range list {
+			entry := merge.Entry{Path: under(data.At, data.Effects[effect]), Value: element, Element: true}
+			written = append(written, writtenRule{nativeRule{effect, fmt.Sprint(element)}, originOf(file, entry)})
+		}
+	}
+	r.translateRules(written)
+	return err
+}
+
+func (r *reader) effectOf(word any) spec.Effect {
+	for effect, own := range r.platform.Permissions.Effects {
+		if own == word {
+			return effect
+		}
+	}
+	return ""
+}
+
+// ruleMap reads a map in which the last match wins. In the source the strongest
+// wins, so a rule to which a later one makes an exception cannot move.
+func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
+	at := r.platform.Permissions.At
+	if word, ok := content.(string); ok {
+		r.leave(file, word+" for every tool", "the source has no rule for all tools")
+	}
+	read := func(members merge.Object, i int, keys ...string) {
+		rule := nativeRule{r.effectOf(members[i].Value), strings.Join(keys, ":")}
+		if slices.ContainsFunc(members[i+1:], func(later merge.Member) bool {
+			weaker := r.effectOf(later.Value)
+			return weaker != "" && rule.effect.Outranks(weaker) && mayOverlap(members[i].Key, later.Key)
+		}) {
+			r.leave(file, string(rule.effect)+" "+rule.text, "a later rule makes an exception to it, which the source cannot say")
+			return
+		}
+		if len(keys) == 1 && r.platform.Permissions.Readings(rule.effect, rule.text, r.names) == nil {
+			// Short for a catch-all, which generate will find to be in order.
+			written = append(written, writtenRule{nativeRule{rule.effect, rule.text + ":" + merge.CatchAll}, Origin{File: file}})
+			return
+		}
+		written = append(written, writtenRule{rule, originOf(file, merge.Entry{Path: under(at, keys...), Value: members[i].Value})})
+	}
+	tools, _ := content.(merge.Object)
+	for i, tool := range tools {
+		patterns, isTable := tool.Value.(merge.Object)
+		for j, pattern := range patterns {
+			read(patterns, j, tool.Key, pattern.Key)
+		}
+		if !isTable {
+			read(tools, i, tool.Key)
+		}
+	}
+	return written
+}
+
+// translateRules turns texts into rules. A rule may need several texts, and
+// counts only with all of them, lest an allow grow.
+func (r *reader) translateRules(written []writtenRule) {
+	data := &r.platform.Permissions
+	present := map[nativeRule]Origin{}
+	for _, w := range written {
+		present[w.nativeRule] = w.Origin
+	}
+	covered := map[nativeRule]bool{}
+	for _, w := range written {
+		if covered[w.nativeRule] {
+			continue
+		}
+		candidates := slices.DeleteFunc(data.Readings(w.effect, w.text, r.names), func(rule spec.Permission) bool {
+			return !rule.Known() || w.effect == spec.Allow && slices.ContainsFunc(data.Spell(rule).Texts, func(text string) bool {
+				_, ok := present[nativeRule{w.effect, text}]
+				return !ok && !data.Canonical
+			})
+		})
+		what := strings.TrimSpace(string(w.effect) + " " + secret.Redact(w.text))
+		switch {
+		case holdsSecret(w.text):
+			r.leave(w.File, string(w.effect)+" "+text.Shorten(strings.Fields(w.text)[0], 16)+" …", "it holds a secret")
+		case len(candidates) == 0:
+			r.leave(w.File, what, "no rule of the source says the same")
+		default:
+			r.Rules = append(r.Rules, r.gather(w, candidates, present, covered))
+		}
+	}
+}
+
+// gather returns the reading that accounts for the most texts, with their claims.
+func (r *reader) gather(w writtenRule, candidates []spec.Permission, present map[nativeRule]Origin, covered map[nativeRule]bool) FoundRule {
+	var best FoundRule
+	var bestTexts []string
+	for _, rule := range candidates {
+		texts := r.platform.Permissions.Spell(rule).Texts
+		absent := func(text string) bool { _, ok := present[nativeRule{w.effect, text}]; return !ok }
+		if bestTexts == nil || len(texts) > len(bestTexts) && !slices.ContainsFunc(texts, absent) {
+			best.Permission, bestTexts = rule, texts
+		}
+	}
+	best.File = w.File
+	for _, text := range append(bestTexts, w.text) {
+		if key := (nativeRule{w.effect, text}); !covered[key] {
+			covered[key], best.Claims = true, append(best.Claims, present[key].Claims...)
+		}
+	}
+	return best
+}
+
+// holdsSecret looks at a rule's words, since clients save commands as they were typed.
+func holdsSecret(rule string) bool {
+	_, scope, scoped := strings.Cut(rule, "(")
+	if !scoped {
+		scope = rule
+	}
+	return slices.ContainsFunc(strings.FieldsFunc(scope, func(r rune) bool { return r == '"' || r == '\'' || r == ')' }), func(part string) bool {
+		return strings.Contains(part, ": ") && secret.InSetting("", part) != "" ||
+			slices.ContainsFunc(strings.Fields(part), func(word string) bool {
+				return secret.Find(word) != nil || strings.ContainsAny(word, "=@") && secret.InSetting("", word) != ""
+			})
+	})
+}
+
+// ruleFiles reads every file of rules in the folder of ours.
+func (r *reader) ruleFiles() (written []writtenRule, err error) {
+	data := &r.platform.Permissions
+	for _, ours := range data.Files {
+		entries, _ := fs.ReadDir(r.root, path.Dir(ours)) // most repositories have none
+		for _, entry := range entries {
+			file := path.Join(path.Dir(ours), entry.Name())
+			if path.Ext(file) != path.Ext(ours) {
+				continue
+			}
+			content, readErr := fsx.ReadFile(r.root, file, merge.MaxBytes)
+			var rules []nativeRule
+			if readErr == nil && data.Style == platforms.Policy {
+				rules, readErr = r.policyRules(file, content)
+			} else if readErr == nil {
+				rules, readErr = r.prefixRules(file, content)
+			}
+			err = errors.Join(err, readErr)
+			for _, rule := range rules {
+				written = append(written, writtenRule{rule, Origin{File: file}})
+			}
+		}
+	}
+	return written, err
+}
+
+// prefixRules reads the calls whose pattern is a list of plain words.
+func (r *reader) prefixRules(file string, content []byte) (rules []nativeRule, err error) {
+	source, err := text.Decode(content)
+	source = regexp.MustCompile(`(?m)^\s*#.*$`).ReplaceAllString(source, "")
+	pattern := regexp.MustCompile(`\bpattern\s*=\s*\[((?:\s*["'][^"'\\\s]+["']\s*,?)+)\s*\]`)
+	decision := regexp.MustCompile(`\bdecision\s*=\s*["'](\w+)`)
+	for i, call := range regexp.MustCompile(`(?m)^prefix_rule\s*\(`).Split(source, -1)[1:] {
+		words, word := pattern.FindStringSubmatch(call), decision.FindStringSubmatch(call)
+		switch what := fmt.Sprintf("rule %d", i+1); {
+		case word == nil || r.effectOf(word[1]) == "":
+			r.leave(file, what, "it lets a command run outside the sandbox, which the source cannot say")
+		case words == nil:
+			r.leave(file, what, "its pattern is not a list of plain words")
+		default:
+			var command []string
+			for _, quoted := range regexp.MustCompile(`["']([^"']+)["']`).FindAllStringSubmatch(words[1], -1) {
+				command = append(command, quoted[1])
+			}
+			rules = append(rules, nativeRule{r.effectOf(word[1]), strings.Join(command, " ")})
+		}
+	}
+	return rules, err
+}
+
+// policyRules reads the tables that have no condition beyond those that we write.
+func (r *reader) policyRules(file string, content []byte) (rules []nativeRule, err error) {
+	values, err := merge.Decode(file, merge.TOML, content)
+	tables, _ := values.Get("rule").([]any)
+	for i, table := range tables {
+		rest, _ := withMaps(table).(map[string]any)
+		effect := r.effectOf(rest["decision"])
+		texts := []string{""}
+		for _, key := range []string{"mcpName", "toolName", "commandPrefix"} {
+			choices := append(fields(rest).list(key), fields(rest).text(key))
+			texts = withCondition(texts, key, slices.DeleteFunc(choices, func(choice string) bool { return choice == "" }))
+		}
+		ours, _ := merge.Decode(file, merge.TOML, []byte(r.platform.Permissions.Extras[effect]))
+		if fmt.Sprint(rest["modes"]) == fmt.Sprint(ours.Get("modes")) {
+			delete(rest, "modes")
+		}
+		for _, key := range []string{"decision", "priority", "denyMessage"} {
+			delete(rest, key)
+		}
+		if len(rest) > 0 {
+			r.leave(file, fmt.Sprintf("rule %d", i+1), "it has a condition that the source cannot say")
+			continue
+		}
+		for _, text := range texts {
+			rules = append(rules, nativeRule{effect, strings.TrimPrefix(text, ";")})
+		}
+	}
+	return rules, err
+}
+
+// withCondition returns each text joined with each choice for a key.
+func withCondition(texts []string, key string, choices []string) (joined []string) {
+	if len(choices) == 0 {
+		return texts
+	}
+	for _, text := range texts {
+		for _, choice := range choices {
+			joined = append(joined, text+";"+key+"="+choice)
+		}
+	}
+	return joined
+}

@@ -1,0 +1,87 @@
+package guardrules
+
+import (
+	"cmp"
+	"regexp/syntax"
+	"strconv"
+)
+
+type outputRules struct {
+	Diff struct {
+		Lines   int `yaml:"max_added_lines"`
+		Files   int `yaml:"max_changed_files"`
+		Exclude []string
+	}
+	Style struct {
+		Indent int    `yaml:"python_indent"`
+		Quotes string `yaml:"quote_style"`
+	}
+	Security struct {
+		Scan    bool `yaml:"secrets_scan"`
+		Exclude []string
+	}
+	Docstrings struct {
+		Required  bool
+		Languages []string
+	}
+	Patterns []struct {
+		Name, Regex, Message string
+		Paths                []string
+	} `yaml:"forbidden_patterns"`
+}
+
+func (f *guardFile) output() {
+	var file struct {
+		Bare   outputRules `yaml:",inline"`
+		Output outputRules
+	}
+	if f.load(&file) {
+		f.outputRules(file.Bare, nil)
+		f.outputRules(file.Output, keyPath{"output"})
+	}
+}
+
+func (f *guardFile) outputRules(output outputRules, top keyPath) {
+	exclude := f.globs(output.Diff.Exclude, top.key("diff").key("exclude"))
+	for _, size := range []SizeRule{{Rule{Kind: MaxAddedLines}, output.Diff.Lines, exclude}, {Rule{Kind: MaxChangedFiles}, output.Diff.Files, exclude}} {
+		if at := top.key("diff").key(string(size.Kind)); f.doc.Find(at...) != nil && f.check(size.Limit > 0, at, "a limit must be 1 or more") {
+			size.At = f.doc.At(at...)
+			f.guard.Sizes = append(f.guard.Sizes, size)
+		}
+	}
+	f.python(output, top)
+	if at := top.key("security"); output.Security.Scan {
+		f.guard.Secrets = append(f.guard.Secrets, SecretsRule{f.rule(SecretsScan, "", at.key("secrets_scan")), f.globs(output.Security.Exclude, at.key("exclude"))})
+	}
+	for i, pattern := range output.Patterns {
+		at := top.key(string(ForbiddenPatterns)).index(i)
+		_, err := syntax.Parse(pattern.Regex, syntax.Perl)
+		f.check(pattern.Regex != "", at, "a pattern needs a regex")
+		f.check(err == nil, at.key("regex"), "%v", err)
+		rule := f.rule(ForbiddenPatterns, cmp.Or(pattern.Name, strconv.Itoa(i+1)), at)
+		rule.Message = pattern.Message
+		f.guard.Patterns = append(f.guard.Patterns, PatternRule{rule, f.globs(pattern.Paths, at.key("paths")), pattern.Regex})
+	}
+}
+
+func (f *guardFile) python(output outputRules, top keyPath) {
+	add := func(kind Kind, at keyPath, values ...string) {
+		f.guard.Python = append(f.guard.Python, ListRule{f.rule(kind, "", at), values})
+	}
+	style, docstrings := top.key("style"), top.key("docstrings")
+	if at := style.key("python_indent"); f.doc.Find(at...) != nil && f.check(output.Style.Indent > 0, at, "an indent must be 1 or more") {
+		add(PythonIndent, at, strconv.Itoa(output.Style.Indent))
+	}
+	if at, quotes := style.key("quote_style"), output.Style.Quotes; quotes != "" && f.check(quotes == "double" || quotes == "single", at, "quotes are double or single") {
+		add(QuoteStyle, at, quotes)
+	}
+	if output.Docstrings.Required {
+		add(Docstrings, docstrings.key("required"))
+	}
+	for i, language := range output.Docstrings.Languages {
+		f.check(LanguageScripts(language) != nil, docstrings.key("languages").index(i), "unknown language %q; give a two-letter code such as en or zh", language)
+	}
+	if len(output.Docstrings.Languages) > 0 {
+		add(DocstringLanguages, docstrings.key("languages"), output.Docstrings.Languages...)
+	}
+}

@@ -1,0 +1,51 @@
+// Package trellisdir names the files of a project's .trellis/ folder, and
+// states the limits on what is read from it.
+package trellisdir
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/schemas"
+)
+
+// Slash-separated paths from the project root.
+const (
+	Name     = ".trellis"
+	Config   = Name + "/config.yaml"
+	Workflow = Name + "/workflow.md"
+	Packs    = Name + "/packs"
+	PackPins = Name + "/packs.yaml"
+	// Policy holds what hooks need from the compiled source, so that they never
+	// load the source itself.
+	Policy = Name + "/policy.json"
+	// Runtime holds this checkout's own state, and is never committed.
+	Runtime = Name + "/.runtime"
+)
+
+// Limits on source files. The schemas package has those on YAML.
+const (
+	MaxTextBytes   = 8 << 20  // a Markdown source, and a template's output
+	MaxAssetBytes  = 64 << 20 // a file beside a skill
+	MaxFolderDepth = 32
+)
+
+// ReadError reports a source file that cannot be read.
+func ReadError(file string, err error) schemas.Diagnostic {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return schemas.Errorf(schemas.FileStart(file), "cannot read this: %v", err)
+}
+
+// IsLitter reports whether a name is one that systems and tools leave behind.
+func IsLitter(name string) bool {
+	return slices.Contains([]string{".git", ".DS_Store", "Thumbs.db", "__pycache__"}, name)
+}
+
+// A Source is a folder in the layout of .trellis/.
+type Source struct {
+	FS  fs.FS
+	Dir string // how diagnostics name the folder
+}
