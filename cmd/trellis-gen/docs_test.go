@@ -66,7 +66,7 @@ func TestDocsCommandReference(t *testing.T) {
 			}
 		}
 	}
-	expectDoc(t, "docs/commands.md", page.String())
+	expectDoc(t, "docs/reference/commands.md", page.String())
 }
 
 func TestDocsPlatformTable(t *testing.T) {
@@ -80,9 +80,9 @@ func TestDocsPlatformTable(t *testing.T) {
 		}
 		table += "|\n"
 	}
-	before, rest, _ := strings.Cut(readDoc(t, "docs/platforms.md"), "<!-- table -->\n")
+	before, rest, _ := strings.Cut(readDoc(t, "docs/reference/platforms.md"), "<!-- table -->\n")
 	_, after, _ := strings.Cut(rest, "<!-- /table -->\n")
-	expectDoc(t, "docs/platforms.md", before+"<!-- table -->\n"+table+"<!-- /table -->\n"+after)
+	expectDoc(t, "docs/reference/platforms.md", before+"<!-- table -->\n"+table+"<!-- /table -->\n"+after)
 }
 
 // Each sh block that a text block follows must print that text. The others must succeed.
@@ -92,7 +92,7 @@ func TestDocsSessions(t *testing.T) {
 	}
 	session := regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```\n)?")
 	dated := regexp.MustCompile(`\b\d\d-\d\d-([a-z])`)
-	for _, name := range []string{"docs/tutorial.md", "README.md"} {
+	for _, name := range []string{"docs/guides/tutorial.md", "README.md"} {
 		home := t.TempDir()
 		dir := home
 		expectDoc(t, name, session.ReplaceAllStringFunc(readDoc(t, name), func(blocks string) string {
