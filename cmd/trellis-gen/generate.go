@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/watch"
 )
 
@@ -82,7 +83,7 @@ func forceOptions(root string, force bool, paths []string) (options generators.O
 // fromRoot spells a path from the project root. It may be typed from there,
 // as our messages print it, or from the working folder.
 func fromRoot(root, path string) string {
-	if _, err := os.Lstat(path); err == nil || filepath.IsAbs(path) {
+	if fsx.Exists(path) || filepath.IsAbs(path) {
 		absolute, _ := filepath.Abs(path)
 		path, _ = filepath.Rel(root, absolute)
 	}

@@ -4,34 +4,31 @@
 package fsx
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/gofrs/flock"
 )
 
-// WriteFile replaces path in one step, so that a reader or a kill sees the old
-// content or the new. It creates missing folders, writes through a link, and
-// keeps the mode of an existing file.
+// WriteFile replaces path in one step, so that a reader, or the next run after
+// a kill, sees either the old content or the new. It creates missing folders,
+// writes through a link, and keeps the mode of an existing file.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
-	return replace(path, data, perm, func(dir, name string) (*os.File, error) {
-		return os.CreateTemp(dir, "."+name+".*.tmp")
-	})
+	return write(path, data, perm, "."+strconv.FormatUint(rand.Uint64(), 36)+".tmp")
 }
 
 // WriteAlone is WriteFile for a file's only writer. Its temporary file has a
 // fixed name, so the next write clears away what a killed one left.
 func WriteAlone(path string, data []byte, perm fs.FileMode) error {
-	return replace(path, data, perm, func(dir, name string) (*os.File, error) {
-		temp := filepath.Join(dir, "."+name+".tmp")
-		_ = os.Remove(temp) // if it stays, creating it fails
-		return os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	})
+	return write(path, data, perm, ".tmp")
 }
 
-func replace(path string, data []byte, perm fs.FileMode, createTemp func(dir, name string) (*os.File, error)) error {
+func write(path string, data []byte, perm fs.FileMode, tempSuffix string) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -39,19 +36,48 @@ func replace(path string, data []byte, perm fs.FileMode, createTemp func(dir, na
 	if info, err := os.Stat(path); err == nil {
 		perm = info.Mode().Perm()
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	temp, err := createTemp(filepath.Dir(path), filepath.Base(path))
+	temp := filepath.Join(dir, "."+filepath.Base(path)+tempSuffix)
+	return Replace(path, data, ReplaceOptions{Temp: temp, Mode: perm, IgnoreUmask: true})
+}
+
+// ReplaceOptions say how Replace writes.
+type ReplaceOptions struct {
+	// Temp is the temporary file, in the target's folder. One that is there
+	// already was left by a killed run, and is removed.
+	Temp        string
+	Mode        fs.FileMode
+	IgnoreUmask bool
+	// Sync waits until the content is on disk, so that it survives a power cut.
+	Sync bool
+}
+
+// Replace writes data to a temporary file and renames that to path. Unlike
+// WriteFile it looks at nothing first, which counts over thousands of files.
+func Replace(path string, data []byte, options ReplaceOptions) error {
+	const createNew = os.O_WRONLY | os.O_CREATE | os.O_EXCL
+	file, err := Open(options.Temp, createNew, options.Mode)
+	if errors.Is(err, fs.ErrExist) && os.Remove(options.Temp) == nil {
+		file, err = Open(options.Temp, createNew, options.Mode)
+	}
 	if err != nil {
 		return err
 	}
-	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Chmod(perm), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
+	_, err = file.Write(data)
+	if err == nil && options.IgnoreUmask {
+		err = file.Chmod(options.Mode)
+	}
+	if err == nil && options.Sync {
+		err = file.Sync()
+	}
+	if err = cmp.Or(err, file.Close()); err == nil {
+		err = os.Rename(options.Temp, path)
 	}
 	if err != nil {
-		_ = os.Remove(temp.Name()) // the first error is the one to report
+		_ = os.Remove(options.Temp) // the first error is the one to report
 	}
 	return err
 }

@@ -33,10 +33,3 @@ func CheckName(name string) error {
 	}
 	return fmt.Errorf("name %q %s", text.Shorten(name, 60), why)
 }
-
-// Within spells file from dir, with forward slashes, and reports whether it
-// lies there. It compares names only, and follows no link.
-func Within(dir, file string) (rel string, inside bool) {
-	rel, err := filepath.Rel(dir, file)
-	return filepath.ToSlash(rel), err == nil && filepath.IsLocal(rel)
-}

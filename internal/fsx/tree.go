@@ -6,7 +6,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"strings"
 	"sync"
 )
 
@@ -51,7 +50,7 @@ func (t *Tree) resolve(name string, links int) (string, fs.FileInfo, error) {
 	const maxLinks = 16
 	dir, base := path.Split(name)
 	switch {
-	case !fs.ValidPath(name) || strings.EqualFold(base, ".git") || !filepath.IsLocal(base):
+	case !fs.ValidPath(name) || InGit(base) || !filepath.IsLocal(base):
 		return "", nil, &fs.PathError{Op: "open", Path: name, Err: ErrOutside}
 	case links > maxLinks:
 		return "", nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("its links go round in a circle")}

@@ -3,9 +3,10 @@ package git
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
 // ErrBusy means that a commit now would become part of another operation.
@@ -20,7 +21,7 @@ func CommitOnly(dir, message string, paths []string) (committed bool, err error)
 		return false, nil
 	}
 	for _, state := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"} {
-		if _, err := os.Stat(filepath.Join(gitDir, state)); err == nil {
+		if fsx.Exists(filepath.Join(gitDir, state)) {
 			return false, ErrBusy
 		}
 	}

@@ -259,7 +259,4 @@ func (m *migrator) resolved(file string) string {
 	return file
 }
 
-func (m *migrator) exists(file string) bool {
-	_, err := m.tree.Stat(file)
-	return err == nil
-}
+func (m *migrator) exists(file string) bool { return fsx.ExistsIn(m.tree, file) }

@@ -1,19 +1,18 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -110,11 +109,9 @@ func (m *migrator) write(name string, content []byte, executable bool) {
 }
 
 // writeText keeps the line ends of a file that exists.
-func (m *migrator) writeText(name, text string) {
-	if old, _ := fsx.ReadFile(m.tree, name, trellisdir.MaxTextBytes); bytes.Contains(old, []byte("\r\n")) {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	m.write(name, []byte(text), false)
+func (m *migrator) writeText(name, content string) {
+	old, _ := fsx.ReadFile(m.tree, name, trellisdir.MaxTextBytes)
+	m.write(name, []byte(text.WithLineEndsOf(old, content)), false)
 }
 
 func (m *migrator) adopt(files ...string) {
@@ -126,7 +123,7 @@ func (m *migrator) adopt(files ...string) {
 func (m *migrator) dropLink(names ...string) {
 	for _, name := range names {
 		for ; name != "."; name = path.Dir(name) {
-			if info, err := os.Lstat(m.tree.Abs(name)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			if fsx.IsLink(m.tree.Abs(name)) {
 				m.shortcuts[name] = m.resolved(names[0])
 				return
 			}

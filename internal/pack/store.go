@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
@@ -37,17 +36,8 @@ func Open(root string) (*Store, error) {
 		return nil, err
 	}
 	s := &Store{root: root, tree: tree}
-	lock, err := s.abs(trellisdir.Runtime + "/packs.flock")
-	if err != nil {
+	if s.unlock, err = trellisdir.Lock(root, "packs.flock"); err != nil {
 		return nil, err
-	}
-	if s.unlock, err = fsx.Lock(lock); err != nil {
-		return nil, err
-	}
-	// A pack may be added before init or generate has had git ignore this folder.
-	ignore := filepath.Join(filepath.Dir(lock), ".gitignore")
-	if _, err := os.Lstat(ignore); err != nil {
-		_ = fsx.WriteFile(ignore, []byte("*\n"), 0o666) // generate reports a failure
 	}
 	var problems schemas.Diagnostics
 	s.config, err = spec.ReadConfig(tree)
@@ -137,13 +127,13 @@ func (s *Store) stage(files []blob) (dir string, err error) {
 // somebody's work, so they move to a backup, whose path is returned.
 func (s *Store) vacate(name string) (backup string, err error) {
 	dir, err := s.abs(trellisdir.Packs + "/" + name)
-	if _, statErr := os.Lstat(dir); err != nil || statErr != nil {
+	if err != nil || !fsx.Exists(dir) {
 		return "", err
 	}
 	if pin, pinned := s.pin(name); pinned && pin.Verify() == nil {
 		return "", os.RemoveAll(dir)
 	}
-	backup = trellisdir.Runtime + "/backups/" + time.Now().UTC().Format("20060102-150405.000") + "/" + name
+	backup = trellisdir.NewBackupDir() + "/" + name
 	target, err := s.abs(backup)
 	if err == nil {
 		err = move(dir, target)

@@ -38,7 +38,7 @@ func Init(root string, options InitOptions) (created bool, err error) {
 		return false, err
 	}
 	var files []file
-	created = !exists(tree, trellisdir.Config)
+	created = !fsx.ExistsIn(tree, trellisdir.Config)
 	if created {
 		// The config comes last, so that a killed run is done again in full.
 		files = append(firstSource(tree, options), file{trellisdir.Config, []byte(configText(options))})
@@ -73,19 +73,19 @@ func checkPlace(tree *fsx.Tree) error {
 	if here, err := tree.Stat("."); err == nil && homeInfo != nil && os.SameFile(here, homeInfo) {
 		return exit.Errorf(exit.Usage, "the home folder cannot be a project, since its %s holds channels; name a folder", trellisdir.Name)
 	}
-	if config, _ := spec.ReadConfig(tree); config.Platforms == nil && exists(tree, trellisdir.Name+"/.template-hashes.json") {
+	if config, _ := spec.ReadConfig(tree); config.Platforms == nil && fsx.ExistsIn(tree, trellisdir.Name+"/.template-hashes.json") {
 		return exit.Errorf(exit.Usage, "this is a Trellis project; bring it over with `trellis-gen import --from trellis`")
 	}
 	return nil
 }
 
 func firstSource(tree *fsx.Tree, options InitOptions) (files []file) {
-	if options.Workflow && !exists(tree, trellisdir.Workflow) {
+	if options.Workflow && !fsx.ExistsIn(tree, trellisdir.Workflow) {
 		workflow, _ := fs.ReadFile(spec.Builtin().FS, "workflow.md") // it is embedded
 		files = append(files, file{trellisdir.Workflow, workflow})
 	}
-	hasSource := slices.ContainsFunc(Kinds(), func(kind string) bool { return exists(tree, trellisdir.Name+"/"+spec.Kind(kind).Folder()) })
-	if options.Examples && !hasSource && !exists(tree, trellisdir.Name+"/instructions.md") {
+	hasSource := slices.ContainsFunc(Kinds(), func(kind string) bool { return fsx.ExistsIn(tree, trellisdir.Name+"/"+spec.Kind(kind).Folder()) })
+	if options.Examples && !hasSource && !fsx.ExistsIn(tree, trellisdir.Name+"/instructions.md") {
 		files = append(files, starter(spec.KindInstructions, ""), starter(spec.KindAgent, "example-reviewer"),
 			starter(spec.KindSkill, "example-release-notes"), starter(spec.KindCommand, "example-explain"), starter(spec.KindRule, "example-docs"))
 	}
@@ -107,7 +107,7 @@ func Detect(root fs.FS) []string {
 	all, _ := platforms.Open(root).Select([]string{spec.AllPlatforms}) // generating reports a fault
 	var found []string
 	for _, p := range all {
-		if slices.ContainsFunc(p.Detect, func(path string) bool { return exists(root, path) }) {
+		if slices.ContainsFunc(p.Detect, func(path string) bool { return fsx.ExistsIn(root, path) }) {
 			found = append(found, p.Name)
 		}
 	}
@@ -120,11 +120,6 @@ func Detect(root fs.FS) []string {
 		}
 	}
 	return found
-}
-
-func exists(root fs.FS, path string) bool {
-	_, err := fs.Stat(root, path)
-	return err == nil
 }
 
 func ensureLines(tree *fsx.Tree, path string, wanted ...string) error {

@@ -1,13 +1,13 @@
 package scaffold
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"gopkg.in/yaml.v3"
@@ -38,9 +38,7 @@ func EnablePlatforms(root string, names []string) (added []string, err error) {
 		return nil, fmt.Errorf("%s is written in braces; add %s to its platforms by hand", trellisdir.Config, strings.Join(added, ", "))
 	}
 	edited := withPlatforms(source, parsed, config.Platforms, added)
-	if bytes.Contains(saved, []byte("\r\n")) {
-		edited = strings.ReplaceAll(edited, "\n", "\r\n")
-	}
+	edited = text.WithLineEndsOf(saved, edited)
 	return added, put(tree, file{trellisdir.Config, []byte(edited)})
 }
 

@@ -99,3 +99,22 @@ func SplitList(s string) []string {
 	}
 	return parts
 }
+
+// LineEnd returns the line end to use when adding to a file: that of its first
+// line, "\r\n" or "\n".
+func LineEnd[Text string | []byte](content Text) string {
+	for i := range len(content) {
+		if content[i] == '\n' {
+			if i > 0 && content[i-1] == '\r' {
+				return "\r\n"
+			}
+			break
+		}
+	}
+	return "\n"
+}
+
+// WithLineEndsOf gives s, whose lines end in "\n", the line ends of a file.
+func WithLineEndsOf(file []byte, s string) string {
+	return strings.ReplaceAll(s, "\n", LineEnd(file))
+}

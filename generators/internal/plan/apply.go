@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"time"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -20,26 +19,6 @@ import (
 
 // ErrConflicts means that a plan was not applied, because of its Conflicts.
 var ErrConflicts = errors.New("files that we did not write are in the way")
-
-// lockRuns keeps a second run waiting until the first has finished.
-func lockRuns(root string) (unlock func(), err error) {
-	tree, err := fsx.OpenTree(root)
-	if err != nil {
-		return nil, err
-	}
-	ignore, info, err := tree.Resolve(trellisdir.Runtime + "/.gitignore")
-	if err == nil && info == nil {
-		err = fsx.WriteFile(tree.Abs(ignore), []byte("*\n"), 0o666)
-	}
-	if err != nil {
-		return nil, err
-	}
-	file, _, err := tree.Resolve(trellisdir.Runtime + "/generate.flock")
-	if err != nil {
-		return nil, err
-	}
-	return fsx.Lock(tree.Abs(file))
-}
 
 // Apply makes the changes. Each file is replaced in one step, and all that may
 // come to be on disk is recorded first, so that after a kill or a full disk
@@ -126,7 +105,7 @@ func (p *Plan) backUp() error {
 	if replaced == nil {
 		return nil
 	}
-	p.BackupDir = trellisdir.Runtime + "/backups/" + time.Now().UTC().Format("20060102-150405.000")
+	p.BackupDir = trellisdir.NewBackupDir()
 	return cmp.Or(parallel.Map(replaced, func(change Change) error {
 		target, _, err := p.tree.Resolve(p.BackupDir + "/" + change.Path)
 		if err == nil {
@@ -160,30 +139,12 @@ func (p *Plan) writeFolder(folder string, changes []Change) error {
 }
 
 func (p *Plan) writeFile(change Change) error {
-	temp := p.tree.Abs(tempName(change.Path))
-	const createNew = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	file, err := fsx.Open(temp, createNew, change.mode)
-	if errors.Is(err, fs.ErrExist) && os.Remove(temp) == nil { // a killed run left it
-		file, err = fsx.Open(temp, createNew, change.mode)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(change.After)
-	if err == nil && change.Action == Update {
-		err = file.Chmod(change.mode) // the umask is for new files only
-	}
-	if err == nil && change.Action == Update && change.shared {
-		err = file.Sync() // the team's text cannot be generated again
-	}
-	err = cmp.Or(err, file.Close())
-	if err == nil {
-		err = os.Rename(temp, p.tree.Abs(change.Path))
-	}
-	if err != nil {
-		_ = os.Remove(temp) // the first error is the one to report
-	}
-	return err
+	return fsx.Replace(p.tree.Abs(change.Path), change.After, fsx.ReplaceOptions{
+		Temp:        p.tree.Abs(tempName(change.Path)),
+		Mode:        change.mode,
+		IgnoreUmask: change.Action == Update,                  // an existing file keeps its mode
+		Sync:        change.Action == Update && change.shared, // the team's text cannot be generated again
+	})
 }
 
 // writeError names the file as the user knows it, and not its temporary twin.
@@ -202,7 +163,7 @@ func tempName(file string) string { return path.Join(path.Dir(file), ".trellis-g
 
 // Run plans and applies, while no other run can. A nil output removes everything.
 func Run(root string, out *output.Output, options Options) (*Plan, error) {
-	unlock, err := lockRuns(root)
+	unlock, err := trellisdir.Lock(root, "generate.flock")
 	if err != nil {
 		return nil, err
 	}

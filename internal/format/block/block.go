@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -87,7 +88,7 @@ func Remove(file string, content []byte) ([]byte, error) {
 		return content, err
 	}
 	before, after := content[:at.Start], content[at.End:]
-	newline := lineEnd(content[at.Start:])
+	newline := []byte(text.LineEnd(content[at.Start:]))
 	// Undo what Put put between the team's text and ours.
 	if len(after) == 0 && bytes.Equal(before, newline) {
 		before = nil
@@ -109,9 +110,9 @@ func StartsFile(file string, content []byte) bool {
 
 // Put puts text at the Span, or else at the end. A file that lacks its
 // last line end goes on lacking it, so that removing the block restores it.
-func Put(content []byte, at Span, text string) []byte {
-	newline := lineEnd(content[at.Start:])
-	block := bytes.ReplaceAll([]byte(text), []byte("\n"), newline)
+func Put(content []byte, at Span, inner string) []byte {
+	newline := []byte(text.LineEnd(content[at.Start:]))
+	block := bytes.ReplaceAll([]byte(inner), []byte("\n"), newline)
 	bare := bytes.TrimPrefix(content, []byte("\ufeff"))
 	unended := len(bare) > 0 && !bytes.HasSuffix(content, []byte("\n"))
 	if unended && (at.Line == 0 || at.End == len(content)) {
@@ -126,12 +127,4 @@ func Put(content []byte, at Span, text string) []byte {
 		return slices.Concat(content, newline, newline, block)
 	}
 	return slices.Concat(content, newline, block)
-}
-
-// lineEnd is that of the file's first line.
-func lineEnd(content []byte) []byte {
-	if first, _, ended := bytes.Cut(content, []byte("\n")); ended && bytes.HasSuffix(first, []byte("\r")) {
-		return []byte("\r\n")
-	}
-	return []byte("\n")
 }

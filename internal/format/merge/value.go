@@ -124,12 +124,9 @@ type source struct {
 }
 
 func parse(file string, format Format, data []byte, p *plan) (document, error) {
-	src := source{file: file, eol: "\n"}
+	src := source{file: file, eol: text.LineEnd(data)}
 	src.text = strings.TrimLeft(string(data), byteOrderMark)
 	src.mark = string(data[:len(data)-len(src.text)])
-	if first, _, found := strings.Cut(src.text, "\n"); found && strings.HasSuffix(first, "\r") {
-		src.eol = "\r\n"
-	}
 	switch {
 	case len(data) > MaxBytes:
 		return nil, src.errorAt(0, "", "the file is larger than the limit of %d MiB", MaxBytes>>20)

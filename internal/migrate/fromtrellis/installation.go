@@ -154,11 +154,3 @@ func (in *installation) platformsOf(files []string) (names []string) {
 	slices.Sort(names)
 	return slices.Compact(names)
 }
-
-// lineEnd returns the line end that a text uses.
-func lineEnd(text string) string {
-	if strings.Contains(text, "\r\n") {
-		return "\r\n"
-	}
-	return "\n"
-}

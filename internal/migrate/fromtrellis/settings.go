@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // planInstructions takes Trellis's block out of the files that it shares with
@@ -28,7 +30,7 @@ func (p *planner) planInstructions() error {
 		case strings.Trim(after, bom+" \t\r\n") == "":
 			p.replace(name)
 		default:
-			p.write(name, strings.TrimRight(after, "\r\n")+lineEnd(before))
+			p.write(name, strings.TrimRight(after, "\r\n")+text.LineEnd(before))
 			p.step("take Trellis's block out of %s", name)
 		}
 	}

@@ -30,7 +30,7 @@ func (p *planner) planConfig() error {
 	if err != nil || len(platforms) == 0 {
 		return err
 	}
-	eol := lineEnd(config)
+	eol := text.LineEnd(config)
 	if config != "" {
 		config = strings.TrimSuffix(config, eol) + eol + eol
 	}
@@ -83,7 +83,7 @@ func withKey(markdown, key, value string) string {
 	if hasKey(markdown, key) {
 		return markdown
 	}
-	md, eol := splitMarkdown(markdown), lineEnd(markdown)
+	md, eol := splitMarkdown(markdown), text.LineEnd(markdown)
 	entry := key + ": " + value + eol
 	if !md.HasHeader {
 		return "---" + eol + entry + "---" + eol + strings.TrimPrefix(markdown, bom)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -191,12 +192,7 @@ func (w *walker) allExist(dirs []string) bool {
 	return !slices.ContainsFunc(dirs, func(dir string) bool { return !w.isDir(dir) })
 }
 
-func (w *walker) isDir(path string) bool { return w.made[path] || isFolder(path) }
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
-}
+func (w *walker) isDir(path string) bool { return w.made[path] || fsx.IsFolder(path) }
 
 // printed returns the output of the few commands whose output can be told.
 func printed(command Command, stdin *Word) *Word {
@@ -226,7 +222,7 @@ func printed(command Command, stdin *Word) *Word {
 		return new(temporary())
 	case "ls":
 		// With a folder among them, it prints other names than it is given.
-		if files := Scan(args, "").Operands; len(files) > 0 && !slices.ContainsFunc(files, func(f Word) bool { return f.Unknown || isFolder(Join(command.Dir, f.Text)) }) {
+		if files := Scan(args, "").Operands; len(files) > 0 && !slices.ContainsFunc(files, func(f Word) bool { return f.Unknown || fsx.IsFolder(Join(command.Dir, f.Text)) }) {
 			return &Word{Text: strings.Join(Texts(files), "\n"), Unknown: true}
 		}
 	case "which":
@@ -248,10 +244,8 @@ func printed(command Command, stdin *Word) *Word {
 func temporary() Word { return Word{Text: filepath.Join(os.TempDir(), "${mktemp}"), Unknown: true} }
 
 func workTreeTop(dir string) *Word {
-	for ; dir != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
-			return &Word{Text: dir}
-		}
+	if top := fsx.WorkTreeTop(dir); top != "" {
+		return &Word{Text: top}
 	}
 	return nil
 }

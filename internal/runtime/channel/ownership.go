@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -32,10 +33,11 @@ func ProjectOf(dir string) string {
 	}
 	// A home folder kept in git does not make one project of all below it.
 	home, _ := os.UserHomeDir()
-	for at := dir; at != home && at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Stat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
+	top := fsx.WorkTreeTop(dir)
+	_, inHome := fsx.Within(home, dir)
+	_, holdsHome := fsx.Within(top, home)
+	if top != "" && top != filepath.Dir(top) && (!inHome || !holdsHome) {
+		return top
 	}
 	return dir
 }

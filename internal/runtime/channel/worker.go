@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 )
 
@@ -89,8 +90,7 @@ func (w Worker) Read(ending WorkerFile) string {
 }
 
 func (w Worker) has(ending WorkerFile) bool {
-	_, err := os.Stat(w.File(ending))
-	return err == nil && isFileName(w.Name)
+	return fsx.Exists(w.File(ending)) && isFileName(w.Name)
 }
 
 // Tidy removes the files of a worker that has stopped.

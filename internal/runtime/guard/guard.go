@@ -70,10 +70,7 @@ func (p *Project) command() string {
 
 func (p *Project) abs(name string) string { return filepath.Join(p.Root, filepath.FromSlash(name)) }
 
-func (p *Project) exists(name string) bool {
-	_, err := os.Lstat(p.abs(name))
-	return err == nil
-}
+func (p *Project) exists(name string) bool { return fsx.Exists(p.abs(name)) }
 
 // readText returns a file's text, or "" if it is missing or is not text.
 func (p *Project) readText(name string) string {

@@ -12,7 +12,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -36,7 +35,7 @@ func callsGuard(file string) bool {
 
 // hookFile returns where the repository keeps its commit-msg hook.
 func (p *Project) hookFile() (string, error) {
-	top := diff.Top(p.Root)
+	top := fsx.WorkTreeTop(p.Root)
 	if top == "" {
 		return "", exit.Errorf(exit.Usage, "%s is not in a git repository", p.Root)
 	}
@@ -55,14 +54,14 @@ func (p *Project) GitHookInstalled() bool {
 		return false
 	}
 	source := readHook(file)
-	throughPreCommit := strings.Contains(source, "pre-commit") && callsGuard(filepath.Join(diff.Top(p.Root), ".pre-commit-config.yaml"))
+	throughPreCommit := strings.Contains(source, "pre-commit") && callsGuard(filepath.Join(fsx.WorkTreeTop(p.Root), ".pre-commit-config.yaml"))
 	return throughPreCommit || strings.Contains(source, p.hookCall())
 }
 
 // hookCall names the project's folder, since git runs hooks at the top.
 func (p *Project) hookCall() string {
 	call := "guard check --staged"
-	if folder, _ := below(p.Root, diff.Top(p.Root)); folder != "." {
+	if folder, _ := below(p.Root, fsx.WorkTreeTop(p.Root)); folder != "." {
 		return "-C " + shellWord(folder) + " " + call
 	}
 	return call
@@ -75,7 +74,7 @@ func (p *Project) hookLine() string {
 	if !p.exists(marker) {
 		marker = trellisdir.Workflow
 	}
-	fromTop, _ := below(p.abs(marker), diff.Top(p.Root))
+	fromTop, _ := below(p.abs(marker), fsx.WorkTreeTop(p.Root))
 	call := p.command() + " " + p.hookCall() + ` --message-file "$1"`
 	if fromTop != marker {
 		// In a linked work tree, GIT_DIR would make git take the folder for the top.
@@ -91,7 +90,7 @@ func Install(root string) (file string, changed bool, err error) {
 	if file, err = p.hookFile(); err != nil || p.GitHookInstalled() {
 		return file, false, err
 	}
-	_, inWorkTree := below(file, diff.Top(p.Root))
+	_, inWorkTree := below(file, fsx.WorkTreeTop(p.Root))
 	if _, inGit := below(file, commonGitDir(p.Root)); !inWorkTree && !inGit {
 		return file, false, fmt.Errorf("core.hooksPath leads to %s, which other repositories may share; add this line to it yourself:\n%s", file, strings.TrimSpace(p.hookLine()))
 	}
@@ -110,7 +109,7 @@ func Install(root string) (file string, changed bool, err error) {
 		source = first + "\n" + p.hookLine() + rest
 	default:
 		kept := filepath.Join(filepath.Dir(file), earlierHook)
-		if fileExists(kept) {
+		if fsx.Exists(kept) {
 			return file, false, fmt.Errorf("%s is in the way; move it, or add this line to the hook yourself:\n%s", kept, strings.TrimSpace(p.hookLine()))
 		}
 		if err := os.Rename(file, kept); err != nil {

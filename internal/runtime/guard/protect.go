@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -53,7 +53,7 @@ func (j *judge) protectSelf(access shell.Access, names []string) {
 	for _, file := range j.outerFiles(target) {
 		_, inside := below(target, file)
 		_, holds := below(file, target)
-		if inside || holds && access.Tree && fileExists(file) {
+		if inside || holds && access.Tree && fsx.Exists(file) {
 			name, ok := below(file, j.Root)
 			if !ok {
 				name = file
@@ -71,7 +71,7 @@ func (j *judge) protectOtherWorkTree(access shell.Access) {
 		return
 	}
 	dir := shell.Real(filepath.Dir(access.Path))
-	ours, theirs := diff.Top(j.Root), diff.Top(dir)
+	ours, theirs := fsx.WorkTreeTop(j.Root), fsx.WorkTreeTop(dir)
 	if ours == "" || theirs == "" || theirs == ours || commonGitDir(theirs) != commonGitDir(ours) {
 		return
 	}
@@ -85,11 +85,6 @@ func (j *judge) protectOtherWorkTree(access shell.Access) {
 }
 
 func (j *judge) refuseChange(name string) { j.refuse(name, name+" keeps the guardrails in force", "") }
-
-func fileExists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
 
 func (j *judge) isOwnFile(name string, tree bool) bool {
 	folded := match.FoldPath(name)
@@ -146,7 +141,7 @@ func (j *judge) findFixedFiles() []string {
 
 // commonGitDir returns the folder with the hooks and config of root's repository.
 func commonGitDir(root string) string {
-	top := diff.Top(root)
+	top := fsx.WorkTreeTop(root)
 	if top == "" {
 		return ""
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -147,7 +148,7 @@ func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	if e.Policy, e.policyErr = policy.Read(os.DirFS(e.Root)); e.policyErr != nil {
 		config, _ := spec.ReadConfig(os.DirFS(e.Root)) // the defaults will do
 		e.Policy = &policy.Policy{Workflow: config.Builtin}
-		if errors.Is(e.policyErr, fs.ErrNotExist) && !exists(e.Root, trellisdir.Name+"/permissions.yaml") && !exists(e.Root, trellisdir.Name+"/permissions.yml") {
+		if errors.Is(e.policyErr, fs.ErrNotExist) && !fsx.Exists(filepath.Join(e.Root, trellisdir.Name+"/permissions.yaml")) && !fsx.Exists(filepath.Join(e.Root, trellisdir.Name+"/permissions.yml")) {
 			e.policyErr = nil // no rule can have been lost with it
 		}
 	}
@@ -157,11 +158,6 @@ func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 		e.Manifest, e.policyErr = agent.Context, cmp.Or(e.policyErr, err)
 	}
 	return e, applies
-}
-
-func exists(root, file string) bool {
-	_, err := os.Stat(filepath.Join(root, file))
-	return err == nil
 }
 
 // hostHasOwnEntries reports whether a client that borrowed this entry will

@@ -118,7 +118,7 @@ func readText(root, file string) (string, error) {
 // may lead anywhere.
 func writeText(root, file, content string) error {
 	path := filepath.Join(root, file)
-	if info, err := os.Lstat(path); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	if fsx.IsLink(path) {
 		return fmt.Errorf("%s is a link; replace it with a file", file)
 	}
 	return fsx.WriteFile(path, []byte(content), 0o666)

@@ -2,8 +2,6 @@ package task
 
 import (
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -15,7 +13,7 @@ import (
 func (s *Store) locked(change func() error) error {
 	file := trellisdir.Runtime + "/tasks.lock"
 	// Checkouts that share their tasks through a link must share the lock too.
-	if info, err := os.Lstat(s.Abs(Dir)); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+	if fsx.IsLink(s.Abs(Dir)) {
 		file = Dir + "/.lock"
 	}
 	unlock, err := fsx.Lock(s.Abs(file))

@@ -65,7 +65,7 @@ func (s *Store) Confine(rel string) (string, error) {
 		return "", err
 	}
 	if inProject, inside := fsx.Within(resolved(s.Root), target); inside {
-		if slices.Contains(strings.Split(strings.ToLower(inProject), "/"), ".git") {
+		if fsx.InGit(inProject) {
 			return "", errInGit
 		}
 		return target, nil

@@ -2,10 +2,10 @@ package workflow
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
@@ -66,7 +66,7 @@ func (c *Conversation) describe(t *task.Task) string {
 	}
 	var present []string
 	for _, document := range documents() {
-		if _, err := os.Stat(c.store.Abs(t.Dir + "/" + document.name)); err == nil {
+		if fsx.Exists(c.store.Abs(t.Dir + "/" + document.name)) {
 			present = append(present, document.name)
 		}
 	}

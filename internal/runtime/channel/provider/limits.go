@@ -3,7 +3,6 @@ package provider
 import (
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
@@ -57,8 +56,7 @@ func (o *Options) mayEdit(paths []string) bool {
 // outside git's.
 func (o *Options) allInside(folder string, paths []string) bool {
 	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
-		rel, inside := fsx.Within(folder, shell.Real(shell.Join(o.Dir, path)))
-		return !inside || slices.Contains(strings.Split(strings.ToLower(rel), "/"), ".git")
+		return !fsx.WithinOutsideGit(folder, shell.Real(shell.Join(o.Dir, path)))
 	})
 }
 

@@ -48,7 +48,7 @@ func (p *planner) gather() *gathering {
 	for _, manifest := range p.Manifests {
 		g.addManifest(manifest)
 	}
-	if own := filepath.Join(p.setting.Task, p.agent.Context); p.setting.Task != "" && p.agent.Context != "" && exists(g.locate(own)) {
+	if own := filepath.Join(p.setting.Task, p.agent.Context); p.setting.Task != "" && p.agent.Context != "" && fsx.Exists(g.locate(own)) {
 		g.addManifest(own)
 	}
 	for _, entry := range p.setting.Context {
@@ -81,15 +81,10 @@ func under(dir, path string) string {
 	return filepath.Join(dir, path)
 }
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
-
 // locate reads a path from the worker's folder, or failing that from the
 // project's, as a task's manifests are written.
 func (g *gathering) locate(path string) string {
-	if fromRoot := under(g.root, path); !exists(under(g.dir, path)) && exists(fromRoot) {
+	if fromRoot := under(g.root, path); !fsx.Exists(under(g.dir, path)) && fsx.Exists(fromRoot) {
 		return fromRoot
 	}
 	return under(g.dir, path)
@@ -103,10 +98,7 @@ func (g *gathering) name(path string) string {
 }
 
 func inside(path string, folders ...string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		rel, within := fsx.Within(folder, path)
-		return within && !slices.Contains(strings.Split(rel, "/"), ".git")
-	})
+	return slices.ContainsFunc(folders, func(folder string) bool { return fsx.WithinOutsideGit(folder, path) })
 }
 
 func (g *gathering) omit(path string, why error) {
@@ -117,7 +109,7 @@ func (g *gathering) omit(path string, why error) {
 }
 
 func (g *gathering) addPattern(pattern string) {
-	if exists(g.locate(pattern)) || !strings.ContainsAny(pattern, "*?[{") {
+	if fsx.Exists(g.locate(pattern)) || !strings.ContainsAny(pattern, "*?[{") {
 		g.addPath(pattern, "")
 		return
 	}
@@ -143,7 +135,7 @@ func (g *gathering) addMatches(typed, folder, glob, reason string) {
 // addPath takes a file, or the Markdown files of a folder.
 func (g *gathering) addPath(typed, reason string) {
 	path := g.locate(typed)
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
+	if fsx.IsFolder(path) {
 		g.addMatches(filepath.Join(typed, "*.md"), path, "*.md", reason)
 	} else {
 		g.addFile(path, reason)

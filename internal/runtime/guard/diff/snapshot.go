@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 )
 
@@ -45,16 +46,11 @@ func TakeSnapshot(root string, skip func(name string) bool) (Snapshot, error) {
 		case skip(name):
 		case tag == 'H' && !strings.HasPrefix(stored, "120"):
 			snapshot[name] = strings.Fields(stored)[1]
-		case tag != 'S' || exists(root, name): // 'S' is left out of a sparse checkout
+		case tag != 'S' || fsx.Exists(filepath.Join(root, name)): // 'S' is left out of a sparse checkout
 			onDisk = append(onDisk, name)
 		}
 	}
 	return snapshot, snapshot.readDisk(root, onDisk, inert)
-}
-
-func exists(root, name string) bool {
-	_, err := os.Lstat(filepath.Join(root, name))
-	return err == nil
 }
 
 func (s Snapshot) readDisk(root string, names, gitOptions []string) error {
@@ -101,17 +97,7 @@ func (s Snapshot) Digest() string {
 }
 
 // IsRepository reports whether dir lies in a git work tree.
-func IsRepository(dir string) bool { return Top(dir) != "" }
-
-// Top returns the top folder of the git work tree that holds dir, or "".
-func Top(dir string) string {
-	for ; !exists(dir, ".git"); dir = filepath.Dir(dir) {
-		if dir == filepath.Dir(dir) {
-			return ""
-		}
-	}
-	return dir
-}
+func IsRepository(dir string) bool { return fsx.WorkTreeTop(dir) != "" }
 
 // Files lists the files below dir that git does not ignore.
 func Files(root, dir string) ([]string, error) {
@@ -155,7 +141,7 @@ func PartlyStaged(root string) ([]string, error) {
 // project's root there. What git ignores, such as installed packages, is
 // linked, so that commands work as they do at home.
 func ExportIndex(root, dir string) (string, error) {
-	top := Top(root)
+	top := fsx.WorkTreeTop(root)
 	if _, err := git.Run(top, "checkout-index", "--all", "--prefix="+filepath.ToSlash(dir)+"/"); err != nil {
 		return "", err
 	}
