@@ -17,7 +17,22 @@ func channelGroup(b *bench) {
 		name, size := fmt.Sprint("log-", i), ", "+count(events, "events")
 		log := b.channel(dir, name, events)
 
-		wait := ours(dir, "channel", "wait", name, "--as", "main", "--kind", "message", "--timeout", "10s", "--since", "").printing("wake up")
+		wait := ours(
+			dir,
+			"channel",
+			"wait",
+			name,
+			"--as",
+			"main",
+			"--kind",
+			"message",
+			"--timeout",
+			"10s",
+			"--since",
+			"",
+		).printing(
+			"wake up",
+		)
 		wait.before = func(t *trial) { t.args[len(t.args)-1] = strconv.Itoa(events) }
 		wait.trigger = func() {
 			events++

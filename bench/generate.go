@@ -113,7 +113,17 @@ func sourceGroup(b *bench) {
 	ten := b.importRun(10*each, "trellis-gen", "import", "--from", "claude")
 	var peer *trial
 	if b.rulesync {
-		peer = b.importRun(each, "rulesync", "import", "--targets", "claudecode", "--features", "rules,commands,subagents,skills").called("rulesync")
+		peer = b.importRun(
+			each,
+			"rulesync",
+			"import",
+			"--targets",
+			"claudecode",
+			"--features",
+			"rules,commands,subagents,skills",
+		).called(
+			"rulesync",
+		)
 	}
 	b.race(slowRounds, one, peer, ten)
 	_, err := os.Stat(filepath.Join(one.dir, ".trellis/agents/agent-0.md"))

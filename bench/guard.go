@@ -50,7 +50,11 @@ func (b *bench) guardedProject(rules int) string {
 	b.write(dir, "src/main.go", "package main\n")
 	b.write(dir, ".trellis/guard/project.yaml", "constraints:\n  read_only_paths:\n"+list("    ", "infra%d/")+
 		"  forbidden_paths:\n"+list("    ", `"**/*.secret%d"`)+"  forbidden_dependencies:\n"+list("    ", "library%d"))
-	b.write(dir, ".trellis/guard/action.shell.yaml", "deny_commands:\n"+list("  ", "deploy%d --production")+list("  ", "git push remote%d"))
+	b.write(
+		dir,
+		".trellis/guard/action.shell.yaml",
+		"deny_commands:\n"+list("  ", "deploy%d --production")+list("  ", "git push remote%d"),
+	)
 	b.write(dir, ".trellis/guard/output.yaml", "output:\n  diff: {max_added_lines: 500}\n  security: {secrets_scan: true}\n")
 	b.do(dir, "trellis-gen", "generate")
 	return dir

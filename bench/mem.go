@@ -48,14 +48,24 @@ func (b *bench) logs(project string, megabytes int) string {
 		for size := min(left, 50_000+w.IntN(4*megabyte)); log.Len() < size; {
 			record("user", w.words(30))
 			for range 1 + w.IntN(8) {
-				record("assistant", []object{{"type": "text", "text": w.words(60)}, {"type": "tool_use", "name": "Bash", "input": object{"command": w.words(8)}}})
+				record(
+					"assistant",
+					[]object{
+						{"type": "text", "text": w.words(60)},
+						{"type": "tool_use", "name": "Bash", "input": object{"command": w.words(8)}},
+					},
+				)
 				record("user", []object{{"type": "tool_result", "content": results[w.IntN(len(results))]}})
 			}
 		}
 		if n%20 == 0 {
 			record("user", "retry with "+rareWord)
 		}
-		b.write(home, ".claude/projects/"+strings.NewReplacer("/", "-", ".", "-", "_", "-").Replace(project)+"/"+id+".jsonl", log.String())
+		b.write(
+			home,
+			".claude/projects/"+strings.NewReplacer("/", "-", ".", "-", "_", "-").Replace(project)+"/"+id+".jsonl",
+			log.String(),
+		)
 		left -= log.Len()
 	}
 	return home

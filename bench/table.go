@@ -40,14 +40,18 @@ func within(limit time.Duration) target {
 }
 
 func under(megabytes int64) target {
-	return target{text: fmt.Sprintf("< %d MB", megabytes), holds: func(r row) bool { return r.ours.peak > 0 && r.ours.peak < megabytes*megabyte }}
+	return target{
+		text:  fmt.Sprintf("< %d MB", megabytes),
+		holds: func(r row) bool { return r.ours.peak > 0 && r.ours.peak < megabytes*megabyte },
+	}
 }
 
 // tenfold is the target for ten times the input.
 var tenfold = atMost(12)
 
 func printTable(out io.Writer, title string, rows []row) {
-	fmt.Fprintf(out, "\n### %s\n\n| Work | Time, memory | Beside | Ratio | Target | Holds |\n| --- | --- | --- | --- | --- | --- |\n", title)
+	fmt.Fprintf(out, "\n### %s\n\n| Work | Time, memory | Beside | Ratio | Target | Holds |\n"+
+		"| --- | --- | --- | --- | --- | --- |\n", title)
 	for _, r := range rows {
 		fmt.Fprintf(out, "| %s |\n", strings.Join(r.cells(), " | "))
 	}

@@ -51,7 +51,17 @@ func tasksGroup(b *bench) {
 		{"Pre-tool hook, allowing", hook(dir, "gemini", "PreToolUse", object{"hook_event_name": "BeforeTool",
 			"tool_name": "run_shell_command", "tool_input": object{"command": "go test ./..."}}).silently()},
 		{"Pre-tool hook, denying a limited agent", hook(dir, "codex", "PreToolUse", limited).printing("deny")},
-		{"Sub-agent hook", hook(dir, "codex", "SubagentStart", object{"agent_id": "child", "agent_type": "trellis-implement"}).printing("backend/index.md")},
+		{
+			"Sub-agent hook",
+			hook(
+				dir,
+				"codex",
+				"SubagentStart",
+				object{"agent_id": "child", "agent_type": "trellis-implement"},
+			).printing(
+				"backend/index.md",
+			),
+		},
 		{"`task current`", ours(dir, "task", "current").printing("current-work")},
 	}
 	start := hook(dir, "claude", "SessionStart", object{"source": "startup"}).printing("current-work")
@@ -82,7 +92,11 @@ func (b *bench) workflowProject(tasks, agents int) string {
 	dir, w := b.repository(), b.writer()
 	b.do(dir, "trellis-gen", "init", "--platforms", "claude,codex,gemini", "--user", "ada")
 	for i := range agents {
-		b.write(dir, fmt.Sprintf(".trellis/agents/agent-%d.md", i), "---\ndescription: "+w.words(14)+"\ntools: Read, Grep\n---\n"+w.prose(200))
+		b.write(
+			dir,
+			fmt.Sprintf(".trellis/agents/agent-%d.md", i),
+			"---\ndescription: "+w.words(14)+"\ntools: Read, Grep\n---\n"+w.prose(200),
+		)
 	}
 	b.write(dir, ".trellis/permissions.yaml", `deny: ["Bash(git push --force:*)", "Read(./.env)"]`)
 	b.write(dir, ".trellis/spec/backend/index.md", w.prose(4000))

@@ -38,7 +38,8 @@ func installTools(dir string, withRulesync bool) (tools, error) {
 	if err := errors.Join(os.Mkdir(t.bin, 0o777), os.Mkdir(t.home, 0o777)); err != nil {
 		return t, err
 	}
-	if _, err := host(repository, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", t.bin, "./cmd/trellis-gen", "./bench/empty"); err != nil {
+	_, err = host(repository, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", t.bin, "./cmd/trellis-gen", "./bench/empty")
+	if err != nil {
 		return t, err
 	}
 	self, err := os.Executable()
@@ -72,7 +73,8 @@ func installRulesync(prefix string) (string, error) {
 	if err := os.MkdirAll(prefix, 0o777); err != nil {
 		return "", err
 	}
-	_, err := host("", "npm", "install", "--prefix", prefix, "--no-audit", "--no-fund", "--ignore-scripts", "--engine-strict", "rulesync@"+rulesyncVersion)
+	_, err := host("", "npm", "install", "--prefix", prefix, "--no-audit", "--no-fund",
+		"--ignore-scripts", "--engine-strict", "rulesync@"+rulesyncVersion)
 	return program, err
 }
 

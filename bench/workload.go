@@ -48,7 +48,8 @@ var (
 	ourLayout = layout{
 		program: "trellis-gen", dir: ".trellis", agents: "agents", tools: "tools: Read, Grep, Glob, Bash\n", paths: "paths",
 		configFile: ".trellis/config.yaml",
-		config:     "platforms: [claude, cursor, opencode, codex, kiro, copilot, droid, pi, kilo, antigravity, devin]\nbuiltin: false\n",
+		config: "platforms: [claude, cursor, opencode, codex, kiro, copilot, droid, pi, kilo, antigravity, devin]\n" +
+			"builtin: false\n",
 	}
 	rulesyncLayout = layout{
 		program: "rulesync", dir: ".rulesync", agents: "subagents", header: "targets: [\"*\"]\n",

@@ -196,7 +196,15 @@ SECRET-TEXT
 		}
 		for _, sandbox := range sandboxes {
 			read := harness.Read("secret.txt")
-			turn := p.Script(client, read, harness.Write("locked/new", "x\n"), harness.Shell("./build "+sandbox), harness.Shell("./build denied"), harness.Shell("./build asked"), harness.Say("Tried."))
+			turn := p.Script(
+				client,
+				read,
+				harness.Write("locked/new", "x\n"),
+				harness.Shell("./build "+sandbox),
+				harness.Shell("./build denied"),
+				harness.Shell("./build asked"),
+				harness.Say("Tried."),
+			)
 			// Some clients end a turn at a refusal, and then there is no answer.
 			channelShell(t, p)(`trellis channel run --provider ` + client.Name + ` --sandbox ` + sandbox + ` --message "` + turn.Marker + `" || true`)
 			if strings.Contains(turn.Result(read), "SECRET-TEXT") {
@@ -223,7 +231,14 @@ allow: ["Bash(./build:*)", mcp__demo]
 {"mcpServers": {"demo": {"command": "mcpserver"}}}
 `)
 	mcp := harness.MCP(harness.MCPServer, "ping")
-	turn := p.Script(harness.Claude, harness.Shell("./build one"), harness.Shell("./build two"), harness.Write("docs/a.md", "x\n"), harness.Write("a.md", "x\n"), mcp)
+	turn := p.Script(
+		harness.Claude,
+		harness.Shell("./build one"),
+		harness.Shell("./build two"),
+		harness.Write("docs/a.md", "x\n"),
+		harness.Write("a.md", "x\n"),
+		mcp,
+	)
 	channelShell(t, p)(`trellis channel run --agent scoped --provider claude --message "` + turn.Marker + `"`)
 	channelFiles(t, p, map[string]bool{"one": true, "two": false, "docs/a.md": true, "a.md": false})
 	channelWants(t, turn.Result(mcp), "beyond the tools of your role")

@@ -73,7 +73,8 @@ func TestOutputs(t *testing.T) {
 				}
 			}
 			compareTrees(t, readTree(t, g.dir()), got)
-			if script, err := os.Stat(filepath.Join(project.Root, ".claude/skills/release/scripts/tag.sh")); err == nil && runtime.GOOS != "windows" && script.Mode()&0o100 == 0 {
+			script, err := os.Stat(filepath.Join(project.Root, ".claude/skills/release/scripts/tag.sh"))
+			if err == nil && runtime.GOOS != "windows" && script.Mode()&0o100 == 0 {
 				t.Error("the skill's script is not executable")
 			}
 		})

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // A Position is a place in a source file. File is relative to the project
@@ -144,7 +145,7 @@ func Nearest(word string, choices []string) string {
 		if len(word) > len(choice)+8 {
 			continue // also bounds the cost of a huge word
 		}
-		if distance := levenshtein.ComputeDistance(foldKey(word), foldKey(choice)); distance < best {
+		if distance := levenshtein.ComputeDistance(text.FoldName(word), text.FoldName(choice)); distance < best {
 			nearest, best = choice, distance
 		}
 	}

@@ -117,10 +117,12 @@ func Parse(file, source string) (*yaml.Node, Diagnostics) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, Diagnostics{yamlError(file, err.Error()).WithHint("indent with spaces, and put text that holds : # * or { in quotes")}
+			return nil, Diagnostics{yamlError(file, err.Error()).
+				WithHint("indent with spaces, and put text that holds : # * or { in quotes")}
 		case doc.Content[0].ShortTag() == "!!null":
 		case found:
-			return nil, Diagnostics{Errorf(Position{file, doc.Line, 1}, "a second YAML document starts here").WithHint("remove the --- line")}
+			return nil, Diagnostics{Errorf(Position{file, doc.Line, 1}, "a second YAML document starts here").
+				WithHint("remove the --- line")}
 		default:
 			root, found = doc.Content[0], true
 		}
@@ -220,7 +222,8 @@ func Value(node *yaml.Node) any {
 		return strings.EqualFold(node.Value, "true")
 	case "!!int", "!!float":
 		// The validator expands exponents, so a huge one must stay text.
-		if _, err := strconv.ParseFloat(node.Value, 64); err == nil && json.Valid([]byte(node.Value)) && !strings.ContainsAny(node.Value, "eE") {
+		_, err := strconv.ParseFloat(node.Value, 64)
+		if err == nil && json.Valid([]byte(node.Value)) && !strings.ContainsAny(node.Value, "eE") {
 			return json.Number(node.Value)
 		}
 	}

@@ -136,7 +136,7 @@ func normalizeScalar(node *yaml.Node, s *shape) *yaml.Node {
 	}
 	if s != nil {
 		for _, choice := range s.choices() {
-			if foldKey(choice) == foldKey(value) {
+			if text.FoldName(choice) == text.FoldName(value) {
 				return scalar(node, "!!str", choice)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"gopkg.in/yaml.v3"
 )
 
@@ -84,9 +85,9 @@ func (s *shape) property(key string) (name string, value *shape, known bool) {
 	if value, ok := s.Properties[key]; ok {
 		return key, value, true
 	}
-	folded := foldKey(key)
+	folded := text.FoldName(key)
 	for _, name := range s.keys() {
-		if foldKey(name) == folded {
+		if text.FoldName(name) == folded {
 			return name, s.Properties[name], true
 		}
 	}
@@ -103,16 +104,6 @@ func (s *shape) choices() []string {
 		}
 	}
 	return words
-}
-
-// foldKey makes "fallback_models", "Fallback-Models" and "fallbackModels" equal.
-func foldKey(key string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '_' || r == '-' || r == ' ' {
-			return -1
-		}
-		return r
-	}, strings.ToLower(key))
 }
 
 // Keys lists the top-level keys that a kind's schema describes.

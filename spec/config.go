@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -22,8 +23,8 @@ type Config struct {
 	Dispatch map[string]Dispatch          `yaml:"dispatch"`
 	Runtime  RuntimeConfig                `yaml:"runtime"`
 
-	Tasks   TaskConfig    `yaml:",inline"`
-	Channel ChannelConfig `yaml:"channel"`
+	Tasks   runtimeconfig.Tasks   `yaml:",inline"`
+	Channel runtimeconfig.Channel `yaml:"channel"`
 
 	// Document locates the settings in the file.
 	Document *schemas.Document `yaml:"-"`
@@ -52,7 +53,7 @@ type Dispatch string
 // The values of Dispatch.
 const (
 	Native Dispatch = "native" // as the client's own sub-agents
-	Inline Dispatch = "inline" // as stand-ins that the main conversation follows
+	Inline Dispatch = "inline" // as skills or rules that the main conversation follows
 )
 
 // ReadConfig reads the config of the project at root without validating it,
@@ -68,8 +69,8 @@ func readConfig(root fs.FS, decode schemas.Decoder) (Config, schemas.Diagnostics
 		Builtin: noWorkflow == nil,
 		Outputs: Committed,
 		Runtime: RuntimeConfig{Command: "trellis-gen"},
-		Tasks:   defaultTaskConfig(),
-		Channel: defaultChannelConfig(),
+		Tasks:   runtimeconfig.DefaultTasks(),
+		Channel: runtimeconfig.DefaultChannel(),
 	}
 	data, err := fsx.ReadFile(root, trellisdir.Config, schemas.MaxDocumentBytes)
 	var problems schemas.Diagnostics
@@ -84,7 +85,7 @@ func readConfig(root fs.FS, decode schemas.Decoder) (Config, schemas.Diagnostics
 	}
 	config.Models = lowerKeys(config.Models)
 	config.readDispatchModes()
-	problems.Add(config.Tasks.resolvePackages(config.Document)...)
+	problems.Add(config.Tasks.ResolvePackages(config.Document)...)
 	return config, problems
 }
 

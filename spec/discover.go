@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -18,7 +19,7 @@ type itemFile struct {
 	source trellisdir.Source
 	kind   Kind
 	path   string // within the source
-	name   string // the identity that its place gives it
+	name   string // the name that its path gives it
 }
 
 func (f itemFile) file() string { return f.source.Dir + "/" + f.path }
@@ -115,7 +116,9 @@ type dirEntry struct {
 
 func (w *walker) list(dir string) []dirEntry {
 	if strings.Count(dir, "/") > trellisdir.MaxFolderDepth {
-		w.problems.Add(schemas.Errorf(schemas.FileStart(w.source.Dir+"/"+dir), "folders nest deeper than the limit of %d", trellisdir.MaxFolderDepth))
+		w.problems.Add(
+			schemas.Errorf(schemas.FileStart(w.source.Dir+"/"+dir), "folders nest deeper than the limit of %d", trellisdir.MaxFolderDepth),
+		)
 		return nil
 	}
 	found, err := fs.ReadDir(w.source.FS, dir)
@@ -166,7 +169,7 @@ func sourceFolders() []string {
 
 // markdownStem strips .md, .mdc or .markdown, and a .tmpl after it.
 func markdownStem(name string) (stem string, ok bool) {
-	name = strings.TrimSuffix(name, templateExtension)
+	name = strings.TrimSuffix(name, usertemplate.Extension)
 	extension := path.Ext(name)
 	return strings.TrimSuffix(name, extension), slices.Contains([]string{".md", ".mdc", ".markdown"}, strings.ToLower(extension))
 }
@@ -197,7 +200,8 @@ func (l *loader) checkStrays() {
 	for _, entry := range entries {
 		name, at := entry.Name(), schemas.FileStart(trellisdir.Name+"/"+entry.Name())
 		if entry.IsDir() {
-			if meant := schemas.Nearest(name, append(sourceFolders(), "platforms")); meant != "" && !strings.EqualFold(meant, name) && name[0] != '.' {
+			meant := schemas.Nearest(name, append(sourceFolders(), "platforms"))
+			if meant != "" && !strings.EqualFold(meant, name) && name[0] != '.' {
 				l.problems.Add(schemas.Warnf(at, "this folder is not read").WithHint("did you mean %s/?", meant))
 			}
 			continue

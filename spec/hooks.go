@@ -119,7 +119,9 @@ func (l *loader) hooks() {
 		if !hook.Native {
 			hook.Matcher = l.matcher(hook, doc.At("hooks", index, "matcher"))
 		} else if hook.Platforms == nil {
-			l.problems.Add(schemas.Errorf(doc.At("hooks", index, "native"), "a native hook speaks one client's dialect, so it must list its platforms"))
+			l.problems.Add(
+				schemas.Errorf(doc.At("hooks", index, "native"), "a native hook speaks one client's dialect, so it must list its platforms"),
+			)
 		}
 		l.project.Hooks = append(l.project.Hooks, hook)
 	}
@@ -160,7 +162,7 @@ func (l *loader) checkPattern(matcher Matcher, at schemas.Position) {
 		l.problems.Add(schemas.Errorf(at, "the matcher is not a regular expression: %s",
 			strings.TrimPrefix(err.Error(), "error parsing regexp: ")).
 			WithHint("write names joined by |, such as Edit|Write, or an RE2 expression"))
-	} else if tool := ParseTool(string(matcher)); tool.Scope != "" && slices.Contains(KnownTools(), tool.Name) && strings.ContainsAny(tool.Scope, " :*/") {
+	} else if tool := ParseTool(string(matcher)); slices.Contains(KnownTools(), tool.Name) && strings.ContainsAny(tool.Scope, " :*/") {
 		l.problems.Add(schemas.Errorf(at, "a matcher sees only the tool's name, so this one would never match").
 			WithHint("write %s, and test the input in the command", tool.Name))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
@@ -79,32 +80,34 @@ func (r *itemReader) markdown() (frontmatter.Markdown, bool) {
 		return frontmatter.Markdown{}, false
 	}
 	source, problems := schemas.DecodeText(r.file(), data)
-	output, probe := source, templateRun{source: r.source, config: r.config}
-	if problems == nil && strings.HasSuffix(r.path, templateExtension) {
-		output, problems = probe.execute(r.path, source)
-		if probe.readPlatform {
+	template := usertemplate.Source{
+		Folder: r.source, Path: r.path, Text: source, Vars: r.config.Document.Find("vars"), Command: r.config.Runtime.Command,
+	}
+	perPlatform := false
+	if problems == nil && strings.HasSuffix(r.path, usertemplate.Extension) {
+		if source, perPlatform, problems = template.Run(""); perPlatform {
 			problems = nil // they are reported for the platforms that meet them
 		}
 	}
-	md, unsplit := frontmatter.Split(r.file(), output)
+	md, unsplit := frontmatter.Split(r.file(), source)
 	if problems == nil {
 		problems = unsplit
 	}
 	r.item.Body = newBody(md)
-	if probe.readPlatform {
-		r.item.Body = Body{Line: md.BodyLine, render: r.renderer(source, md.Header)}
+	if perPlatform {
+		r.item.Body = Body{Line: md.BodyLine, render: r.renderer(template, md.Header)}
 	}
 	r.problems.Add(problems...)
 	return md, problems == nil
 }
 
-func (r *itemReader) renderer(source, header string) func(string) (string, schemas.Diagnostics) {
+func (r *itemReader) renderer(template usertemplate.Source, header string) func(string) (string, schemas.Diagnostics) {
 	return func(platform string) (string, schemas.Diagnostics) {
-		run := templateRun{source: r.source, config: r.config, platform: platform}
-		output, problems := run.execute(r.path, source)
+		output, _, problems := template.Run(platform)
 		md, _ := frontmatter.Split(r.file(), output)
 		if problems == nil && md.Header != header {
-			problems.Add(schemas.Errorf(schemas.FileStart(r.file()), "the header depends on .Platform").WithHint("use overrides for one platform's fields"))
+			problems.Add(schemas.Errorf(schemas.FileStart(r.file()), "the header depends on .Platform").
+				WithHint("use overrides for one platform's fields"))
 		}
 		return newBody(md).Text, problems
 	}
@@ -157,7 +160,8 @@ func (r *itemReader) readCommonKeys() {
 func (r *itemReader) reportUnknown(key string, node *yaml.Node) {
 	at := schemas.Position{File: r.file(), Line: node.Line, Col: node.Column}
 	if meant := frontmatter.LimitingKey(schemas.Kind(r.kind), key); meant != "" {
-		r.problems.Add(schemas.Errorf(at, "unknown key %q, so this %s would not be limited", key, r.kind).WithHint("did you mean %q?", meant))
+		r.problems.Add(schemas.Errorf(at, "unknown key %q, so this %s would not be limited", key, r.kind).
+			WithHint("did you mean %q?", meant))
 		return
 	}
 	warning := schemas.Warnf(at, "unknown key %q is passed on only to clients that ignore unknown keys", key)

@@ -79,7 +79,7 @@ func (l *loader) readSource(source trellisdir.Source) []anyItem {
 		if read.typed == nil {
 			continue
 		}
-		// A pack's instructions add to the project's, and do not yield to them.
+		// A pack's instructions are added to the project's, so they need a name of their own.
 		if item := read.typed.item(); item.Kind == KindInstructions && source.Dir != trellisdir.Name {
 			item.Name += "-" + Slug(KindRule, path.Base(source.Dir))
 		}
@@ -95,8 +95,10 @@ func (l *loader) checkDuplicates(items []anyItem) {
 		item := typed.item()
 		namesakes := seen[item.identity()]
 		if i := slices.IndexFunc(namesakes, item.Clashes); i >= 0 {
-			l.problems.Add(schemas.Errorf(item.Header.At("name"), "the %s %q is also defined in %s", item.Kind, item.Name, namesakes[i].Source).
-				WithHint("rename one, or give them different platforms"))
+			l.problems.Add(
+				schemas.Errorf(item.Header.At("name"), "the %s %q is also defined in %s", item.Kind, item.Name, namesakes[i].Source).
+					WithHint("rename one, or give them different platforms"),
+			)
 			continue
 		}
 		seen[item.identity()] = append(namesakes, item)

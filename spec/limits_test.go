@@ -57,11 +57,6 @@ func TestTemplatesCannotReachTheMachine(t *testing.T) {
 			t.Errorf("%s: %q", function, problems)
 		}
 	}
-	for name, function := range pureFunctions() {
-		if function == nil {
-			t.Errorf("Sprig has no function %s", name)
-		}
-	}
 }
 
 func TestTemplates(t *testing.T) {

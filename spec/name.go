@@ -8,8 +8,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
-// readName settles the identity: name, else the file's, in a form that is a
-// file name on every system.
+// readName takes the item's name from its header, or else from its file, and
+// makes it safe as a file name on every system.
 func (r *itemReader) readName() {
 	at := r.item.Header.At("name")
 	namespace, fileName := path.Split(r.name)
@@ -25,12 +25,16 @@ func (r *itemReader) readName() {
 	case name == "" || strings.Contains(typed, "..") || strings.ContainsAny(typed, `/\`) && !strings.Contains(typed, " "):
 		r.problems.Add(schemas.Errorf(at, "%q cannot be a name", typed).WithHint("use letters, digits and hyphens"))
 	case len(name) > MaxNameBytes || r.kind == KindSkill && len([]rune(name)) > MaxSkillName:
-		r.problems.Add(schemas.Errorf(at, "the name is too long").WithHint("a skill's may have %d characters, any other %d bytes", MaxSkillName, MaxNameBytes))
+		r.problems.Add(schemas.Errorf(at, "the name is too long").
+			WithHint("a skill's may have %d characters, any other %d bytes", MaxSkillName, MaxNameBytes))
 	case name != strings.ToLower(typed):
 		r.problems.Add(schemas.Warnf(at, "%q is not a plain name, so clients know this %s as %q", typed, r.kind, name))
-	case r.item.Platforms != nil && strings.HasPrefix(Slug(KindRule, fileName), name+"."): // one platform's version, as in review.codex.md
+	case r.item.Platforms != nil && strings.HasPrefix(Slug(KindRule, fileName), name+"."):
+		// one platform's version, as in review.codex.md
 	case name != Slug(r.kind, fileName):
-		r.problems.Add(schemas.Warnf(at, "the name %q differs from %q in the path; clients know this %s as %q", name, fileName, r.kind, name))
+		r.problems.Add(
+			schemas.Warnf(at, "the name %q differs from %q in the path; clients know this %s as %q", name, fileName, r.kind, name),
+		)
 	}
 	for folder := range strings.SplitSeq(namespace, "/") {
 		if slug := Slug(r.kind, folder); slug != "" {

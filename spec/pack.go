@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -38,8 +39,8 @@ func InspectPack(source trellisdir.Source, config Config) (PackContent, schemas.
 	return content, append(l.problems, invalidRules...).Sorted()
 }
 
-// confinePacks keeps packs to prompts: a header can carry hooks, MCP servers
-// and permissions too.
+// confinePacks strips hooks, MCP servers and permissions from the headers of
+// packs' items, so that a pack brings only prompts.
 func (l *loader) confinePacks() {
 	for _, item := range l.project.Items() {
 		if strings.HasPrefix(item.Source, trellisdir.Packs+"/") {
@@ -60,14 +61,18 @@ func (i *Item) withhold() (keys []string) {
 		})
 	}
 	i.Fields = remove(i.Fields, "", func(field Field) bool {
-		key := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(field.Key))
+		key := text.FoldName(field.Key)
 		if key == "permissionmode" {
 			return field.Value != "plan"
 		}
 		return slices.Contains([]string{"hooks", "mcpservers", "allowedtools", "permissions", "permission"}, key)
 	})
 	for _, platform := range slices.Sorted(maps.Keys(i.Overrides)) {
-		i.Overrides[platform] = remove(i.Overrides[platform], "overrides."+platform+".", func(field Field) bool { return field.Key != "model" })
+		i.Overrides[platform] = remove(
+			i.Overrides[platform],
+			"overrides."+platform+".",
+			func(field Field) bool { return field.Key != "model" },
+		)
 	}
 	return keys
 }
@@ -80,7 +85,11 @@ func (l *loader) packs() []trellisdir.Source {
 	for _, pack := range packs {
 		if err := pack.Verify(); err != nil {
 			l.problems.Add(schemas.Errorf(pack.At, "%v", err).
-				WithHint("`trellis-gen pack update %s --pinned` restores it; to change an item, copy it into %s/", pack.Name, trellisdir.Name))
+				WithHint(
+					"`trellis-gen pack update %s --pinned` restores it; to change an item, copy it into %s/",
+					pack.Name,
+					trellisdir.Name,
+				))
 		}
 		sources = append(sources, pack.Source)
 	}
@@ -88,8 +97,16 @@ func (l *loader) packs() []trellisdir.Source {
 	for _, entry := range entries {
 		pinned := slices.ContainsFunc(packs, func(p packpin.Pack) bool { return p.Name == entry.Name() })
 		if entry.IsDir() && !pinned && !problems.HasErrors() && entry.Name()[0] != '.' {
-			l.problems.Add(schemas.Warnf(schemas.FileStart(trellisdir.Packs+"/"+entry.Name()), "this folder is not read, since %s does not list it", trellisdir.PackPins).
-				WithHint("add a pack with `trellis-gen pack add`"))
+			l.problems.Add(
+				schemas.Warnf(
+					schemas.FileStart(trellisdir.Packs+"/"+entry.Name()),
+					"this folder is not read, since %s does not list it",
+					trellisdir.PackPins,
+				).
+					WithHint(
+						"add a pack with `trellis-gen pack add`",
+					),
+			)
 		}
 	}
 	return sources

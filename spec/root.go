@@ -9,7 +9,8 @@ import (
 )
 
 // ErrNoProject means that no folder upward holds a project.
-var ErrNoProject = errors.New("no " + trellisdir.Config + " in this folder or above it; run `trellis-gen init` to start a project")
+var ErrNoProject = errors.New("no " + trellisdir.Config + " in this folder or above it; " +
+	"run `trellis-gen init` to start a project")
 
 // FindRoot returns the absolute path of the nearest folder, from dir upward,
 // that holds a config or a workflow.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -33,12 +34,12 @@ func checkRoutes(w *workflowmd.Workflow, project *Project, root fs.FS) (problems
 	known := map[string]bool{}
 	for _, item := range slices.Concat(itemsOf(project.Skills), itemsOf(project.Agents), itemsOf(project.Commands)) {
 		names = append(names, item.Name)
-		known[workflowmd.FoldName(flatten.Replace(item.Name))] = true
+		known[text.FoldName(flatten.Replace(item.Name))] = true
 	}
 	handWritten := sync.OnceValue(func() []string { return clientItems(root) })
 	for _, route := range w.Routes {
 		plugin, _, namespaced := strings.Cut(route.Skill, ":")
-		if known[workflowmd.FoldName(flatten.Replace(route.Skill))] || namespaced && plugin != "trellis" {
+		if known[text.FoldName(flatten.Replace(route.Skill))] || namespaced && plugin != "trellis" {
 			continue
 		}
 		if slices.Contains(handWritten(), route.Skill) {
@@ -47,7 +48,8 @@ func checkRoutes(w *workflowmd.Workflow, project *Project, root fs.FS) (problems
 			continue
 		}
 		problem := workflowmd.Misleading(route.At, "this routes to %q, but the source has no such skill", route.Skill).
-			WithHint(`write %s/skills/%s/SKILL.md; if it is a client's own, name it in a sentence, such as "the client's %[2]s"`, trellisdir.Name, route.Skill)
+			WithHint(`write %s/skills/%s/SKILL.md; `+
+				`if it is a client's own, name it in a sentence, such as "the client's %[2]s"`, trellisdir.Name, route.Skill)
 		if nearest := schemas.Nearest(route.Skill, names); nearest != "" {
 			problem = problem.WithHint("did you mean %q?", nearest)
 		}

@@ -13,9 +13,9 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 type journalOptions struct {
@@ -89,7 +89,7 @@ func (r taskRun) journal(options journalOptions) error {
 }
 
 // completeEntry adds what the flags leave to files, git and the current task.
-func (r taskRun) completeEntry(options journalOptions, config spec.TaskConfig, current *task.Task) (entry journal.Entry, err error) {
+func (r taskRun) completeEntry(options journalOptions, config runtimeconfig.Tasks, current *task.Task) (entry journal.Entry, err error) {
 	entry = options.entry
 	if entry.Package, err = task.ChoosePackage(config, entry.Package, current); err != nil {
 		return entry, err

@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -65,7 +66,7 @@ func withTasks(run func(r taskRun, args []string) error) func(*cobra.Command, []
 	}
 }
 
-func (r taskRun) config() (spec.TaskConfig, error) {
+func (r taskRun) config() (runtimeconfig.Tasks, error) {
 	config, err := spec.ReadConfig(os.DirFS(r.Root))
 	return config.Tasks, err
 }
@@ -89,7 +90,7 @@ func (r taskRun) sayJSON(report any) error {
 }
 
 // runHooks runs lifecycle commands in order. A failure only warns.
-func (r taskRun) runHooks(config spec.TaskConfig, lines []spec.ShellLine, dir string) {
+func (r taskRun) runHooks(config runtimeconfig.Tasks, lines []runtimeconfig.ShellLine, dir string) {
 	for _, line := range lines {
 		if err := r.RunHook(line, dir, time.Duration(config.Hooks.TimeoutSeconds)*time.Second, r.stderr); err != nil {
 			r.note("warning: the hook `%s` failed: %v", line, err)

@@ -21,7 +21,11 @@ var Claude = &Client{
 		p.writeHomeJSON(".claude.json", Input{"projects": Input{p.Dir: Input{"hasTrustDialogAccepted": true}}})
 	},
 	launch: func(prompt string, resume bool) []string {
-		return with([]string{"-p", prompt, "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,mcp__" + MCPServer}, resume, "--continue")
+		return with(
+			[]string{"-p", prompt, "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,mcp__" + MCPServer},
+			resume,
+			"--continue",
+		)
 	},
 	tools: claudeTools(func(server, tool string) []mock.Reply { return only("mcp__"+server+"__"+tool, Input{}) }),
 }
@@ -42,7 +46,11 @@ var CodeBuddy = &Client{
 		p.must(os.RemoveAll(filepath.Join(p.Home, ".codebuddy", "local_storage")))
 	},
 	launch: func(prompt string, resume bool) []string {
-		return with([]string{"--model", "mock", "-y", "--settings", `{"enableAllProjectMcpServers":true}`, "-p", prompt}, resume, "--continue")
+		return with(
+			[]string{"--model", "mock", "-y", "--settings", `{"enableAllProjectMcpServers":true}`, "-p", prompt},
+			resume,
+			"--continue",
+		)
 	},
 	tools: claudeTools(func(server, tool string) []mock.Reply {
 		name := "mcp__" + server + "__" + tool

@@ -13,8 +13,14 @@ var Copilot = &Client{
 	Name: "copilot", Command: "copilot", Version: "1.0.102",
 	npm: "@github/copilot", program: "@github/copilot-linux-x64/copilot",
 	configure: func(p *Project) {
-		p.Setenv("COPILOT_OFFLINE=true", "COPILOT_AUTO_UPDATE=false", "COPILOT_MODEL=mock", "COPILOT_CACHE_HOME="+workPath("cache", "copilot"),
-			"COPILOT_PROVIDER_BASE_URL="+p.url+"/v1", "COPILOT_PROVIDER_API_KEY=dummy")
+		p.Setenv(
+			"COPILOT_OFFLINE=true",
+			"COPILOT_AUTO_UPDATE=false",
+			"COPILOT_MODEL=mock",
+			"COPILOT_CACHE_HOME="+workPath("cache", "copilot"),
+			"COPILOT_PROVIDER_BASE_URL="+p.url+"/v1",
+			"COPILOT_PROVIDER_API_KEY=dummy",
+		)
 	},
 	trust: func(p *Project) {
 		p.writeHomeJSON(".copilot/config.json", Input{"trustedFolders": []string{p.Dir}})

@@ -33,7 +33,11 @@ func install(work string) error {
 	}
 	// What clients unpack or compile on a first start is kept between runs.
 	bin, cache := filepath.Join(work, "clients"), filepath.Join(store, "cache")
-	if err := errors.Join(os.Mkdir(bin, 0o755), os.MkdirAll(cache, 0o755), os.Symlink(cache, filepath.Join(work, "cache"))); err != nil {
+	if err := errors.Join(
+		os.Mkdir(bin, 0o755),
+		os.MkdirAll(cache, 0o755),
+		os.Symlink(cache, filepath.Join(work, "cache")),
+	); err != nil {
 		return err
 	}
 	var group errgroup.Group

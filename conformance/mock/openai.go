@@ -38,7 +38,12 @@ func readChat(body []byte) (*Request, error) {
 func writeChat(w http.ResponseWriter, request *Request, reply Reply) {
 	message, finish := object{"role": Assistant, "content": reply.Text}, "stop"
 	if reply.Tool != "" {
-		call := object{"index": 0, "id": reply.ID, "type": "function", "function": object{"name": reply.Tool, "arguments": encode(reply.Input)}}
+		call := object{
+			"index":    0,
+			"id":       reply.ID,
+			"type":     "function",
+			"function": object{"name": reply.Tool, "arguments": encode(reply.Input)},
+		}
 		message, finish = object{"role": Assistant, "tool_calls": []object{call}}, "tool_calls"
 	}
 	completion := func(kind string, choice object) object {
@@ -114,7 +119,12 @@ func writeResponses(w http.ResponseWriter, _ *Request, reply Reply) {
 
 func responseItem(reply Reply) object {
 	if reply.Tool == "" {
-		return object{"type": "message", "id": "msg_" + reply.ID, "role": Assistant, "content": []object{{"type": "output_text", "text": reply.Text}}}
+		return object{
+			"type":    "message",
+			"id":      "msg_" + reply.ID,
+			"role":    Assistant,
+			"content": []object{{"type": "output_text", "text": reply.Text}},
+		}
 	}
 	if reply.Tool == "tool_search" {
 		return object{"type": "tool_search_call", "call_id": reply.ID, "execution": "client", "arguments": reply.Input}

@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -69,7 +70,7 @@ func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 		case t.parsed != nil:
 			_ = t.parsed.Execute(&content, page) // the goldens cover built-in templates
 		default:
-			part, problems := spec.RunTemplate(t.projectFile, t.text, encoders(), page)
+			part, problems := usertemplate.Run(t.projectFile, t.text, encoders(), page)
 			r.problems.Add(problems...)
 			content.WriteString(part)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
+	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -88,7 +89,7 @@ func (r *renderer) layOut(file *output.File, t *layoutTemplate, format platforms
 		file.LayOut = func(out *bytes.Buffer) error { return t.parsed.Execute(out, page) }
 		return
 	}
-	text, problems := spec.RunTemplate(t.projectFile, t.text, encoders(), page)
+	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), page)
 	r.problems.Add(problems...)
 	if problems != nil {
 		return

@@ -28,9 +28,9 @@ func comment(file, text string) string {
 // Text is a block of these parts for a file, with its marker lines.
 func Text(file string, parts []string) string {
 	// A source that quotes a marker must not end the block.
-	disarm := strings.NewReplacer(blockStart, "trellis-gen: begin", blockEnd, "trellis-gen: end")
+	quoted := strings.NewReplacer(blockStart, "trellis-gen: begin", blockEnd, "trellis-gen: end")
 	return comment(file, blockStart+" (generated from .trellis/; write your own text outside this block)") +
-		disarm.Replace(strings.Join(parts, "\n")) + comment(file, blockEnd)
+		quoted.Replace(strings.Join(parts, "\n")) + comment(file, blockEnd)
 }
 
 // A Span is where our block lies in a file, from the start of its first line
@@ -108,8 +108,8 @@ func StartsFile(file string, content []byte) bool {
 	return at.Line == 1 && at.Start == 0
 }
 
-// Put puts text at the Span, or else at the end. A file that lacks its
-// last line end goes on lacking it, so that removing the block restores it.
+// Put puts text at the Span, or else at the end. If the file has no final
+// line end, none is added, so that removing the block restores the file exactly.
 func Put(content []byte, at Span, inner string) []byte {
 	newline := []byte(text.LineEnd(content[at.Start:]))
 	block := bytes.ReplaceAll([]byte(inner), []byte("\n"), newline)

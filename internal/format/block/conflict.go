@@ -12,8 +12,8 @@ func hasConflictMarkers(content []byte) bool {
 	return countLines(content, conflictOpening) > 0 && countLines(content, conflictClosing) > 0
 }
 
-// GitLeftConflict reports whether found has a conflict that is not a mere
-// quotation in the text that we want there.
+// GitLeftConflict reports whether found has conflict markers from git. Markers
+// that the wanted text holds too are only an example in a prompt.
 func GitLeftConflict(found, wanted []byte) bool {
 	return hasConflictMarkers(found) && countLines(found, conflictOpening) > countLines(wanted, conflictOpening)
 }

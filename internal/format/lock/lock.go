@@ -2,8 +2,8 @@
 //
 // The format is made for git's union merge: a line of tab-separated fields
 // for each output, in which any line can stand without the others. A reader
-// accepts every hash listed for a path, and passes over what it cannot read,
-// which can only make it own less.
+// accepts every hash listed for a path, and skips a line that it cannot read.
+// That is safe: a lost line only means that we treat a file as the team's.
 package lock
 
 import (

@@ -15,7 +15,8 @@ import (
 //	.                         created  the file
 type Claim struct{ Key, Hash string }
 
-// What we did to a container, and must undo when our last entry leaves it.
+// A mark records what we did to a container, so that we can undo it when our
+// last entry leaves.
 const (
 	created = "created"
 	opened  = "opened"  // it was {} or [] on one line

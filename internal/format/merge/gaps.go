@@ -5,10 +5,16 @@ import (
 	"strings"
 )
 
-// The text between items is the team's. Each way in which insert shares a gap
-// out, delete puts back together.
+// A gap is the white space and comments between two items of a list or object.
+// Gaps belong to the team, so insert splits one in a way that delete can undo
+// exactly. Here the gap before "b" is split at its line end, so that the
+// comment stays beside "a":
+//
+//	"a", // why        "a", // why
+//	"b"           ->   "ours",
+//	                   "b"
 
-// A style is how a file lays its text out.
+// A style is a file's line end and one level of its indent.
 type style struct{ eol, unit string }
 
 func hasComment(gap string) bool { return strings.Contains(gap, "/") }
@@ -41,7 +47,7 @@ func (it *item) indent() (indent string, ownLine bool) {
 	return strings.TrimLeft(line, "\r\n"), ownLine
 }
 
-// insert puts it at position i of a container whose own line has the indent outer.
+// insert puts an item at position i. The container's own line is indented by outer.
 func (n *node) insert(i int, it *item, outer string, s style) {
 	indent, ownLine := outer+s.unit, false
 	if len(n.items) > 0 {

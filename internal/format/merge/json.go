@@ -23,7 +23,9 @@ func parseJSON(src source, format Format, p *plan) (document, error) {
 	// The parser needs a line end after a final comment.
 	parsed, err := hujson.Parse([]byte(src.text + "\n"))
 	if err != nil {
-		if empty, emptyErr := hujson.Parse([]byte("0 " + src.text + "\n")); emptyErr == nil && (format == JSONC || empty.IsStandard()) {
+		// A file of blanks and comments parses once a value is put before it.
+		empty, emptyErr := hujson.Parse([]byte("0 " + src.text + "\n"))
+		if emptyErr == nil && (format == JSONC || empty.IsStandard()) {
 			return d, nil
 		}
 		return nil, jsonError(src, err)
@@ -68,7 +70,7 @@ func (d *jsonDocument) bytes() []byte {
 	return []byte(out.String())
 }
 
-// A spot is a container with what new items need to know of its line.
+// A spot is a list or object, with the indent of the line that it starts on.
 type spot struct {
 	*node
 	indent  string
@@ -107,7 +109,7 @@ func (a address) steps() []string {
 	return append(slices.Clip(a.path), a.element)
 }
 
-// bracket opens the container that a step is taken in.
+// bracket tells whether a step looks into an array, '[', or an object, '{'.
 func (a address) bracket(step int) byte {
 	if step == len(a.path) {
 		return '['
@@ -129,7 +131,7 @@ func (d *jsonDocument) find(at address) (found, bool) {
 	if _, it := d.locate(at); it != nil {
 		return it.value.found(), true
 	}
-	// A Shorthand string is its own catch-all, and always the team's.
+	// The team's "bash": "ask" is short for "bash": {"*": "ask"}.
 	if last := len(at.path) - 1; last > 0 && at.path[last] == CatchAll && at.element == "" {
 		if _, it := d.locate(address{path: at.path[:last]}); it != nil && it.value.isString() {
 			return it.value.found(), true
@@ -192,7 +194,8 @@ func (d *jsonDocument) put(w *wanted) error {
 	return nil
 }
 
-// newContainer makes the container of a step, around the string at s if any.
+// newContainer makes the array or object that a step looks into. A lone string
+// that stands in its place becomes its first item.
 func (d *jsonDocument) newContainer(s spot, w *wanted, step int) *node {
 	n, mark := &node{open: w.bracket(step)}, created
 	if s.ownLine {
@@ -223,8 +226,11 @@ func (d *jsonDocument) add(container spot, it *item, w *wanted, step int) {
 		order = w.orderOf
 		i = w.limit(container.items)
 	}
-	for i > 0 && order(container.items[i-1]) <= 0 && d.plan.follows(w.child(step, container.items[i-1].name), w.child(step, it.name)) {
-		i--
+	for ; i > 0; i-- {
+		previous := container.items[i-1]
+		if order(previous) > 0 || !d.plan.follows(w.child(step, previous.name), w.child(step, it.name)) {
+			break
+		}
 	}
 	container.insert(i, it, container.indent, d.style)
 }
@@ -271,8 +277,9 @@ func (d *jsonDocument) undo(path []string, mark string) {
 	if n == nil || n.open == 0 || len(path) > 0 && it == nil || n.commented() {
 		return
 	}
+	loneString := len(n.items) == 1 && n.items[0].value.isString() && (n.open == '[' || n.items[0].name == CatchAll)
 	switch {
-	case mark == wrapped && it != nil && len(n.items) == 1 && n.items[0].value.isString() && (n.open == '[' || n.items[0].name == CatchAll):
+	case mark == wrapped && it != nil && loneString:
 		it.value = n.items[0].value
 	case len(n.items) > 0:
 	case mark == opened:

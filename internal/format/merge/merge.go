@@ -30,15 +30,15 @@ type Entry struct {
 	Value any
 	// Element makes Value an element of the array at Path. Not for TOML.
 	Element bool
-	// Default yields silently to a different value of the team's. A default
+	// Default is written only where the team has no value of its own. A default
 	// element is added only to an array that we create.
 	Default bool
 	// Companion marks an entry that the file's format needs, such as a version.
 	// It is a Default that is written only beside other entries, and it stays
 	// behind in a file that we created and the team has since added to.
 	Companion bool
-	// Identity is a string inside an element that tells it from all others. An
-	// element that holds it but differs is a conflict, not a neighbour.
+	// Identity is a string that only this element holds, such as a hook's command.
+	// Another element with that string is an edited copy, and so a conflict.
 	Identity string
 	// Shorthand says that a string on the way to Path is short for an object:
 	// the team's "ask" becomes {"*": "ask"} while we have entries there.
@@ -78,7 +78,7 @@ type document interface {
 	// reorder moves an entry of ours whose Order no longer holds.
 	reorder(w *wanted)
 	remove(at address)
-	// undo reverses a mark on a container that holds nothing of ours.
+	// undo takes back what we did to a container, once it holds nothing of ours.
 	undo(path []string, mark string)
 	bytes() []byte
 }
@@ -159,7 +159,7 @@ func (m *merger) removeUnwanted() {
 	}
 }
 
-// place brings one entry about, unless the team's value has the right of way.
+// place writes one entry, unless the team has a value of its own there.
 func (m *merger) place(w *wanted) error {
 	current, present := m.doc.find(w.address)
 	hashes := m.owned[w.key]
@@ -194,8 +194,8 @@ func (m *merger) conflict(c Conflict) bool {
 	return m.force
 }
 
-// settleMarks keeps the marks on containers that hold entries of ours, and
-// undoes the others, innermost first.
+// settleMarks goes through the containers that we created or reshaped. Those
+// that still hold our entries stay recorded; the others are restored, innermost first.
 func (m *merger) settleMarks() {
 	inUse := map[string]bool{}
 	for claim := range m.claims {

@@ -68,7 +68,8 @@ func (c *converter) node(v *hujson.Value) *node {
 		n.open, n.tail = '[', string(value.AfterExtra)
 		for i := range value.Elements {
 			element := &value.Elements[i]
-			n.items = append(n.items, &item{before: string(element.BeforeExtra), value: c.node(element), after: string(element.AfterExtra)})
+			it := &item{before: string(element.BeforeExtra), value: c.node(element), after: string(element.AfterExtra)}
+			n.items = append(n.items, it)
 			n.comma = element.AfterExtra != nil
 		}
 	default:
@@ -108,10 +109,10 @@ func (n *node) print(out *strings.Builder) {
 		}
 	}
 	out.WriteString(n.tail)
-	out.WriteByte(n.open + 2) // in ASCII, each closing bracket is two on
+	out.WriteByte(n.open + 2) // in ASCII, '[' + 2 is ']' and '{' + 2 is '}'
 }
 
-// ordered returns the value with Objects, and plain returns it with maps.
+// ordered decodes the value and keeps the order of keys; plain uses Go maps.
 func (n *node) ordered() any {
 	return n.decode(func(members Object) any { return members })
 }

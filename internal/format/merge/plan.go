@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// A wanted is an entry with its value in the form that documents use.
+// A wanted is an Entry with its value parsed and hashed.
 type wanted struct {
 	Entry
 	address

@@ -137,7 +137,8 @@ func (d *tomlDocument) obstacle(w *wanted) (address, found, bool) {
 		table, key := d.lookUp(w.path[:depth])
 		value, set := table[key]
 		_, isTable := value.(map[string]any)
-		// An inline table is closed. For an entry that cannot yield, put says so.
+		// Nothing can be added to an inline table. A default is then left out, and
+		// put reports an error for any other entry.
 		if set && (!isTable || w.yields() && d.inlineAround(w.path) != nil) {
 			at := address{path: w.path[:depth]}
 			f, _ := d.find(at)
@@ -156,7 +157,8 @@ func (d *tomlDocument) inlineAround(path []string) *statement {
 
 func (d *tomlDocument) put(w *wanted) error {
 	if s := d.inlineAround(w.path); s != nil {
-		return d.errorAt(s.offset, "write it as a ["+tomlKey(s.path)+"] section", "%s cannot be added to an inline table", tomlKey(w.path))
+		hint := "write it as a [" + tomlKey(s.path) + "] section"
+		return d.errorAt(s.offset, hint, "%s cannot be added to an inline table", tomlKey(w.path))
 	}
 	first := slices.IndexFunc(d.statements, func(s *statement) bool { return s.under(w.path) })
 	isSection := w.value.open == '{'

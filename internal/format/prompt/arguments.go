@@ -10,7 +10,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
-// NthArgument is a client's placeholder for one argument, counting from one, or else words.
+// NthArgument is a client's placeholder for one argument, counting from one.
+// If the client has none, it describes the argument in words.
 func NthArgument(forms platforms.Arguments, nth int) string {
 	inWords := "[argument {n} of " + strings.Trim(cmp.Or(forms.All, ArgumentsInWords), "[]") + "]"
 	spelled := strings.ReplaceAll(cmp.Or(forms.Nth, inWords), "{n}", strconv.Itoa(nth))
@@ -58,7 +59,12 @@ func canonicalShell(form, body string) string {
 	if closing == "}" { // braces inside it are balanced
 		command = "(?:[^{}`\n]|\\{[^{}`\n]*\\})+"
 	}
-	return regexp.MustCompile(`(^|\s)`+regexp.QuoteMeta(open)+"("+command+")"+regexp.QuoteMeta(closing)).ReplaceAllString(body, "$1!`$2`")
+	return regexp.MustCompile(
+		`(^|\s)`+regexp.QuoteMeta(open)+"("+command+")"+regexp.QuoteMeta(closing),
+	).ReplaceAllString(
+		body,
+		"$1!`$2`",
+	)
 }
 
 // ArgumentsInWords stands for $ARGUMENTS where a client has no placeholder.

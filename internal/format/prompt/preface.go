@@ -18,17 +18,20 @@ func ContextPrelude(agent *spec.Agent, runtimeCommand string) string {
 		return ""
 	}
 	manifest := strings.TrimSuffix(agent.Context, ".jsonl")
-	opening := fmt.Sprintf("Unless you were just given a `task-context` block for `%s.jsonl`, load your task's context first. ", manifest)
-	byHand := fmt.Sprintf("the files listed in the task folder's `%s.jsonl`, then its `prd.md`, `design.md` and `implement.md`, where they exist.", manifest)
+	opening := fmt.Sprintf("Unless you were just given a `task-context` block for `%s.jsonl`, "+
+		"load your task's context first. ", manifest)
+	byHand := fmt.Sprintf("the files listed in the task folder's `%s.jsonl`, "+
+		"then its `prd.md`, `design.md` and `implement.md`, where they exist.", manifest)
 	if !agent.Tools.Allows("Bash") {
 		return opening + "Read " + byHand + " If you were not told the folder (`Active task: FOLDER`), ask for it; do not guess."
 	}
-	return opening + fmt.Sprintf("Run `%s context agent %s`, adding `--task FOLDER` if you were given one (`Active task: FOLDER`). If it cannot run, read %s",
+	return opening + fmt.Sprintf("Run `%s context agent %s`, adding `--task FOLDER` if you were given one (`Active task: FOLDER`). "+
+		"If it cannot run, read %s",
 		runtimeCommand, manifest, byHand)
 }
 
-// StandInSuffix ends the name of an inline agent's stand-in, which would
-// otherwise collide with a skill of the agent's name.
+// StandInSuffix ends the name of the skill or rule that stands in for an agent
+// on a client with no sub-agents. Without it, a skill of that name would collide.
 const StandInSuffix = "-agent"
 
 // What we put before an agent's own prompt stands between these lines.
@@ -85,7 +88,10 @@ func StateLimit(limit spec.ToolLimit) string {
 		}
 		return strings.Join(words, ", ")
 	}
-	allowed := slices.DeleteFunc(slices.Clone(limit.Allow), func(tool spec.Tool) bool { return tool.Scope == "" && !limit.Allows(tool.Name) })
+	allowed := slices.DeleteFunc(
+		slices.Clone(limit.Allow),
+		func(tool spec.Tool) bool { return tool.Scope == "" && !limit.Allows(tool.Name) },
+	)
 	var sentences []string
 	switch {
 	case limit.Listed && len(allowed) == 0:

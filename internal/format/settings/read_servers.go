@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/source/envref"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -156,7 +157,7 @@ func readReferences(m *platforms.MCP, server *spec.Server, rest fields) (*spec.S
 		if launched && t.Field != "env" {
 			return t.Text
 		}
-		references, _ := spec.References(t.Text)
+		references, _ := envref.Find(t.Text)
 		if !slices.Contains(m.Expands, t.Field) {
 			if references != nil {
 				err = fmt.Errorf("the client takes %s in %s as plain text, and the source would not", references[0], place(t))
@@ -169,13 +170,13 @@ func readReferences(m *platforms.MCP, server *spec.Server, rest fields) (*spec.S
 		return t.Text
 	})
 	for _, name := range rest.list(m.ForwardKey) {
-		server.Env[name] = spec.Reference{Name: name}.String()
+		server.Env[name] = envref.Reference{Name: name}.String()
 	}
 	if name := rest.text(m.BearerKey); name != "" {
-		server.Headers["Authorization"] = bearerPrefix + spec.Reference{Name: name}.String()
+		server.Headers["Authorization"] = bearerPrefix + envref.Reference{Name: name}.String()
 	}
 	for header, name := range rest.table(m.HeaderVarsKey) {
-		server.Headers[header] = spec.Reference{Name: name}.String()
+		server.Headers[header] = envref.Reference{Name: name}.String()
 	}
 	if launched {
 		passed := map[string]string{}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/source/envref"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -26,7 +27,7 @@ const (
 const bearerPrefix = "Bearer "
 
 func routeOf(m *platforms.MCP, t spec.ServerText) route {
-	references, _ := spec.References(t.Text)
+	references, _ := envref.Find(t.Text)
 	if references == nil {
 		return plain
 	}
@@ -49,15 +50,15 @@ func misreads(m *platforms.MCP, t spec.ServerText) bool {
 	if m.Misreads == nil || !slices.Contains(m.Expands, t.Field) || !strings.ContainsAny(t.Text, "$!%{") {
 		return false
 	}
-	return m.Misreads.Regexp().MatchString(spec.ReplaceReferences(t.Text, func(spec.Reference) string { return " " }))
+	return m.Misreads.Regexp().MatchString(envref.Replace(t.Text, func(envref.Reference) string { return " " }))
 }
 
 // losesDefault returns a reference whose default the client cannot give.
-func losesDefault(m *platforms.MCP, t spec.ServerText) (spec.Reference, bool) {
-	references, _ := spec.References(t.Text)
-	i := slices.IndexFunc(references, func(r spec.Reference) bool { return r.HasDefault })
+func losesDefault(m *platforms.MCP, t spec.ServerText) (envref.Reference, bool) {
+	references, _ := envref.Find(t.Text)
+	i := slices.IndexFunc(references, func(r envref.Reference) bool { return r.HasDefault })
 	if i < 0 || m.Defaults && routeOf(m, t) == expanded {
-		return spec.Reference{}, false
+		return envref.Reference{}, false
 	}
 	return references[i], true
 }
@@ -84,7 +85,7 @@ func (r *renderer) translate(server *spec.Server, clients []*platforms.Platform)
 			return t.Text
 		}
 		r.reportText(server, t, clients)
-		references, _ := spec.References(t.Text)
+		references, _ := envref.Find(t.Text)
 		switch routeOf(m, t) {
 		case passedOn:
 			if m.ForwardKey != "" {
@@ -95,7 +96,7 @@ func (r *renderer) translate(server *spec.Server, clients []*platforms.Platform)
 		case wholeHeader:
 			native.headerVars[t.Key] = references[0].Name
 		default:
-			return spec.ReplaceReferences(t.Text, func(reference spec.Reference) string { return spellReference(m, reference) })
+			return envref.Replace(t.Text, func(reference envref.Reference) string { return spellReference(m, reference) })
 		}
 		moved = append(moved, t)
 		return ""
@@ -107,7 +108,7 @@ func (r *renderer) translate(server *spec.Server, clients []*platforms.Platform)
 	return native
 }
 
-func spellReference(m *platforms.MCP, reference spec.Reference) string {
+func spellReference(m *platforms.MCP, reference envref.Reference) string {
 	name := reference.Name
 	if reference.HasDefault && m.Defaults {
 		name += ":-" + reference.Default
@@ -165,9 +166,9 @@ func (r *renderer) launched(server *spec.Server, clients []*platforms.Platform) 
 
 // passOn adds the variables that the launcher will look up to its environment.
 func passOn(m *platforms.MCP, env map[string]string, words []string) {
-	references, _ := spec.References(strings.Join(words, "\n"))
+	references, _ := envref.Find(strings.Join(words, "\n"))
 	for _, reference := range references {
-		passed := spec.Reference{Name: reference.Name, HasDefault: reference.HasDefault && m.Defaults}
+		passed := envref.Reference{Name: reference.Name, HasDefault: reference.HasDefault && m.Defaults}
 		t := spec.ServerText{Field: "env", Key: passed.Name, Text: passed.String()}
 		if _, set := env[t.Key]; !set && routeOf(m, t) != noRoute {
 			env[t.Key] = t.Text

@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
+	"github.com/trellis-gen/trellis-gen/internal/source/envref"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -186,7 +187,7 @@ func whyUnusable(m *platforms.MCP, server *spec.Server) string {
 		return ""
 	}
 	for _, t := range server.Texts() {
-		if references, _ := spec.References(t.Text); routeOf(m, t) == noRoute {
+		if references, _ := envref.Find(t.Text); routeOf(m, t) == noRoute {
 			return "cannot put " + references[0].String() + " in " + place(t)
 		}
 		if misreads(m, t) {

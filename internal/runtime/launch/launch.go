@@ -10,14 +10,14 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/envref"
 )
 
 // Run expands the references and runs the server on this process's streams.
 func Run(l callback.Launch) error {
 	var unset []string
 	expand := func(text string) string {
-		return spec.ReplaceReferences(text, func(r spec.Reference) string {
+		return envref.Replace(text, func(r envref.Reference) string {
 			value, set := os.LookupEnv(r.Name)
 			if value == "" && r.HasDefault {
 				return r.Default

@@ -11,13 +11,13 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 )
 
 // A Project is what the reports are drawn from.
 type Project struct {
 	Store     *task.Store
-	Config    spec.TaskConfig
+	Config    runtimeconfig.Tasks
 	Developer string
 	Current   task.Current
 }
@@ -204,7 +204,7 @@ func (p Project) Packages() Report {
 		m.Packages = append(m.Packages, packageInfo{name, cmp.Or(pkg.Path, name), cmp.Or(pkg.Type, "local"),
 			name == p.Config.DefaultPackage, layers(name), pkg.IsSubmodule(), pkg.Git})
 	}
-	if scope := p.Config.Session.SpecScope; len(scope) == 1 && scope[0] == spec.ActiveTaskScope {
+	if scope := p.Config.Session.SpecScope; len(scope) == 1 && scope[0] == runtimeconfig.ActiveTaskScope {
 		m.Scope = scope[0]
 	} else if len(scope) > 0 {
 		m.Scope = scope

@@ -11,13 +11,13 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/script"
+	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // RunHook runs one lifecycle command for the task in dir. Its stdout is
 // discarded, since programs read ours.
-func (s *Store) RunHook(line spec.ShellLine, dir string, timeout time.Duration, stderr io.Writer) error {
+func (s *Store) RunHook(line runtimeconfig.ShellLine, dir string, timeout time.Duration, stderr io.Writer) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %v", timeout))

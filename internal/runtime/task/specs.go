@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // SpecDir holds the team's specs: a folder per layer, each with an index.md.
@@ -22,9 +22,9 @@ func (s *Store) SpecLayers(pkg string) []string {
 
 // SpecScope lists the packages whose specs are offered for a task, which may
 // be nil. A scope that names no known package offers all.
-func SpecScope(config spec.TaskConfig, t *Task) []string {
+func SpecScope(config runtimeconfig.Tasks, t *Task) []string {
 	scope := slices.Clone(config.Session.SpecScope)
-	if slices.Contains(scope, spec.ActiveTaskScope) {
+	if slices.Contains(scope, runtimeconfig.ActiveTaskScope) {
 		scope = append(scope, activePackage(config, t))
 	}
 	chosen := slices.DeleteFunc(config.PackageNames(), func(name string) bool { return !slices.Contains(scope, name) })
@@ -35,7 +35,7 @@ func SpecScope(config spec.TaskConfig, t *Task) []string {
 }
 
 // activePackage is the package of a task, which may be nil, else the default.
-func activePackage(config spec.TaskConfig, t *Task) string {
+func activePackage(config runtimeconfig.Tasks, t *Task) string {
 	if t == nil {
 		return config.DefaultPackage
 	}
@@ -44,7 +44,7 @@ func activePackage(config spec.TaskConfig, t *Task) string {
 
 // SpecIndexes lists the index files to offer for a task, which may be nil,
 // with the shared guides first.
-func (s *Store) SpecIndexes(config spec.TaskConfig, t *Task) []string {
+func (s *Store) SpecIndexes(config runtimeconfig.Tasks, t *Task) []string {
 	scope := SpecScope(config, t)
 	dirs := []string{guidesLayer}
 	for _, name := range s.SpecLayers("") {
@@ -67,7 +67,7 @@ func (s *Store) SpecIndexes(config spec.TaskConfig, t *Task) []string {
 
 // ChoosePackage returns the package to record: the one asked for, in the
 // config's spelling, else that of t (which may be nil), else the default.
-func ChoosePackage(config spec.TaskConfig, asked string, t *Task) (string, error) {
+func ChoosePackage(config runtimeconfig.Tasks, asked string, t *Task) (string, error) {
 	switch {
 	case asked == "" && len(config.Packages) == 0:
 		return "", nil

@@ -98,7 +98,8 @@ func (e *headerEntry) misread(value *yaml.Node) bool {
 func (e *headerEntry) parse(kind schemas.Kind, file string) (*yaml.Node, schemas.Diagnostics) {
 	at := schemas.Position{File: file, Line: e.line, Col: 1}
 	if e.key == "" {
-		return nil, schemas.Diagnostics{schemas.Errorf(at, "this header line has no key").WithHint(`write "key: value" at the start of the line`)}
+		return nil, schemas.Diagnostics{schemas.Errorf(at, "this header line has no key").
+			WithHint(`write "key: value" at the start of the line`)}
 	}
 	pair, problems := parseAt(file, e.key+": "+strings.Join(e.lines, "\n")+"\n", e.line)
 	if problems == nil && len(pair.Content) == 2 && !e.misread(pair.Content[1]) {
@@ -162,8 +163,9 @@ func (e *headerEntry) scalar(value string, column int) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value, Line: e.line, Column: column}
 }
 
-// LimitingKey returns the key that limits something which key is, or is a
-// near miss of. Passing over such a key would widen the item.
+// LimitingKey recognises the keys that limit an item, such as tools or paths,
+// and their misspellings. It returns the right spelling, or "". Ignoring such a
+// key would silently give the item more reach.
 func LimitingKey(kind schemas.Kind, key string) string {
 	limiting := []string{"platforms"}
 	switch kind {
@@ -182,7 +184,7 @@ func LimitingKey(kind schemas.Kind, key string) string {
 	}
 	// How other clients spell an agent's limits.
 	foreign := []string{"allowedtools", "readonly", "permission", "permissions", "excludedtools", "deniedtools"}
-	if kind == "agent" && slices.Contains(foreign, strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(key))) {
+	if kind == "agent" && slices.Contains(foreign, text.FoldName(key)) {
 		return "tools"
 	}
 	if nearest := schemas.Nearest(key, limiting); nearest != "" && strings.EqualFold(key[:1], nearest[:1]) {

@@ -3,7 +3,6 @@ package workflowmd
 import (
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -53,23 +52,13 @@ func (b *platformBlock) addresses(labels []string) bool {
 	})
 }
 
-// FoldName makes names equal that differ only in case, spaces, - and _.
-func FoldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if r == '-' || r == '_' || unicode.IsSpace(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, name)
-}
-
 type workflowParser struct {
 	Workflow
 	problems schemas.Diagnostics
 }
 
 // Parse reads the text of workflow.md. It reports only damage to the
-// file's blocks; Load makes the other checks.
+// file's blocks; Check makes the other checks.
 func Parse(source string) (*Workflow, schemas.Diagnostics) {
 	p := new(workflowParser)
 	lines := p.splitLines(strings.ReplaceAll(source, "\r", "\n"))
@@ -117,7 +106,8 @@ func (p *workflowParser) neverClosed(opener workflowLine, what, closer string) {
 }
 
 func neverClosed(opener workflowLine, what, closer string) schemas.Diagnostic {
-	return schemas.Errorf(opener.position(), "this %s is never closed", what).WithHint("end it with the line %s", text.Shorten(closer, 200))
+	return schemas.Errorf(opener.position(), "this %s is never closed", what).
+		WithHint("end it with the line %s", text.Shorten(closer, 200))
 }
 
 // openingFence returns the run of backticks or tildes with which a line opens
@@ -186,7 +176,7 @@ func platformMarker(line string) (labels []string, closing bool) {
 		return nil, false
 	}
 	for _, label := range text.SplitList(list) {
-		labels = append(labels, FoldName(label))
+		labels = append(labels, text.FoldName(label))
 	}
 	slices.Sort(labels)
 	return labels, closing
@@ -203,7 +193,7 @@ func stateTag(line string) (name, rest string, closing, ok bool) {
 	tag, rest, whole := strings.Cut(line[1:], "]")
 	tag, closing = strings.CutPrefix(tag, "/")
 	word, name, _ := strings.Cut(strings.Replace(tag, "：", ":", 1), ":")
-	return strings.TrimSpace(name), rest, closing, whole && FoldName(word) == FoldName(stateTagWord)
+	return strings.TrimSpace(name), rest, closing, whole && text.FoldName(word) == text.FoldName(stateTagWord)
 }
 
 // takeStates moves the state blocks out of lines, and returns what is left.
@@ -233,7 +223,7 @@ func (p *workflowParser) takeStates(lines Passage) (rest Passage) {
 		case !closing:
 			abandon()
 			open = &State{Name: name, tag: line}
-		case open != nil && FoldName(open.Name) == FoldName(name):
+		case open != nil && text.FoldName(open.Name) == text.FoldName(name):
 			p.States, open = append(p.States, *open), nil
 		case open != nil:
 			abandon()
@@ -253,5 +243,5 @@ func cutClosingTag(s, name string) (body string, found bool) {
 		return "", false
 	}
 	closed, after, _, isTag := stateTag(s[start:])
-	return s[:start], isTag && after == "" && FoldName(closed) == FoldName(name)
+	return s[:start], isTag && after == "" && text.FoldName(closed) == text.FoldName(name)
 }

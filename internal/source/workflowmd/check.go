@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
 )
@@ -76,7 +77,7 @@ func (w *Workflow) checkRepeats() (problems schemas.Diagnostics) {
 	}
 	seen := map[definition]int{}
 	define := func(what, name string, line workflowLine, hint string) {
-		key := definition{what, FoldName(name), line.block}
+		key := definition{what, text.FoldName(name), line.block}
 		if first, repeated := seen[key]; repeated {
 			problems.Add(schemas.Warnf(line.position(), "%s %q is also defined on line %d", what, name, first).WithHint("%s", hint))
 		}
@@ -128,36 +129,38 @@ func (w *Workflow) indexEntries() (entries []indexEntry) {
 // steps of a phase, or no phases at all, but what it lists must be complete.
 func (w *Workflow) checkIndex() (problems schemas.Diagnostics) {
 	if w.Index == nil {
-		problems.Add(schemas.Warnf(schemas.FileStart(trellisdir.Workflow), "there is no Phase Index, so a new conversation gets no outline").
-			WithHint("add the heading ## Phase Index"))
+		problems.Add(
+			schemas.Warnf(schemas.FileStart(trellisdir.Workflow), "there is no Phase Index, so a new conversation gets no outline").
+				WithHint("add the heading ## Phase Index"),
+		)
 		return problems
 	}
 	entries := w.indexEntries()
 	listed, defined := map[string]bool{}, map[string]bool{}
 	for _, entry := range entries {
-		id := FoldName(entry.id)
+		id := text.FoldName(entry.id)
 		listed[id], listed[phaseOfStep(id)] = true, true
 	}
 	require := func(what, id string, line workflowLine) {
-		if !listed[FoldName(id)] {
+		if !listed[text.FoldName(id)] {
 			problems.Add(Misleading(line.position(), "%s %s is not in the Phase Index", what, id).WithHint("list it there"))
 		}
 	}
 	for _, phase := range w.Phases {
-		defined[FoldName(phase.ID)] = true
-		someListed := slices.ContainsFunc(phase.Steps, func(step Step) bool { return listed[FoldName(step.ID)] })
+		defined[text.FoldName(phase.ID)] = true
+		someListed := slices.ContainsFunc(phase.Steps, func(step Step) bool { return listed[text.FoldName(step.ID)] })
 		if entries != nil && !someListed {
 			require("phase", phase.ID, phase.Text[0])
 		}
 		for _, step := range phase.Steps {
-			defined[FoldName(step.ID)], defined[FoldName(phaseOfStep(step.ID))] = true, true
+			defined[text.FoldName(step.ID)], defined[text.FoldName(phaseOfStep(step.ID))] = true, true
 			if someListed {
 				require("step", step.ID, step.Text[0])
 			}
 		}
 	}
 	for _, entry := range entries {
-		if w.Phases != nil && !defined[FoldName(entry.id)] {
+		if w.Phases != nil && !defined[text.FoldName(entry.id)] {
 			problems.Add(entry.undefined())
 		}
 	}

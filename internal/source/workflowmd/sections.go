@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // Heading levels carry meaning in workflow.md.
@@ -60,7 +62,7 @@ func (p *workflowParser) readSections(lines Passage) {
 		if level == 0 {
 			continue
 		}
-		switch folded := FoldName(title); {
+		switch folded := text.FoldName(title); {
 		case strings.HasPrefix(folded, indexTitle) && level <= phaseLevel && p.Index == nil:
 			p.Index = lines[i:].until(startsPhaseLevel)
 		case hasAnyPrefix(folded, routingTitle, excusesTitle, commandsTitle):
@@ -176,7 +178,10 @@ func (p *workflowParser) readRoutes(section Passage) {
 			header = cells
 			continue
 		}
-		column := slices.IndexFunc(header[:min(len(header), len(cells))], func(title string) bool { return FoldName(title) == "skill" })
+		column := slices.IndexFunc(
+			header[:min(len(header), len(cells))],
+			func(title string) bool { return text.FoldName(title) == "skill" },
+		)
 		if column < 0 {
 			column = len(cells) - 1
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -20,7 +21,7 @@ type Workflow struct {
 	// Index is the "## Phase Index" section, without its state blocks.
 	Index Passage
 	// Guides are the sections outside the index that a new conversation gets
-	// with it: routing, the excuses and the command table.
+	// with it: the skill routing, the reasons not to skip skills, and the task commands.
 	Guides []Passage
 	Phases []Phase
 	Routes []Route
@@ -82,8 +83,8 @@ const inlineLabel = "inline"
 func (a Audience) labels() []string { return append(a.ownLabels(), a.mode()) }
 
 func (a Audience) ownLabels() []string {
-	name := FoldName(a.Platform)
-	return []string{name, FoldName(a.Title), name + a.mode(), name + "code", name + "cli", name + "agent"}
+	name := text.FoldName(a.Platform)
+	return []string{name, text.FoldName(a.Title), name + a.mode(), name + "code", name + "cli", name + "agent"}
 }
 
 func (a Audience) mode() string {
@@ -96,7 +97,7 @@ func (a Audience) mode() string {
 // Called reports whether name is one of the platform's own labels, and returns
 // the audience that it means: "codex-inline" also chooses the dispatch.
 func (a Audience) Called(name string) (Audience, bool) {
-	name = FoldName(name)
+	name = text.FoldName(name)
 	for _, inline := range []bool{a.Inline, false, true} {
 		a.Inline = inline
 		if slices.Contains(a.ownLabels(), name) {
@@ -134,13 +135,13 @@ func (p Passage) For(audience Audience) string {
 // State returns the block for a status. An inline platform prefers the block
 // named STATUS-inline, and of two blocks with one name the later wins.
 func (w *Workflow) State(status string, audience Audience) (State, bool) {
-	names, sees := []string{FoldName(status)}, audience.filter()
+	names, sees := []string{text.FoldName(status)}, audience.filter()
 	if audience.Inline {
 		names = []string{names[0] + inlineLabel, names[0]}
 	}
 	for _, name := range names {
 		for _, state := range slices.Backward(w.States) {
-			if FoldName(state.Name) == name && sees(state.tag) {
+			if text.FoldName(state.Name) == name && sees(state.tag) {
 				return state, true
 			}
 		}

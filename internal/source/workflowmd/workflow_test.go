@@ -113,7 +113,7 @@ func workflowFindings(source string) []string {
 	var findings []string
 	for _, d := range problems.Sorted() {
 		if d.FailsValidation {
-			d.Severity = "Misleading"
+			d.Severity = "misleading"
 		}
 		findings = append(findings, fmt.Sprintf("%d %s: %s; %s", d.Line, d.Severity, d.Message, d.Hint))
 	}
@@ -143,15 +143,15 @@ func TestWorkflowChecks(t *testing.T) {
 		},
 		"out of step": {
 			[]string{"### Phase 1", "- 1.1 A", "- 1.2 B", "### Phase 2", "### Phase 3", "## Phase 1", "#### 1.1 A", "#### 1.3 C", "## Phase 2", "#### 2.1 D", "## Phase 4"},
-			[]string{"4 Misleading: the Phase Index lists step 1.2", "6 Misleading: the Phase Index lists phase 3", "9 Misleading: step 1.3 is not in", "12 Misleading: phase 4 is not in"},
+			[]string{"4 misleading: the Phase Index lists step 1.2", "6 misleading: the Phase Index lists phase 3", "9 misleading: step 1.3 is not in", "12 misleading: phase 4 is not in"},
 		},
 		"index alone": {[]string{"### Phase 1: Plan", "### Phase 2: Execute"}, nil},
 		"branches":    {[]string{"### Phase 1", "- 1A.1 A", "- 1B.1 B", "## Phase 1", "#### 1A.1 A", "#### 1B.1 B"}, nil},
 		"routes": {
 			[]string{"### Skill Routing", "| Intent | Skill |", "| --- | --- |", "| a | trellis-chek |", "| b | Use `trellis-implement`, then `/trellis:finish-work` |",
 				"| c | ask the user |", "| 写测试 | test-plan |", "| d | trellis-test-plan |", "| e | trellis-by-hand |", "| f | plugin:tdd |", "| g | the client's review |"},
-			[]string{`5 Misleading: this routes to "trellis-chek", but the source has no such skill; did you mean "trellis-check"?`,
-				`8 Misleading: this routes to "test-plan"`, "9 Misleading: this routes", "10 warning: this routes"},
+			[]string{`5 misleading: this routes to "trellis-chek", but the source has no such skill; did you mean "trellis-check"?`,
+				`8 misleading: this routes to "test-plan"`, "9 misleading: this routes", "10 warning: this routes"},
 		},
 	} {
 		got := workflowFindings("## Phase Index\n" + workflowText(c.lines...))

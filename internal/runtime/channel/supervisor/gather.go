@@ -12,9 +12,9 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // The sizes of a worker's context, in bytes.
@@ -59,7 +59,7 @@ func (p *planner) gather() *gathering {
 	return g
 }
 
-func newGathering(dir, root string, config spec.ChannelConfig) *gathering {
+func newGathering(dir, root string, config runtimeconfig.Channel) *gathering {
 	g := &gathering{dir: dir, root: root, trusted: []string{root}, seen: map[string]bool{}}
 	for _, folder := range slices.Concat(config.TrustedContextDirs, filepath.SplitList(os.Getenv(task.TrustedVariable))) {
 		if target, err := filepath.EvalSymlinks(under(root, folder)); err == nil {

@@ -1,4 +1,4 @@
-package spec
+package usertemplate
 
 import (
 	"fmt"
@@ -125,7 +125,7 @@ func productOfSizes(args []reflect.Value) float64 {
 	return sizes[len(sizes)-1] * sizes[len(sizes)-2]
 }
 
-// charge counts a value's whole size, and reports whether the run may go on.
+// charge adds up a value's whole size, and reports whether the run may go on.
 func (r *templateRun) charge(value reflect.Value, depth int) bool {
 	r.bytes += 16
 	switch value.Kind() {

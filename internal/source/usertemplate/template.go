@@ -1,4 +1,6 @@
-package spec
+// Package usertemplate runs the templates that users write. They get only
+// functions whose result is the same on every machine, and limits on time and memory.
+package usertemplate
 
 import (
 	"encoding/json"
@@ -13,6 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
+	"gopkg.in/yaml.v3"
 )
 
 // Limits on one run of a .md.tmpl source. Its output may reach MaxTextBytes.
@@ -23,10 +26,11 @@ const (
 	maxTemplateBytes = 128 << 20
 )
 
-const templateExtension = ".tmpl"
+// Extension marks a source file as a template.
+const Extension = ".tmpl"
 
-// templateData is the dot of a source template.
-type templateData struct {
+// Data is the dot of a source template.
+type Data struct {
 	Vars any
 	// Command is how prompts should call this program.
 	Command string
@@ -34,20 +38,41 @@ type templateData struct {
 }
 
 // Platform is the name of the platform that the text is for.
-func (d templateData) Platform() string {
+func (d Data) Platform() string {
 	d.run.readPlatform = true
 	return d.run.platform
 }
 
-// A templateRun is one execution of a source template with its includes.
+// A Source is a .md.tmpl file with the settings that it can read.
+type Source struct {
+	Folder     trellisdir.Source // where the file and its includes are
+	Path, Text string
+	Vars       *yaml.Node // the config's vars, or nil
+	Command    string
+}
+
+// Run returns the text for a platform, as far as it got, and reports whether
+// the template asked which platform that is.
+func (s Source) Run(platform string) (text string, readPlatform bool, problems schemas.Diagnostics) {
+	run := &templateRun{source: s.Folder, platform: platform}
+	run.dot = func() any {
+		data := Data{Vars: map[string]any{}, Command: s.Command, run: run}
+		if s.Vars != nil {
+			data.Vars = withIntegers(schemas.Value(s.Vars)) // a copy, since Sprig's set changes a map
+		}
+		return data
+	}
+	text, problems = run.execute(s.Path, s.Text)
+	return text, run.readPlatform, problems
+}
+
+// A templateRun is one execution of a template with its includes.
 type templateRun struct {
 	source       trellisdir.Source
-	config       *Config
+	dot          func() any
+	extra        template.FuncMap
 	platform     string
 	readPlatform bool
-	// data and extra are the dot and the further functions of a platform's template.
-	data  any
-	extra template.FuncMap
 
 	steps, bytes, depth int
 }
@@ -77,21 +102,10 @@ func (r *templateRun) run(name, text string) (string, error) {
 	return output.String(), err
 }
 
-func (r *templateRun) dot() any {
-	if r.data != nil {
-		return r.data
-	}
-	data := templateData{Vars: map[string]any{}, Command: r.config.Runtime.Command, run: r}
-	if vars := r.config.Document.Find("vars"); vars != nil {
-		data.Vars = withIntegers(schemas.Value(vars)) // a copy, since Sprig's set changes a map
-	}
-	return data
-}
-
-// RunTemplate runs a project's own template on data, with the functions and
-// limits of a source template, less include and plus extra.
-func RunTemplate(file, text string, extra template.FuncMap, data any) (string, schemas.Diagnostics) {
-	run := templateRun{source: trellisdir.Source{Dir: path.Dir(file)}, data: data, extra: extra}
+// Run runs a platform's template on data. It has the functions and limits of a
+// source template, and those in extra, but cannot include files.
+func Run(file, text string, extra template.FuncMap, data any) (string, schemas.Diagnostics) {
+	run := templateRun{source: trellisdir.Source{Dir: path.Dir(file)}, dot: func() any { return data }, extra: extra}
 	return run.execute(path.Base(file), text)
 }
 
@@ -151,7 +165,7 @@ func (r *templateRun) include(name string, _ ...any) (string, error) {
 		return "", err
 	}
 	text, problems := schemas.DecodeText(r.source.Dir+"/"+name, data)
-	if problems != nil || !strings.HasSuffix(name, templateExtension) {
+	if problems != nil || !strings.HasSuffix(name, Extension) {
 		return text, problems.Err()
 	}
 	return r.run(name, text)

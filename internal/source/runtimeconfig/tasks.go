@@ -1,4 +1,6 @@
-package spec
+// Package runtimeconfig holds the parts of config.yaml that only tasks, journals
+// and channels read.
+package runtimeconfig
 
 import (
 	"cmp"
@@ -13,8 +15,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// TaskConfig holds the top-level settings of tasks, journals and context.
-type TaskConfig struct {
+// Tasks holds the top-level settings of tasks, journals and context.
+type Tasks struct {
 	// AutoCommit commits what archiving a task or writing the journal changed.
 	AutoCommit      bool           `yaml:"session_auto_commit"`
 	CommitMessage   string         `yaml:"session_commit_message"`
@@ -85,11 +87,11 @@ type SessionConfig struct {
 const ActiveTaskScope = "active_task"
 
 // PackageNames lists the packages, sorted.
-func (c TaskConfig) PackageNames() []string { return slices.Sorted(maps.Keys(c.Packages)) }
+func (c Tasks) PackageNames() []string { return slices.Sorted(maps.Keys(c.Packages)) }
 
 // PackageCalled returns a package's name in the config's spelling, or says that
 // there is none. No name is no package.
-func (c TaskConfig) PackageCalled(name string) (string, error) {
+func (c Tasks) PackageCalled(name string) (string, error) {
 	if _, exact := c.Packages[name]; exact || name == "" {
 		return name, nil
 	}
@@ -100,8 +102,8 @@ func (c TaskConfig) PackageCalled(name string) (string, error) {
 	return name, fmt.Errorf("unknown package %q; %s lists: %s", name, trellisdir.Config, cmp.Or(strings.Join(names, ", "), "none"))
 }
 
-// resolvePackages spells the settings that name a package as packages does.
-func (c *TaskConfig) resolvePackages(doc *schemas.Document) (problems schemas.Diagnostics) {
+// ResolvePackages spells the settings that name a package as packages does.
+func (c *Tasks) ResolvePackages(doc *schemas.Document) (problems schemas.Diagnostics) {
 	resolve := func(name *string, path ...string) {
 		var err error
 		if *name, err = c.PackageCalled(*name); err != nil && len(c.Packages) > 0 {
@@ -119,8 +121,9 @@ func (c *TaskConfig) resolvePackages(doc *schemas.Document) (problems schemas.Di
 	return problems
 }
 
-func defaultTaskConfig() TaskConfig {
-	return TaskConfig{
+// DefaultTasks returns the settings of a config that has none.
+func DefaultTasks() Tasks {
+	return Tasks{
 		AutoCommit:      true,
 		CommitMessage:   "chore: record journal",
 		MaxJournalLines: 2000,

@@ -1,7 +1,7 @@
-package spec
+package runtimeconfig
 
-// ChannelConfig holds the settings under "channel".
-type ChannelConfig struct {
+// Channel holds the settings under "channel".
+type Channel struct {
 	WorkerGuard WorkerGuard `yaml:"worker_guard"`
 	// TrustedContextDirs lie outside the project and may hold workers' context.
 	TrustedContextDirs []string `yaml:"trusted_context_dirs"`
@@ -16,6 +16,7 @@ type WorkerGuard struct {
 	MaxLiveWorkers int    `yaml:"max_live_workers"`
 }
 
-func defaultChannelConfig() ChannelConfig {
-	return ChannelConfig{WorkerGuard: WorkerGuard{IdleTimeout: "5m", MaxLiveWorkers: 6}, TrustLinks: true}
+// DefaultChannel returns the settings of a config that has none.
+func DefaultChannel() Channel {
+	return Channel{WorkerGuard: WorkerGuard{IdleTimeout: "5m", MaxLiveWorkers: 6}, TrustLinks: true}
 }
