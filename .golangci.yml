@@ -3,12 +3,51 @@ run:
   build-tags: [conformance]
 linters:
   default: standard
-  enable: [depguard, errorlint, gocognit, misspell, nolintlint, revive, unconvert, usestdlibvars]
+  enable: [depguard, errorlint, forbidigo, gocognit, gocyclo, misspell, nolintlint, revive, unconvert, usestdlibvars]
   settings:
     gocognit:
       min-complexity: 30
+    # These two apply to cmd only; see the exclusions.
+    gocyclo:
+      min-complexity: 15
+    forbidigo:
+      analyze-types: true
+      forbid:
+        - pattern: ^os\.(WriteFile|Create.*|OpenFile|OpenRoot|Mkdir.*|Remove.*|Rename|Chmod|Symlink|Link|Truncate|Setenv)$
+          msg: cmd changes nothing itself; call the package that owns the idea
+        - pattern: ^(os\.(ReadFile|ReadDir|L?[sS]tat|StartProcess)|filepath\.(Walk.*|Glob))$
+          msg: cmd looks at no files itself; call the package that owns the idea
     depguard:
       rules:
+        cmd:
+          files:
+            - "**/cmd/trellis-gen/*.go"
+            - "!$test"
+          deny:
+            - pkg: os/exec
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: net
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/trellis-gen/trellis-gen/internal/fsx
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/trellis-gen/trellis-gen/internal/git
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/trellis-gen/trellis-gen/internal/format/lock
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/trellis-gen/trellis-gen/internal/format/merge
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/trellis-gen/trellis-gen/internal/format/block
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/trellis-gen/trellis-gen/internal/policy
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/trellis-gen/trellis-gen/internal/runtime/script
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/gofrs/flock
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: github.com/BurntSushi/toml
+              desc: cmd holds flags, help, printing and exit codes, and no logic
+            - pkg: gopkg.in/yaml.v3
+              desc: cmd holds flags, help, printing and exit codes, and no logic
         # Imports point one way: schemas <- spec <- platforms <- generators <- cmd.
         schemas:
           files:
@@ -55,6 +94,11 @@ linters:
               desc: the compiler and the shared packages never import the runtime
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - linters: [forbidigo, gocyclo]
+        path-except: ^cmd/
+      - linters: [forbidigo, gocyclo]
+        path: _test\.go$
 issues:
   max-issues-per-linter: 0
   max-same-issues: 0

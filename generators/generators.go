@@ -8,6 +8,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/plan"
 	"github.com/trellis-gen/trellis-gen/generators/internal/render"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -49,6 +50,9 @@ const (
 // OutputRevision is raised whenever the same source gives other bytes.
 const OutputRevision = output.Revision
 
+// LockFile is the committed record of what was generated, from the project root.
+const LockFile = lock.File
+
 // What NewPlan takes and returns.
 type (
 	// Options say which files of the team a run may replace.
@@ -72,6 +76,10 @@ const (
 
 // ErrConflicts means that a plan was not applied, because of its Conflicts.
 var ErrConflicts = plan.ErrConflicts
+
+// ErrUnfinishedImport means that a plan was not applied, because an import of
+// the project was interrupted. The generate and import commands finish it.
+var ErrUnfinishedImport = plan.ErrUnfinishedImport
 
 // Render compiles a project for the enabled platforms. The output is usable
 // only if no diagnostic is an error.

@@ -79,9 +79,30 @@ func (p *Project) checkPlatforms() schemas.Diagnostics {
 func (p *Project) Plan() (*Plan, error) { return plan.New(p.Root, p.Output, p.options) }
 
 // Generate plans and applies, while no other run can. If the plan has
-// conflicts it is returned with ErrConflicts, and nothing is written.
+// conflicts it is returned with ErrConflicts, and nothing is written. Nor is
+// anything written with ErrUnfinishedImport.
 func (p *Project) Generate() (*Plan, error) { return plan.Run(p.Root, p.Output, p.options) }
 
 // Clean removes all that was generated in the project at root, and the lock.
 // It does not read the source, which may be invalid.
 func Clean(root string, options Options) (*Plan, error) { return plan.Run(root, nil, options) }
+
+// Outdated lists the generated files of the project at root that do not match
+// its source. It writes nothing.
+func Outdated(root string) (paths []string, err error) {
+	project, err := Open(root, Options{})
+	if err != nil {
+		return nil, err
+	}
+	planned, err := project.Plan()
+	if err != nil {
+		return nil, err
+	}
+	for _, change := range planned.Changes {
+		paths = append(paths, change.Path)
+	}
+	for _, conflict := range planned.Conflicts {
+		paths = append(paths, conflict.Path)
+	}
+	return paths, nil
+}

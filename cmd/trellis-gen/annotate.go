@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -17,7 +18,7 @@ func annotate(d schemas.Diagnostic) {
 		return
 	}
 	file := d.File
-	if root, err := projectRoot(); err == nil {
+	if root, err := workdir.Project(); err == nil {
 		if inWorkspace, err := filepath.Rel(os.Getenv("GITHUB_WORKSPACE"), filepath.Join(root, file)); err == nil {
 			file = filepath.ToSlash(inWorkspace)
 		}

@@ -1,18 +1,13 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
-	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/supervisor"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
 func newChannelCommand() *cobra.Command {
@@ -44,7 +39,7 @@ func inStore(cmd *cobra.Command, dir *string, run func(store *channel.Store, arg
 		if err != nil {
 			return err
 		}
-		return explainUnwritable(run(store, args), store.Root)
+		return supervisor.ExplainUnwritable(run(store, args), store.Root)
 	}
 }
 
@@ -64,22 +59,6 @@ func onChannel(cmd *cobra.Command, run func(c channel.Channel, args []string) er
 
 func channelWarner(cmd *cobra.Command) func(string) {
 	return func(warning string) { fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Printable(warning)) }
-}
-
-// explainUnwritable names the setting that an agent's sandbox lacks.
-func explainUnwritable(err error, root string) error {
-	failed, ok := errors.AsType[*fs.PathError](err)
-	if !ok || !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) ||
-		!strings.HasPrefix(failed.Path, root) && !strings.HasPrefix(root, failed.Path) {
-		return err
-	}
-	advice := "Channels are kept in " + root + ". If you run in a sandbox, ask the user to let it write there:"
-	for _, platform := range supervisor.Providers(platforms.Open(nil)) {
-		if grant := platform.Worker.GrantWrite; grant != "" {
-			advice += fmt.Sprintf("\n  %s: %s", platform.Title, strings.ReplaceAll(grant, "{dir}", root))
-		}
-	}
-	return fmt.Errorf("%w\n%s\nOr set %s to a folder that it can write", err, advice, channel.EnvRoot)
 }
 
 // printEvent makes a command's result of the event that it wrote.

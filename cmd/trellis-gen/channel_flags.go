@@ -3,69 +3,25 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/supervisor"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
-
-// pickChoice reads a word that is one of the choices, in any letter case.
-func pickChoice[T ~string](what, word string, choices []T) (T, error) {
-	i := slices.IndexFunc(choices, func(choice T) bool { return strings.EqualFold(string(choice), word) })
-	if i < 0 {
-		return "", unknownName(what, word, choiceNames(choices))
-	}
-	return choices[i], nil
-}
-
-func choiceNames[T ~string](choices []T) []string {
-	names := make([]string, len(choices))
-	for i, choice := range choices {
-		names[i] = string(choice)
-	}
-	return names
-}
-
-// choiceFlag adds a flag whose help and completion list its choices.
-func choiceFlag[T ~string](cmd *cobra.Command, into *T, name, usage string, choices ...T) {
-	names := choiceNames(choices)
-	cmd.Flags().Func(name, usage+": "+strings.Join(names, ", "), func(word string) (err error) {
-		*into, err = pickChoice("value", word, choices)
-		return err
-	})
-	completeFlag(cmd, name, func([]string) []string { return names })
-}
 
 func scopeFlag(cmd *cobra.Command, usage string) *channel.Scope {
 	scope := new(channel.Scope)
 	choiceFlag(cmd, scope, "scope", usage, channel.ProjectScope, channel.GlobalScope)
 	return scope
-}
-
-// csvFlag adds a flag that takes names between commas. An empty value gives
-// an empty list rather than nil.
-func csvFlag(cmd *cobra.Command, into *[]string, name, usage string) {
-	cmd.Flags().Func(name, usage, func(list string) error {
-		*into = append([]string{}, *into...)
-		for _, item := range text.SplitList(list) {
-			if !slices.Contains(*into, item) {
-				*into = append(*into, item)
-			}
-		}
-		return nil
-	})
 }
 
 func durationFlag(cmd *cobra.Command, name, usage string, set func(time.Duration)) {
@@ -82,11 +38,6 @@ func withinLimit(ctx context.Context, limit time.Duration) (context.Context, con
 		return context.WithCancel(ctx)
 	}
 	return context.WithTimeout(ctx, limit)
-}
-
-func requiredFlag(cmd *cobra.Command, into *string, name, usage string) {
-	cmd.Flags().StringVar(into, name, "", usage+" (required)")
-	_ = cmd.MarkFlagRequired(name) // it exists
 }
 
 func filterFlags(cmd *cobra.Command, filter *channel.Filter) {
@@ -139,21 +90,7 @@ func (b *messageBody) read(cmd *cobra.Command, args []string) (string, error) {
 	default:
 		return "", nil
 	}
-	data, err := io.ReadAll(io.LimitReader(source, eventlog.MaxTextBytes+1))
-	if err != nil {
-		return "", err
-	}
-	if len(data) > eventlog.MaxTextBytes {
-		return "", eventlog.ErrTooLarge
-	}
-	body, err := text.Decode(data)
-	if err != nil {
-		return "", fmt.Errorf("the message: %w", err)
-	}
-	if body = strings.TrimRightFunc(body, unicode.IsSpace); body == "" {
-		return "", exit.Errorf(exit.Usage, "the message is empty")
-	}
-	return body, nil
+	return channel.ReadText(source)
 }
 
 func (b *messageBody) require(cmd *cobra.Command, args []string) (string, error) {
@@ -162,12 +99,6 @@ func (b *messageBody) require(cmd *cobra.Command, args []string) (string, error)
 		err = usageError(cmd, errors.New("there is no message: give its text, a file or --stdin"))
 	}
 	return body, err
-}
-
-func completeFlag(cmd *cobra.Command, name string, choices func(args []string) []string) {
-	_ = cmd.RegisterFlagCompletionFunc(name, func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		return choices(args), cobra.ShellCompDirectiveNoFileComp
-	}) // the flag exists
 }
 
 // completeChannels offers channels first, and then what the command takes.
@@ -198,7 +129,7 @@ func runningWorkerNames(args []string) (names []string) {
 }
 
 func workerAgentNames([]string) []string {
-	root, err := projectRoot()
+	root, err := workdir.Project()
 	if err != nil {
 		return nil
 	}
@@ -207,7 +138,7 @@ func workerAgentNames([]string) []string {
 }
 
 func workerProviderNames([]string) []string {
-	if root, err := projectRoot(); err == nil {
+	if root, err := workdir.Project(); err == nil {
 		return supervisor.ProviderNames(platforms.Open(os.DirFS(root)))
 	}
 	return supervisor.ProviderNames(platforms.Open(nil))

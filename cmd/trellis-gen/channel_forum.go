@@ -1,9 +1,7 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -66,17 +64,6 @@ func printBoard(cmd *cobra.Command, c channel.Channel, status string, raw bool) 
 		return printJSONLines(cmd.OutOrStdout(), threads)
 	}
 	view.Board(cmd.OutOrStdout(), threads)
-	return nil
-}
-
-func printJSONLines[T any](out io.Writer, values []T) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetEscapeHTML(false)
-	for _, value := range values {
-		if err := encoder.Encode(value); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

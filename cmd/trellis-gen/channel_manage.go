@@ -132,25 +132,12 @@ func newChannelPruneCommand() *cobra.Command {
 	yes := flags.Bool("yes", false, "delete, rather than preview")
 	dryRun := flags.Bool("dry-run", false, "preview, even with --yes")
 	cmd.MarkFlagsMutuallyExclusive("all", "empty", "ephemeral", "idle")
-	inStore(cmd, new(string), func(store *channel.Store, _ []string) (err error) {
+	inStore(cmd, new(string), func(store *channel.Store, _ []string) error {
 		if !slices.ContainsFunc([]string{"all", "empty", "ephemeral", "idle"}, flags.Changed) {
 			channelWarner(cmd)("select channels with --all, --empty, --ephemeral or --idle")
 		}
-		out, remove, count := cmd.OutOrStdout(), *yes && !*dryRun, 0
-		for _, info := range store.List(reach()) {
-			reason := selector.Reason(info)
-			if reason == "" {
-				continue
-			}
-			if remove {
-				if failure := info.Channel.Remove(); failure != nil {
-					err = errors.Join(err, failure)
-					continue
-				}
-			}
-			view.Pruned(out, info, reason)
-			count++
-		}
+		out, remove := cmd.OutOrStdout(), *yes && !*dryRun
+		count, err := store.Prune(reach(), selector, remove, func(info channel.Info, reason string) { view.Pruned(out, info, reason) })
 		switch {
 		case count == 0:
 			fmt.Fprintln(out, "(nothing to prune)")

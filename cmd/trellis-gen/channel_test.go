@@ -5,6 +5,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/supervisor"
 )
 
 func TestUnwritableChannelFolderNamesTheSetting(t *testing.T) {
@@ -19,7 +21,7 @@ func TestUnwritableChannelFolderNamesTheSetting(t *testing.T) {
 		{"brief.md", fs.ErrPermission, false},
 		{root + "/p", syscall.ENOSPC, false},
 	} {
-		message := explainUnwritable(&fs.PathError{Op: "open", Path: test.path, Err: test.cause}, root).Error()
+		message := supervisor.ExplainUnwritable(&fs.PathError{Op: "open", Path: test.path, Err: test.cause}, root).Error()
 		if strings.Contains(message, `add "`+root+`" to sandbox_workspace_write.writable_roots`) != test.advised {
 			t.Errorf("%s: %s", test.path, message)
 		}

@@ -4,25 +4,23 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/supervisor"
 )
 
 // workerFlags adds the flags that spawn and run share.
 func workerFlags(cmd *cobra.Command, request *supervisor.Request) {
-	request.Outdated = outdatedOutputs
+	request.Outdated = generators.Outdated
 	flags := cmd.Flags()
 	flags.StringVar(&request.Provider, "provider", "", "the `PLATFORM` whose client does the work; by default the agent's")
 	flags.StringVar(&request.Agent, "agent", "", "the project's `AGENT` whose role, model and tool limits the worker takes")
@@ -35,25 +33,6 @@ func workerFlags(cmd *cobra.Command, request *supervisor.Request) {
 	choiceFlag(cmd, &request.Sandbox, "sandbox", "the worker's `SANDBOX`, by default the first", provider.WorkspaceWrite, provider.ReadOnly, provider.FullAccess)
 	completeFlag(cmd, "provider", workerProviderNames)
 	completeFlag(cmd, "agent", workerAgentNames)
-}
-
-// outdatedOutputs lists the generated files that do not match the source.
-func outdatedOutputs(root string) (paths []string, err error) {
-	project, err := generators.Open(root, generators.Options{})
-	if err != nil {
-		return nil, err
-	}
-	plan, err := project.Plan()
-	if err != nil {
-		return nil, err
-	}
-	for _, change := range plan.Changes {
-		paths = append(paths, change.Path)
-	}
-	for _, conflict := range plan.Conflicts {
-		paths = append(paths, conflict.Path)
-	}
-	return paths, nil
 }
 
 // untilSignal ends at a signal, so that a command can stop the worker that it began.
@@ -122,23 +101,11 @@ for inspection on failure.`,
 		if err != nil {
 			return err
 		}
-		name := append(args, fmt.Sprintf("run-%08x", rand.Uint32()))[0]
-		plan, err := supervisor.Prepare(request, supervisor.Setting{Name: name}, channelWarner(cmd))
-		if err != nil {
-			return err
-		}
-		c, err := store.Create(name, eventlog.Event{By: request.By, Ephemeral: true, Meta: json.RawMessage(`{"trellis":{"createMode":"run"}}`)}, false)
-		if err != nil {
-			return err
-		}
 		ctx, cancel := untilSignal(cmd)
 		defer cancel()
-		answer, err := plan.Ask(ctx, c, question)
-		if err != nil {
-			return fmt.Errorf("%w\nThe channel is kept at %s", err, c.Dir)
-		}
-		printAnswer(cmd.OutOrStdout(), answer)
-		return c.Remove()
+		return supervisor.RunOnce(ctx, store, strings.Join(args, ""), request, question, func(answer string) {
+			printAnswer(cmd.OutOrStdout(), answer)
+		})
 	})
 	return cmd
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 )
 
 func newCleanCommand() *cobra.Command {
@@ -18,7 +19,7 @@ and anything that was edited by hand, stay.`,
 		Example: "  trellis-gen clean --dry-run",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			root, err := projectRoot()
+			root, err := workdir.Project()
 			if err != nil {
 				return err
 			}

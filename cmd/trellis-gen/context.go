@@ -4,6 +4,7 @@ import (
 	"io"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/overview"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
@@ -36,7 +37,7 @@ func newContextCommand() *cobra.Command {
 	cmd.Flags().StringVar(&options.step, "step", "", "print the workflow's step `ID`; implies --mode phase")
 	cmd.Flags().StringVar(&options.platform, "platform", "", "keep only the workflow's text for `PLATFORM` (default: the conversation's)")
 	cmd.Flags().BoolVarP(&options.asJSON, "json", "j", false, "print JSON")
-	_ = cmd.RegisterFlagCompletionFunc("mode", cobra.FixedCompletions(contextModes, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	completeFlag(cmd, "mode", func([]string) []string { return contextModes })
 	acceptFlagPrefixes(cmd)
 	cmd.AddCommand(newContextSessionCommand(), newContextAgentCommand())
 	return cmd
@@ -46,11 +47,11 @@ func (r taskRun) context(options contextOptions) error {
 	if options.mode == "phase" || options.mode == "default" && options.step != "" {
 		return r.phase(options)
 	}
-	config, err := r.config()
+	config, err := r.Config()
 	if err != nil {
 		return err
 	}
-	project := overview.Project{Store: r.Store, Config: config, Developer: journal.Developer(r.Root), Current: r.Current(r.session)}
+	project := overview.Project{Store: r.Store, Config: config, Developer: journal.Developer(r.Root), Current: r.Current(r.Session)}
 	var report overview.Report
 	switch options.mode {
 	case "default":
@@ -60,7 +61,7 @@ func (r taskRun) context(options contextOptions) error {
 	case "packages":
 		report = project.Packages()
 	default:
-		return unknownName("mode", options.mode, contextModes)
+		return exit.UnknownName("mode", options.mode, contextModes)
 	}
 	if options.asJSON {
 		return printJSON(r.out, report)
@@ -70,7 +71,7 @@ func (r taskRun) context(options contextOptions) error {
 }
 
 func (r taskRun) phase(options contextOptions) error {
-	excerpt, err := workflow.Join(r.Root, r.session).Lookup(options.step, options.platform)
+	excerpt, err := workflow.Join(r.Root, r.Session).Lookup(options.step, options.platform)
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func newContextSessionCommand() *cobra.Command {
 		Example: "  trellis-gen context session",
 		Args:    cobra.NoArgs,
 		RunE: withTasks(func(r taskRun, _ []string) error {
-			opening, err := workflow.Join(r.Root, r.session).Opening(0)
+			opening, err := workflow.Join(r.Root, r.Session).Opening(0)
 			if err == nil {
 				r.say("%s", opening)
 			}
@@ -109,7 +110,7 @@ func newContextAgentCommand() *cobra.Command {
   trellis-gen context agent trellis-check --task fix-login`,
 		Args: cobra.ExactArgs(1),
 		RunE: withTasks(func(r taskRun, args []string) error {
-			files, err := workflow.Join(r.Root, r.session).AgentContext(args[0], ref)
+			files, err := workflow.Join(r.Root, r.Session).AgentContext(args[0], ref)
 			if err == nil {
 				r.say("%s", files)
 			}

@@ -1,10 +1,7 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 )
 
 func newDeveloperCommand() *cobra.Command {
@@ -16,27 +13,18 @@ func newDeveloperCommand() *cobra.Command {
   trellis-gen developer`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: withTasks(func(r taskRun, args []string) error {
-			name := journal.Developer(r.Root)
-			if len(args) > 0 && name != "" && name != args[0] && !force {
-				r.note("note: the developer stays %s; --force changes that", name)
-			} else if len(args) > 0 {
-				if err := journal.SetUp(r.Root, args[0]); err != nil {
+			if len(args) > 0 {
+				if err := r.SetDeveloper(args[0], force); err != nil {
 					return err
 				}
-				name = args[0]
 			}
-			if name == "" {
-				return r.noDeveloper()
+			name, err := r.Developer()
+			if err == nil {
+				r.say("%s", name)
 			}
-			r.say("%s", name)
-			return nil
+			return err
 		}),
 	}
 	cmd.Flags().BoolVar(&force, "force", false, "replace the developer who is set; their journal stays")
 	return cmd
-}
-
-// noDeveloper is the error of a command that needs to know who works here.
-func (r taskRun) noDeveloper() error {
-	return fmt.Errorf("no developer is set; run `%s`", r.Call("developer NAME"))
 }

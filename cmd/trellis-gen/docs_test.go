@@ -102,7 +102,7 @@ func TestDocsSessions(t *testing.T) {
 				return blocks
 			}
 			shell := exec.Command("sh", "-ec", "trap 'pwd > \"$HOME/.pwd\"' EXIT\n"+runnable)
-			shell.Dir, shell.Env = dir, append(gitIdentity(), "PATH="+os.Getenv("PATH"), "HOME="+home)
+			shell.Dir, shell.Env = dir, append(gitIdentity(), cleanEnv(os.Getenv("PATH"), home)...)
 			output, err := shell.CombinedOutput()
 			last, _ := os.ReadFile(filepath.Join(home, ".pwd"))
 			dir = strings.TrimSpace(string(last))

@@ -7,10 +7,10 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/doctor"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
@@ -45,7 +45,7 @@ func runDoctor(out io.Writer, names []string, asJSON bool) error {
 	}
 	for i, name := range names {
 		if names[i] = strings.ToLower(name); !slices.Contains(enabled, names[i]) {
-			return unknownName("enabled platform", name, enabled)
+			return exit.UnknownName("enabled platform", name, enabled)
 		}
 	}
 	dir, err := os.Getwd()
@@ -70,7 +70,7 @@ func runDoctor(out io.Writer, names []string, asJSON bool) error {
 }
 
 func printFindings(out io.Writer, findings []doctor.Finding) error {
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	for _, f := range findings {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", f.Status, cmp.Or(f.Platform, f.Check), text.Printable(f.Detail))
 		if f.Fix != "" {

@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 )
 
 func newEjectCommand() *cobra.Command {
@@ -22,13 +24,13 @@ the kind stands before it.`,
 			return ejectableNames(), cobra.ShellCompDirectiveNoFileComp
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			root, err := projectRoot()
+			root, err := workdir.Project()
 			if err != nil {
 				return err
 			}
 			found := scaffold.Find(args[0])
 			if len(found) == 0 {
-				return unknownName("built-in item or platform", args[0], ejectableNames())
+				return exit.UnknownName("built-in item or platform", args[0], ejectableNames())
 			}
 			written, err := scaffold.Eject(root, found)
 			if err != nil {

@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/watch"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 )
 
 type generateFlags struct {
@@ -41,7 +39,7 @@ run before anything is written.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			root, err := projectRoot()
+			root, err := workdir.Project()
 			if err != nil {
 				return err
 			}
@@ -75,24 +73,14 @@ func forceOptions(root string, force bool, paths []string) (options generators.O
 		options.Force = []string{"."}
 	}
 	for _, path := range paths {
-		options.Force = append(options.Force, fromRoot(root, path))
+		options.Force = append(options.Force, workdir.FromRoot(root, path))
 	}
 	return options
 }
 
-// fromRoot spells a path from the project root. It may be typed from there,
-// as our messages print it, or from the working folder.
-func fromRoot(root, path string) string {
-	if fsx.Exists(path) || filepath.IsAbs(path) {
-		absolute, _ := filepath.Abs(path)
-		path, _ = filepath.Rel(root, absolute)
-	}
-	return filepath.ToSlash(filepath.Clean(path))
-}
-
 // openProject loads and renders the project that the working folder lies in.
 func openProject() (*generators.Project, error) {
-	root, err := projectRoot()
+	root, err := workdir.Project()
 	if err != nil {
 		return nil, err
 	}
@@ -145,6 +133,3 @@ func watchAndGenerate(cmd *cobra.Command, root string, options generators.Option
 	fmt.Fprintln(cmd.ErrOrStderr(), "Watching the source. Press Ctrl-C to stop.")
 	return watch.Source(ctx, root, func() { reportError(cmd.ErrOrStderr(), generate(cmd, root, options, flags)) })
 }
-
-// failed is the error of a command that has printed why it fails.
-func failed() error { return exit.Silently(exit.Failure) }

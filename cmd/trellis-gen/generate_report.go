@@ -12,7 +12,6 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/doctor"
-	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -53,14 +52,21 @@ func (r planReport) print() error {
 	}
 	printLosses(r.stderr, r.project.Output)
 	printLeftovers(r.stderr, r.plan)
-	// A check often runs where no client does.
-	if err := doctor.Unreachable(r.project); err != nil && r.flags.writes() {
-		fmt.Fprintln(r.stderr, "warning:", text.Printable(err.Error()))
-	}
+	r.warnIfHooksCannotRun()
 	if !r.flags.json && (!r.flags.diff || !stale) {
 		fmt.Fprintln(r.stdout, r.headline(changes))
 	}
 	return nil
+}
+
+// warnIfHooksCannotRun is silent in a check, which often runs where no client does.
+func (r planReport) warnIfHooksCannotRun() {
+	if !r.flags.writes() {
+		return
+	}
+	if err := doctor.Unreachable(r.project); err != nil {
+		printLine(r.stderr, "warning: %v", err)
+	}
 }
 
 func (r planReport) headline(changes []generators.Change) string {
@@ -99,14 +105,6 @@ func (r planReport) printJSON(changes []generators.Change) error {
 	}{orEmpty(changes), orEmpty(r.plan.Conflicts), r.plan.LockOutdated, orEmpty(r.project.Output.Losses)})
 }
 
-// orEmpty makes a list print as [] rather than null.
-func orEmpty[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
 func (r planReport) printChanges(changes []generators.Change) {
 	out := bufio.NewWriter(r.stdout)
 	defer out.Flush()
@@ -121,7 +119,7 @@ func (r planReport) printChanges(changes []generators.Change) {
 		}
 	}
 	if r.plan.LockOutdated && len(changes) == 0 {
-		fmt.Fprintln(out, generators.Update, lock.File)
+		fmt.Fprintln(out, generators.Update, generators.LockFile)
 	}
 	for _, conflict := range r.plan.Conflicts {
 		if r.flags.diff && conflict.Entry == "" {

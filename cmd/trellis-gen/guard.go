@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,6 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 )
 
 func newGuardCommand() *cobra.Command {
@@ -40,7 +40,7 @@ type guardRun struct {
 // with it whatever a rule has started.
 func withGuard(run func(guardRun, []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		root, err := projectRoot()
+		root, err := workdir.Project()
 		if err != nil {
 			return err
 		}
@@ -62,12 +62,10 @@ func withRules(run func(guardRun, *guard.Project, []string) error) func(*cobra.C
 	})
 }
 
-func (r guardRun) say(format string, args ...any) {
-	fmt.Fprintln(r.OutOrStdout(), text.Printable(fmt.Sprintf(format, args...)))
-}
+func (r guardRun) say(format string, args ...any) { printLine(r.OutOrStdout(), format, args...) }
 
 func (r guardRun) table(rows [][]string) {
-	table := tabwriter.NewWriter(r.OutOrStdout(), 0, 0, 2, ' ', 0)
+	table := newTable(r.OutOrStdout())
 	for _, row := range rows {
 		fmt.Fprintln(table, text.Printable(strings.Join(row, "\t")))
 	}
@@ -83,14 +81,6 @@ func (r guardRun) task(project *guard.Project, ref string) (*task.Task, error) {
 		return current, nil
 	}
 	return nil, exit.Errorf(exit.Usage, "there is no current task; start one, or name one with --task")
-}
-
-// failIf ends a command that has printed its findings.
-func failIf(failed bool, err error) error {
-	if failed && err == nil {
-		return exit.Silently(exit.Failure)
-	}
-	return err
 }
 
 const noRulesAdvice = "There are no rules. `trellis-gen guard init` writes some to start with."

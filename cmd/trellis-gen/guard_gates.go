@@ -5,13 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
-	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -128,19 +126,9 @@ func newGuardCheckpointCommand() *cobra.Command {
 		Example: "  trellis-gen guard checkpoint lint",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: withRules(func(r guardRun, project *guard.Project, args []string) error {
-			due := project.Rules.Checkpoints
-			if len(due) == 0 {
-				return exit.Errorf(exit.Usage, "the rules have no checkpoints")
-			}
-			if len(args) > 0 {
-				var names []string
-				due = slices.DeleteFunc(slices.Clone(due), func(c guardrules.Checkpoint) bool {
-					names = append(names, c.Subject)
-					return !c.Named(args[0])
-				})
-				if len(due) == 0 {
-					return unknownName("checkpoint", args[0], names)
-				}
+			due, err := project.ChooseCheckpoints(args...)
+			if err != nil {
+				return err
 			}
 			var failures error
 			for _, checkpoint := range due {

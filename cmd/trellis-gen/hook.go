@@ -55,7 +55,7 @@ project root, with Claude Code's payload.`,
 }
 
 func runHook(cmd *cobra.Command, args []string, combined bool) error {
-	event, err := eventNamed(args[1])
+	event, err := pickChoice("event", args[1], spec.Events())
 	if err != nil {
 		return err
 	}
@@ -68,7 +68,7 @@ func runHook(cmd *cobra.Command, args []string, combined bool) error {
 	}
 	out, err := hook.Run(call)
 	if errors.Is(err, hook.ErrUnknownPlatform) {
-		return unknownName("platform", args[0], platforms.Open(nil).Names())
+		return exit.UnknownName("platform", args[0], platforms.Open(nil).Names())
 	} else if err != nil {
 		return err
 	}
@@ -78,15 +78,4 @@ func runHook(cmd *cobra.Command, args []string, combined bool) error {
 		return exit.Silently(out.Exit)
 	}
 	return nil
-}
-
-func eventNamed(name string) (hook.Name, error) {
-	var names []string
-	for _, event := range spec.Events() {
-		if strings.EqualFold(name, string(event)) {
-			return event, nil
-		}
-		names = append(names, string(event))
-	}
-	return "", unknownName("event", name, names)
 }

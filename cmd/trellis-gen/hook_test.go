@@ -98,7 +98,7 @@ func (c hookClient) fire(t *testing.T, root, path, payload string) (refused bool
 	t.Helper()
 	entry := c.entry(t, root)
 	cmd := exec.Command("/bin/sh", "-c", entry["command"].(string))
-	cmd.Dir, cmd.Env, cmd.Stdin = filepath.Join(root, "sub", "dir"), []string{"PATH=" + path, "HOME=" + root}, strings.NewReader(payload)
+	cmd.Dir, cmd.Env, cmd.Stdin = filepath.Join(root, "sub", "dir"), cleanEnv(path, root), strings.NewReader(payload)
 	out, err := cmd.CombinedOutput()
 	if output = string(out); err != nil {
 		output += err.Error()
@@ -167,7 +167,7 @@ func TestEntriesTakeAHereDocument(t *testing.T) {
 	const payload = `{"cursor_version":"3","tool_name":"Shell","tool_input":{"command":"ls"}}`
 	for _, c := range []hookClient{hookClients()[1], hookClients()[5]} {
 		cmd := exec.Command("/bin/sh", "-c", c.entry(t, root)["command"].(string)+" <<'END'\n"+payload+"\nEND")
-		cmd.Dir, cmd.Env = root, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + root}
+		cmd.Dir, cmd.Env = root, cleanEnv(os.Getenv("PATH"), root)
 		if out, err := cmd.CombinedOutput(); err != nil || string(out) != "{}\n" {
 			t.Errorf("the entry for %s answered %s, %v", c.name, out, err)
 		}

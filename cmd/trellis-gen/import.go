@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
@@ -42,7 +43,7 @@ edited by hand, the edit is made in its source.`,
   trellis-gen import --from rulesync
   trellis-gen import .codex/agents/reviewer.toml`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			root := workRoot()
+			root := workdir.ProjectOrRepository()
 			options, err := flags.options(root, paths)
 			if err != nil {
 				return err
@@ -59,9 +60,7 @@ edited by hand, the edit is made in its source.`,
 	cmd.Flags().StringSliceVar(&flags.from, "from", nil, "read only these `PLATFORMS`, or a project of rulesync or trellis")
 	cmd.Flags().BoolVar(&flags.dryRun, "dry-run", false, "write nothing, and list what would change")
 	cmd.Flags().BoolVar(&flags.json, "json", false, "print the report as JSON")
-	_ = cmd.RegisterFlagCompletionFunc("from", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return importOrigins(workRoot()), cobra.ShellCompDirectiveNoFileComp
-	})
+	completeFlag(cmd, "from", func([]string) []string { return importOrigins(workdir.ProjectOrRepository()) })
 	return cmd
 }
 
@@ -74,7 +73,7 @@ func (f *importFlags) options(root string, paths []string) (options migrate.Opti
 		name = strings.ToLower(strings.TrimSpace(name))
 		switch f.from[i] = name; {
 		case !slices.Contains(importOrigins(root), name):
-			return options, unknownName("origin", name, importOrigins(root))
+			return options, exit.UnknownName("origin", name, importOrigins(root))
 		case name != migrate.Rulesync && name != trellisOrigin:
 			options.From = append(options.From, name)
 		case len(f.from) > 1 || len(paths) > 0:
@@ -84,7 +83,7 @@ func (f *importFlags) options(root string, paths []string) (options migrate.Opti
 		}
 	}
 	for _, path := range paths {
-		options.Paths = append(options.Paths, fromRoot(root, path))
+		options.Paths = append(options.Paths, workdir.FromRoot(root, path))
 	}
 	return options, nil
 }

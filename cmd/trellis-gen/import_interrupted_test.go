@@ -3,6 +3,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,8 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // newClientsRepository has hand-written files of two clients, and no source.
@@ -89,6 +92,29 @@ func TestImportAfterAFailedWriteFinishesTheJob(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	p.expectImported("import")
+}
+
+func TestTheLibraryWritesNothingWhileAnImportIsUnfinished(t *testing.T) {
+	t.Parallel()
+	p := newClientsRepository(t)
+	p.expectImported("import")
+	// This is what a kill leaves after the source is in place: a record of the steps, and outputs to write.
+	p.write(trellisdir.PendingImport, "{}")
+	if err := os.RemoveAll(filepath.Join(p.root, ".codex")); err != nil {
+		t.Fatal(err)
+	}
+	before := p.files()
+	project, err := generators.Open(p.root, generators.Options{Force: []string{"."}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := project.Generate(); !errors.Is(err, generators.ErrUnfinishedImport) {
+		t.Fatalf("Generate returned %v", err)
+	}
+	if diff := cmp.Diff(before, p.files()); diff != "" {
+		t.Fatalf("Generate changed files (-before +after):\n%s", diff)
+	}
+	p.expectImported("generate")
 }
 
 func TestImportsAtOnceLoseNothing(t *testing.T) {

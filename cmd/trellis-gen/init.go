@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -39,16 +40,13 @@ exists, --platforms adds clients to those in the config.`,
 			dir := "."
 			if len(args) == 1 {
 				dir = args[0]
-			} else if root, err := projectRoot(); err == nil {
+			} else if root, err := workdir.Project(); err == nil {
 				dir = root
 			}
 			if err := flags.check(cmd, dir); err != nil {
 				return err
 			}
-			if err := os.MkdirAll(dir, 0o777); err != nil {
-				return err
-			}
-			if err := os.Chdir(dir); err != nil {
+			if err := workdir.Enter(dir); err != nil {
 				return err
 			}
 			return initProject(cmd, flags)
@@ -68,7 +66,7 @@ func (f *initFlags) check(cmd *cobra.Command, dir string) error {
 	for _, typed := range f.platforms {
 		name := strings.ToLower(strings.TrimSpace(typed))
 		if !slices.Contains(known, name) {
-			return unknownName("platform", typed, known)
+			return exit.UnknownName("platform", typed, known)
 		}
 		if !slices.Contains(names, name) {
 			names = append(names, name)
@@ -76,7 +74,7 @@ func (f *initFlags) check(cmd *cobra.Command, dir string) error {
 	}
 	f.platforms = names
 	if cmd.Flags().Changed("user") {
-		return usageError(cmd, fsx.CheckName(f.user))
+		return usageError(cmd, journal.CheckDeveloperName(f.user))
 	}
 	return nil
 }

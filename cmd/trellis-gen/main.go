@@ -41,3 +41,14 @@ func reportError(stderr io.Writer, err error) int {
 	}
 	return code
 }
+
+// failed is the error of a command that has already printed why it fails.
+func failed() error { return exit.Silently(exit.Failure) }
+
+// failIf ends a command that has printed its findings.
+func failIf(found bool, err error) error {
+	if found && err == nil {
+		return failed()
+	}
+	return err
+}

@@ -1,21 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/mem"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 )
 
 // memOptions are the flags that the mem commands share.
@@ -125,15 +120,15 @@ func newMemExtractCommand(options *memOptions) *cobra.Command {
 		Example: "  trellis-gen mem extract 4f2a --phase brainstorm",
 		Args:    cobra.ExactArgs(1),
 		RunE: options.run(func(store *mem.Store, _ mem.Filter, args []string) (memReport, error) {
-			phases := []string{string(mem.Brainstorm), string(mem.Implement), string(mem.AllPhases)}
-			if phase = strings.ToLower(phase); !slices.Contains(phases, phase) {
-				return memReport{}, unknownName("phase", phase, phases)
+			chosen, err := pickChoice("phase", strings.ToLower(phase), []mem.Phase{mem.Brainstorm, mem.Implement, mem.AllPhases})
+			if err != nil {
+				return memReport{}, err
 			}
 			session, err := store.Find(args[0])
 			if err != nil {
 				return memReport{}, err
 			}
-			extract := store.Extract(session, mem.Phase(phase), mem.ParseQuery(grep))
+			extract := store.Extract(session, chosen, mem.ParseQuery(grep))
 			return memReport{extract, func(out io.Writer) { printMemExtract(out, extract) }}, nil
 		}),
 	}
@@ -159,16 +154,12 @@ func newMemProjectsCommand(options *memOptions) *cobra.Command {
 // run makes a command of a query.
 func (o *memOptions) run(query memQuery) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		root := workRoot()
+		root := workdir.ProjectOrRepository()
 		filter, err := o.filter(root)
 		if err != nil {
 			return err
 		}
-		clients, err := o.clients(root)
-		if err != nil {
-			return err
-		}
-		store, err := mem.Open(clients, root)
+		store, err := mem.Open(text.SplitList(strings.ToLower(o.platform)), root)
 		if err != nil {
 			return err
 		}
@@ -210,41 +201,4 @@ func startOfDay(flag, date string, daysLater int) (time.Time, error) {
 		return day, exit.Errorf(exit.Usage, "--%s takes a date as YYYY-MM-DD, not %q", flag, date)
 	}
 	return day.AddDate(0, 0, daysLater), nil
-}
-
-// clients returns the chosen platforms among those whose logs we can read.
-func (o *memOptions) clients(root string) ([]*platforms.Platform, error) {
-	catalog := platforms.Open(os.DirFS(root))
-	chosen := text.SplitList(strings.ToLower(o.platform))
-	var clients []*platforms.Platform
-	var readable []string
-	for _, name := range catalog.Names() {
-		client, err := catalog.Get(name)
-		if err != nil {
-			return nil, err
-		}
-		if client.Logs.Format == "" {
-			continue
-		}
-		readable = append(readable, name)
-		if slices.Contains(chosen, name) || slices.Contains(chosen, "all") {
-			clients = append(clients, client)
-		}
-	}
-	for _, name := range chosen {
-		if name != "all" && !slices.Contains(readable, name) {
-			return nil, exit.Errorf(exit.Usage, "mem reads the logs of %s, not of %q", strings.Join(readable, ", "), name)
-		}
-	}
-	return clients, nil
-}
-
-// workRoot is the project's root or, where there is no project, that of the
-// git repository, or else the working folder.
-func workRoot() string {
-	if root, err := projectRoot(); err == nil {
-		return root
-	}
-	start, _ := filepath.Abs(".")
-	return cmp.Or(fsx.WorkTreeTop(start), start)
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/mem"
@@ -36,7 +35,7 @@ func printMemSessions(out io.Writer, sessions []*mem.Session, filter mem.Filter)
 	if len(sessions) == 0 {
 		printNoConversation(out, "found", filter)
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	defer table.Flush()
 	for _, session := range sessions {
 		fmt.Fprintln(table, strings.Join(memSessionCells(session, filter.Dir == ""), "\t"))
@@ -99,7 +98,7 @@ func printMemProjects(out io.Writer, projects []*mem.Project) {
 	if len(projects) == 0 {
 		printNoConversation(out, "found", mem.Filter{})
 	}
-	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	table := newTable(out)
 	defer table.Flush()
 	for _, project := range projects {
 		var counts []string

@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -20,9 +22,9 @@ func newNewCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			kind := strings.TrimSuffix(strings.ToLower(args[0]), "s")
 			if !slices.Contains(scaffold.Kinds(), kind) {
-				return unknownName("kind", args[0], scaffold.Kinds())
+				return exit.UnknownName("kind", args[0], scaffold.Kinds())
 			}
-			root, err := projectRoot()
+			root, err := workdir.Project()
 			if err != nil {
 				return err
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/pack"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -29,7 +30,7 @@ func newPackCommand() *cobra.Command {
 
 // withPacks opens the project's packs, and checks that it has the named ones.
 func withPacks(names []string, run func(*pack.Store) error) error {
-	root, err := projectRoot()
+	root, err := workdir.Project()
 	if err != nil {
 		return err
 	}
@@ -38,17 +39,10 @@ func withPacks(names []string, run func(*pack.Store) error) error {
 		return err
 	}
 	defer store.Close()
-	for _, name := range names {
-		if len(store.Names()) == 0 {
-			return errors.New("the project has no packs")
-		}
-		if !slices.Contains(store.Names(), name) {
-			return unknownName("pack", name, store.Names())
-		}
+	if err := store.CheckNames(names); err != nil {
+		return err
 	}
-	if !isTerminal(os.Stderr) {
-		_ = os.Setenv("GIT_TERMINAL_PROMPT", "0") // the name is valid
-	}
+	store.Unattended = !isTerminal(os.Stderr)
 	return run(store)
 }
 
@@ -127,9 +121,9 @@ func newPackListCommand() *cobra.Command {
 				}
 				for _, p := range list {
 					origin := strings.TrimSuffix(p.URL+"@"+p.Ref, "@") + strings.TrimSuffix(" --path "+p.Path, " --path ")
-					printPackLine(out, "%s at %.7s, from %s: %s", p.Name, p.Commit, origin, packContents(p))
+					printLine(out, "%s at %.7s, from %s: %s", p.Name, p.Commit, origin, packContents(p))
 					if p.Problem != "" {
-						printPackLine(out, "  %s", p.Problem)
+						printLine(out, "  %s", p.Problem)
 					}
 					printPackCommands(out, p)
 				}
@@ -151,7 +145,7 @@ func newPackAcceptCommand() *cobra.Command {
 			return withPacks(names, func(store *pack.Store) error {
 				status, err := store.Accept(names[0])
 				if err == nil {
-					printPackLine(cmd.OutOrStdout(), "Accepted %s of %s.", text.Count(len(status.Commands), "command"), status.Name)
+					printLine(cmd.OutOrStdout(), "Accepted %s of %s.", text.Count(len(status.Commands), "command"), status.Name)
 					printPackCommands(cmd.OutOrStdout(), status)
 				}
 				return err
@@ -170,7 +164,7 @@ func newPackRemoveCommand() *cobra.Command {
 			return withPacks(names, func(store *pack.Store) error {
 				backup, err := store.Remove(names[0])
 				if err == nil {
-					printPackLine(cmd.OutOrStdout(), "Removed %s. Run `trellis-gen generate` to remove its outputs.", names[0])
+					printLine(cmd.OutOrStdout(), "Removed %s. Run `trellis-gen generate` to remove its outputs.", names[0])
 					printPackBackup(cmd.OutOrStdout(), backup)
 				}
 				return err
@@ -188,22 +182,22 @@ func fetchPack(cmd *cobra.Command, fetch func() (pack.Report, error)) error {
 	out := cmd.OutOrStdout()
 	switch {
 	case !report.Changed:
-		printPackLine(out, "%s is up to date, at %.7s.", report.Name, report.Commit)
+		printLine(out, "%s is up to date, at %.7s.", report.Name, report.Commit)
 		return nil
 	case report.Previous == "":
-		printPackLine(out, "Added %s at %.7s: %s.", report.Name, report.Commit, packContents(report.Status))
+		printLine(out, "Added %s at %.7s: %s.", report.Name, report.Commit, packContents(report.Status))
 	case report.Previous == report.Commit:
-		printPackLine(out, "Restored %s at %.7s.", report.Name, report.Commit)
+		printLine(out, "Restored %s at %.7s.", report.Name, report.Commit)
 	default:
-		printPackLine(out, "Updated %s from %.7s to %.7s: %s.", report.Name, report.Previous, report.Commit, packContents(report.Status))
+		printLine(out, "Updated %s from %.7s to %.7s: %s.", report.Name, report.Previous, report.Commit, packContents(report.Status))
 	}
 	printPackBackup(out, report.Backup)
 	for _, omission := range report.Omitted {
-		printPackLine(out, "  left out %s (%s)", omission.Path, omission.Why)
+		printLine(out, "  left out %s (%s)", omission.Path, omission.Why)
 	}
 	printPackCommands(out, report.Status)
 	printDiagnostics(cmd.ErrOrStderr(), report.Findings)
-	printPackLine(out, "Review %s, then run `trellis-gen generate`.", report.Dir)
+	printLine(out, "Review %s, then run `trellis-gen generate`.", report.Dir)
 	return nil
 }
 
@@ -227,24 +221,19 @@ func packContents(p pack.Status) string {
 
 func printPackCommands(out io.Writer, p pack.Status) {
 	if len(p.Commands) > 0 && !p.Accepted {
-		printPackLine(out, "  These commands stay off until `trellis-gen pack accept %s`:", p.Name)
+		printLine(out, "  These commands stay off until `trellis-gen pack accept %s`:", p.Name)
 	} else if len(p.Commands) > 0 {
-		printPackLine(out, "  Its guardrails run:")
+		printLine(out, "  Its guardrails run:")
 	}
 	for _, command := range p.Commands {
 		for line := range strings.SplitSeq(strings.TrimSpace(command), "\n") {
-			printPackLine(out, "    %s", line)
+			printLine(out, "    %s", line)
 		}
 	}
 }
 
 func printPackBackup(out io.Writer, backup string) {
 	if backup != "" {
-		printPackLine(out, "  The edited files are kept in %s.", backup)
+		printLine(out, "  The edited files are kept in %s.", backup)
 	}
-}
-
-// printPackLine keeps a pack's own text from steering the terminal.
-func printPackLine(out io.Writer, format string, args ...any) {
-	fmt.Fprintln(out, text.Printable(fmt.Sprintf(format, args...)))
 }

@@ -104,7 +104,7 @@ func (p sampleProject) copy() sampleProject {
 // run finds the fake clients first on its PATH.
 func (p sampleProject) run(args ...string) {
 	cmd := exec.Command("trellis-gen", args...)
-	cmd.Dir, cmd.Env = p.dir, []string{"HOME=" + p.home, "USERPROFILE=" + p.home, "PATH=" + os.Getenv("PATH")}
+	cmd.Dir, cmd.Env = p.dir, cleanEnv(os.Getenv("PATH"), p.home)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		p.t.Errorf("trellis-gen %s: %v\n%s", strings.Join(args, " "), err, out)
 	}

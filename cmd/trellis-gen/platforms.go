@@ -2,14 +2,12 @@ package main
 
 import (
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -36,7 +34,7 @@ func newPlatformsCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(cmd.OutOrStdout(), rows)
 			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			table := newTable(cmd.OutOrStdout())
 			fmt.Fprintln(table, "PLATFORM\tCLIENT\tENABLED\t"+strings.ToUpper(strings.Join(platforms.FeatureNames(), "\t")))
 			for _, row := range rows {
 				cells := []string{row.Name, row.Title, map[bool]string{true: "yes", false: "-"}[row.Enabled]}
@@ -58,7 +56,7 @@ func newPlatformsCommand() *cobra.Command {
 
 func platformRows() (rows []platformRow, err error) {
 	var config spec.Config
-	files := projectFiles()
+	files := workdir.ProjectFiles()
 	if files != nil {
 		if config, err = spec.ReadConfig(files); err != nil {
 			return nil, err
@@ -72,23 +70,10 @@ func platformRows() (rows []platformRow, err error) {
 	return rows, problems.Err()
 }
 
-// projectFiles is the project that the working folder lies in, or nil.
-func projectFiles() fs.FS {
-	root, err := projectRoot()
-	if err != nil {
-		return nil
-	}
-	tree, err := fsx.OpenTree(root)
-	if err != nil {
-		return nil
-	}
-	return tree
-}
-
 // completePlatforms completes the last name of a comma-separated list.
 func completePlatforms(_ *cobra.Command, _ []string, typed string) (lists []string, _ cobra.ShellCompDirective) {
 	earlier := typed[:strings.LastIndexByte(typed, ',')+1]
-	for _, name := range append(platforms.Open(projectFiles()).Names(), spec.AllPlatforms) {
+	for _, name := range append(platforms.Open(workdir.ProjectFiles()).Names(), spec.AllPlatforms) {
 		lists = append(lists, earlier+name)
 	}
 	return lists, cobra.ShellCompDirectiveNoFileComp

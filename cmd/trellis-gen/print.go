@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
+	"text/tabwriter"
 
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"golang.org/x/term"
 )
@@ -37,12 +37,12 @@ func useColour(out io.Writer) bool {
 
 // printDiagnostics shows each finding with its source line and its hint.
 func printDiagnostics(out io.Writer, problems schemas.Diagnostics) {
-	root, _ := projectRoot() // without one there are no lines to quote
+	root, _ := workdir.Project() // without one there are no lines to quote
 	var file string
 	var lines []string
 	for _, d := range problems.Sorted() {
 		if d.File != file {
-			file, lines = d.File, sourceLines(root, d.File)
+			file, lines = d.File, trellisdir.Lines(root, d.File)
 		}
 		headline := text.Printable(d.String())
 		if useColour(out) {
@@ -63,24 +63,42 @@ func severityColour(severity schemas.Severity) string {
 	return map[schemas.Severity]string{schemas.Error: "\x1b[31m", schemas.Warning: "\x1b[33m"}[severity]
 }
 
-func sourceLines(root, file string) []string {
-	data, err := fsx.ReadFile(os.DirFS(root), file, trellisdir.MaxTextBytes)
-	if err != nil {
-		return nil
-	}
-	source, _ := text.Decode(data) // a file that is not text has no lines to show
-	return strings.Split(source, "\n")
-}
-
 func printExcerpt(out io.Writer, line string, col int) {
 	const width = 120
 	// A line that does not parse may still hold a secret, and this goes to CI logs.
-	words := strings.Fields(strings.NewReplacer(":", " ", "=", " ").Replace(line))
-	if len(words) == 0 || secret.Find(line) != nil || slices.ContainsFunc(words, secret.NamesSecret) {
+	if strings.Trim(line, " \t:=") == "" || secret.MayBeIn(line) {
 		return
 	}
 	fmt.Fprintln(out, "  |", text.Printable(strings.ReplaceAll(text.Shorten(line, width), "\t", " ")))
 	if col <= width {
 		fmt.Fprintf(out, "  | %*s\n", max(col, 1), "^")
 	}
+}
+
+// printLine prints one line, with anything that would steer a terminal escaped.
+func printLine(out io.Writer, format string, args ...any) {
+	fmt.Fprintln(out, text.Printable(fmt.Sprintf(format, args...)))
+}
+
+// newTable lines up the tab-separated cells written to it, once it is flushed.
+func newTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
+
+// printJSONLines writes each value as one line of JSON.
+func printJSONLines[T any](out io.Writer, values []T) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	for _, value := range values {
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// orEmpty makes a list print as [] rather than null.
+func orEmpty[T any](list []T) []T {
+	if list == nil {
+		return []T{}
+	}
+	return list
 }

@@ -8,8 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // version is stamped by release builds.
@@ -123,18 +121,7 @@ func noSuchCommand(cmd *cobra.Command, args []string) error {
 			names = append(names, sub.Name())
 		}
 	}
-	return unknownName("command", args[0], names)
-}
-
-// unknownName is the usage error for a word that is none of the choices.
-func unknownName(what, word string, choices []string) error {
-	if nearest := schemas.Nearest(word, choices); nearest != "" {
-		return exit.Errorf(exit.Usage, "unknown %s %q; did you mean %q?", what, word, nearest)
-	}
-	if len(choices) > 30 {
-		return exit.Errorf(exit.Usage, "unknown %s %q", what, word)
-	}
-	return exit.Errorf(exit.Usage, "unknown %s %q; use one of: %s", what, word, strings.Join(choices, ", "))
+	return exit.UnknownName("command", args[0], names)
 }
 
 func usageError(cmd *cobra.Command, err error) error {
@@ -168,6 +155,3 @@ func buildVersion() string {
 	}
 	return "(devel)"
 }
-
-// projectRoot finds the project that the working folder lies in.
-func projectRoot() (string, error) { return spec.FindRoot(".") }

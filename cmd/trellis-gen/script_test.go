@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -10,6 +11,8 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // programs are on the PATH of every script.
@@ -18,7 +21,44 @@ var programs = map[string]func(){"trellis-gen": main}
 // addProgram offers a fake program to the scripts. Call it from init.
 func addProgram(name string, run func()) { programs[name] = run }
 
-func TestMain(m *testing.M) { testscript.Main(m, programs) }
+func TestMain(m *testing.M) { testscript.Main(fencedTests{m}, programs) }
+
+// fencedTests keeps the tests' folders out of any repository or project. The
+// program looks upward for both, so it would otherwise read and change the one
+// that happens to hold the temporary folder.
+type fencedTests struct{ *testing.M }
+
+func (m fencedTests) Run() int {
+	dir := firstOutsideProjects(os.Getenv("GOTMPDIR"), os.TempDir(), "/tmp", "/var/tmp")
+	if dir == "" {
+		fmt.Fprintln(os.Stderr, "set TMPDIR to a folder that lies in no git repository and no trellis-gen project")
+		return 1
+	}
+	for _, name := range []string{"GOTMPDIR", "TMPDIR", "TMP"} {
+		os.Setenv(name, dir)
+	}
+	return m.M.Run()
+}
+
+// firstOutsideProjects returns the first folder with no repository or project at or above it, or "".
+func firstOutsideProjects(dirs ...string) string {
+	for _, dir := range dirs {
+		target, err := filepath.EvalSymlinks(dir)
+		if err != nil || !filepath.IsAbs(target) || fsx.WorkTreeTop(target) != "" {
+			continue
+		}
+		if _, err := spec.FindRoot(target); errors.Is(err, spec.ErrNoProject) {
+			return dir
+		}
+	}
+	return ""
+}
+
+// cleanEnv is an environment with nothing of the user's in it. It passes on
+// GOCOVERDIR, without which a program built by go test -cover prints a warning.
+func cleanEnv(path, home string) []string {
+	return []string{"PATH=" + path, "HOME=" + home, "USERPROFILE=" + home, "GOCOVERDIR=" + os.Getenv("GOCOVERDIR")}
+}
 
 // TestScripts runs testdata/scripts/AREA/*.txtar against the binary.
 func TestScripts(t *testing.T) {

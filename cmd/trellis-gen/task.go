@@ -1,19 +1,12 @@
 package main
 
 import (
-	"fmt"
 	"io"
-	"os"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
-	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/lifecycle"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
-	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
-	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -30,7 +23,7 @@ TASK is a task's folder name, its slug, a unique ending after a hyphen, or its p
 		Args: noSuchCommand,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_ = cmd.Help() // it only fails if nobody is reading
-			return exit.Silently(exit.Failure)
+			return failed()
 		},
 	}
 	cmd.AddCommand(
@@ -50,36 +43,27 @@ TASK is a task's folder name, its slug, a unique ending after a hyphen, or its p
 
 // A taskRun is one run of a command that works on a project's tasks.
 type taskRun struct {
-	*task.Store
-	session     session.Key
-	out, stderr io.Writer
+	lifecycle.Project
+	out io.Writer
 }
 
 // withTasks makes a command's RunE of a function that needs the project.
 func withTasks(run func(r taskRun, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
-		root, err := projectRoot()
+		root, err := workdir.Project()
 		if err != nil {
 			return err
 		}
-		return run(taskRun{task.Open(root), currentSession(root), cmd.OutOrStdout(), cmd.ErrOrStderr()}, args)
+		project := lifecycle.Project{Store: task.Open(root), Session: currentSession(root), Stderr: cmd.ErrOrStderr()}
+		return run(taskRun{project, cmd.OutOrStdout()}, args)
 	}
 }
 
-func (r taskRun) config() (runtimeconfig.Tasks, error) {
-	config, err := spec.ReadConfig(os.DirFS(r.Root))
-	return config.Tasks, err
-}
-
 // say prints a line of the result.
-func (r taskRun) say(format string, args ...any) {
-	fmt.Fprintln(r.out, text.Printable(fmt.Sprintf(format, args...)))
-}
+func (r taskRun) say(format string, args ...any) { printLine(r.out, format, args...) }
 
 // note prints a line that is not part of the result.
-func (r taskRun) note(format string, args ...any) {
-	fmt.Fprintln(r.stderr, text.Printable(fmt.Sprintf(format, args...)))
-}
+func (r taskRun) note(format string, args ...any) { printLine(r.Stderr, format, args...) }
 
 func (r taskRun) sayJSON(report any) error {
 	line, err := task.JSONLine(report)
@@ -87,33 +71,6 @@ func (r taskRun) sayJSON(report any) error {
 		_, err = io.WriteString(r.out, line)
 	}
 	return err
-}
-
-// runHooks runs lifecycle commands in order. A failure only warns.
-func (r taskRun) runHooks(config runtimeconfig.Tasks, lines []runtimeconfig.ShellLine, dir string) {
-	for _, line := range lines {
-		if err := r.RunHook(line, dir, time.Duration(config.Hooks.TimeoutSeconds)*time.Second, r.stderr); err != nil {
-			r.note("warning: the hook `%s` failed: %v", line, err)
-		}
-	}
-}
-
-// acceptFlagPrefixes lets any unambiguous start of a flag's name stand for it.
-func acceptFlagPrefixes(cmd *cobra.Command) {
-	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
-	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, typed string) pflag.NormalizedName {
-		meant, matches := typed, 0
-		for _, name := range names {
-			if strings.HasPrefix(name, typed) {
-				meant, matches = name, matches+1
-			}
-		}
-		if matches != 1 {
-			meant = typed
-		}
-		return pflag.NormalizedName(meant)
-	})
 }
 
 // completeTasks offers the active tasks for a command's first count arguments.

@@ -1,16 +1,7 @@
 package main
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/internal/git"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 )
@@ -27,9 +18,9 @@ func newTaskCreateCommand() *cobra.Command {
 		RunE: withTasks(func(r taskRun, args []string) error {
 			draft.Title = args[0]
 			if !noStart {
-				draft.Session = r.session
+				draft.Session = r.Session
 			}
-			return r.create(draft)
+			return r.CreateTask(draft, func(t *task.Task) { r.say("%s", t.Dir) })
 		}),
 	}
 	flags := cmd.Flags()
@@ -47,35 +38,6 @@ func newTaskCreateCommand() *cobra.Command {
 	return cmd
 }
 
-func (r taskRun) create(draft task.Draft) error {
-	config, err := r.config()
-	if err != nil {
-		return err
-	}
-	if draft.Package, err = task.ChoosePackage(config, draft.Package, nil); err != nil {
-		return err
-	}
-	draft.Creator = journal.Developer(r.Root)
-	if draft.Assignee = cmp.Or(draft.Assignee, draft.Creator); draft.Assignee == "" {
-		return fmt.Errorf("%w, or pass --assignee", r.noDeveloper())
-	}
-	if usual := strings.ToUpper(draft.Priority); slices.Contains(task.Priorities, usual) {
-		draft.Priority = usual
-	} else {
-		r.note("warning: priority %q is none of %s", draft.Priority, strings.Join(task.Priorities, ", "))
-	}
-	t, err := r.Create(draft)
-	if err != nil {
-		return err
-	}
-	if wanted := task.Slugify(draft.Title); draft.Slug == "" && t.ID != wanted {
-		r.note("note: a task %s exists already, so this one is %s", wanted, t.ID)
-	}
-	r.say("%s", t.Dir)
-	r.runHooks(config, config.Hooks.AfterCreate, t.Dir)
-	return nil
-}
-
 func newTaskStartCommand() *cobra.Command {
 	var keepStatus bool
 	cmd := &cobra.Command{
@@ -85,19 +47,9 @@ func newTaskStartCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeTasks(1),
 		RunE: withTasks(func(r taskRun, args []string) error {
-			config, err := r.config()
-			if err != nil {
-				return err
-			}
-			t, err := r.Start(args[0], r.session, keepStatus)
-			if err != nil {
-				return err
-			}
-			r.say("Current task set to: %s (%s)\nSource: session:%s", t.Dir, t.Status, r.session)
-			if !keepStatus {
-				r.runHooks(config, config.Hooks.AfterStart, t.Dir)
-			}
-			return nil
+			return r.StartTask(args[0], keepStatus, func(t *task.Task) {
+				r.say("Current task set to: %s (%s)\nSource: session:%s", t.Dir, t.Status, r.Session)
+			})
 		}),
 	}
 	cmd.Flags().BoolVar(&keepStatus, "keep-status", false, "only make it current, as when going on with its plan; after_start does not run")
@@ -111,22 +63,16 @@ func newTaskFinishCommand() *cobra.Command {
 		Example: "  trellis-gen task finish",
 		Args:    cobra.NoArgs,
 		RunE: withTasks(func(r taskRun, _ []string) error {
-			config, err := r.config()
-			if err != nil {
-				return err
-			}
-			dir, err := r.Finish(r.session)
-			switch {
-			case err != nil:
-			case dir != "":
-				r.say("Cleared current task (was: %s)", dir)
-				r.runHooks(config, config.Hooks.AfterFinish, dir)
-			case r.session == session.Terminal:
-				r.say("No current task in this terminal; conversations keep theirs")
-			default:
-				r.say("No current task")
-			}
-			return err
+			return r.FinishTask(func(dir string) {
+				switch {
+				case dir != "":
+					r.say("Cleared current task (was: %s)", dir)
+				case r.Session == session.Terminal:
+					r.say("No current task in this terminal; conversations keep theirs")
+				default:
+					r.say("No current task")
+				}
+			})
 		}),
 	}
 }
@@ -140,42 +86,13 @@ func newTaskArchiveCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeTasks(1),
 		RunE: withTasks(func(r taskRun, args []string) error {
-			config, err := r.config()
-			if err != nil {
-				return err
-			}
-			t, err := r.Archive(args[0], task.ArchiveSteps{
-				Allow:    func(t *task.Task) error { return guard.OpenSteps(r.Root, t) },
-				Announce: func(t *task.Task) { r.runHooks(config, config.Hooks.AfterArchive, t.Dir) },
-				Commit: func(t *task.Task, paths []string) error {
-					if noCommit || !config.AutoCommit {
-						return nil
-					}
-					return r.commit("chore(task): archive "+t.Name, paths)
-				},
-			})
+			t, err := r.ArchiveTask(args[0], noCommit)
 			if t != nil {
 				r.say("%s", t.Dir)
-			}
-			if t != nil && err != nil {
-				return fmt.Errorf("archived, but not committed: %w\nRun the command again to commit, or with --no-commit to leave it", err)
 			}
 			return err
 		}),
 	}
 	cmd.Flags().BoolVar(&noCommit, "no-commit", false, "do not commit, whatever session_auto_commit says")
 	return cmd
-}
-
-// commit makes an automatic commit, unless git is busy with something else.
-func (r taskRun) commit(message string, paths []string) error {
-	committed, err := r.Commit(message, paths)
-	if errors.Is(err, git.ErrBusy) {
-		r.note("note: not committed: %v", err)
-		return nil
-	}
-	if committed {
-		r.note("Committed: %s", message)
-	}
-	return err
 }

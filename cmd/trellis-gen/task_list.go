@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 )
 
@@ -21,7 +19,7 @@ func newTaskCurrentCommand() *cobra.Command {
 		Example: `  cat "$(trellis-gen task current)/prd.md"`,
 		Args:    cobra.NoArgs,
 		RunE: withTasks(func(r taskRun, _ []string) (err error) {
-			current := r.Current(r.session)
+			current := r.Current(r.Session)
 			switch {
 			case asJSON:
 				err = r.sayJSON(r.currentReport(current))
@@ -37,7 +35,7 @@ func newTaskCurrentCommand() *cobra.Command {
 				r.note("warning: %v", current.Err)
 			}
 			if current.Path == "" {
-				return exit.Silently(exit.Failure)
+				return failed()
 			}
 			return err
 		}),
@@ -93,11 +91,11 @@ func newTaskListCommand() *cobra.Command {
 	return cmd
 }
 
-func (r taskRun) list(options taskListOptions) error {
+func (r taskRun) list(options taskListOptions) (err error) {
 	heading, developer := "All active tasks:", ""
 	if options.mine {
-		if developer = journal.Developer(r.Root); developer == "" {
-			return r.noDeveloper()
+		if developer, err = r.Developer(); err != nil {
+			return err
 		}
 		heading = "My tasks (assignee: " + developer + "):"
 	}
@@ -105,11 +103,10 @@ func (r taskRun) list(options taskListOptions) error {
 	if options.order == "created" {
 		task.SortByCreation(tasks)
 	} else if options.order != "name" {
-		return unknownName("order", options.order, []string{"name", "created"})
+		return exit.UnknownName("order", options.order, []string{"name", "created"})
 	}
 	keep := func(row task.Row) bool {
-		wanted := (!options.mine || row.AssignedTo(developer)) &&
-			(options.status == "" || row.Is(options.status) || strings.EqualFold(row.Display, options.status))
+		wanted := (!options.mine || row.AssignedTo(developer)) && (options.status == "" || row.Shows(options.status))
 		if !wanted && row.Err != nil {
 			r.note("warning: %v", row.Err) // it may be one of those asked for
 		}
@@ -118,7 +115,7 @@ func (r taskRun) list(options taskListOptions) error {
 	if options.asJSON {
 		return r.sayJSON(listReport(r.Rows(tasks, keep)))
 	}
-	current, rows := r.Current(r.session), r.Tree(tasks, keep)
+	current, rows := r.Current(r.Session), r.Tree(tasks, keep)
 	out := bufio.NewWriter(r.out)
 	fmt.Fprintf(out, "%s\n\n", heading)
 	for _, row := range rows {

@@ -111,7 +111,7 @@ func newTaskValidateCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeTasks(1),
 		RunE: withTasks(func(r taskRun, args []string) error {
-			config, err := r.config()
+			config, err := r.Config()
 			if err != nil {
 				return err
 			}

@@ -1,7 +1,12 @@
 // Package exit lets an error choose the program's exit code.
 package exit
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/schemas"
+)
 
 // The program's exit codes. Any other error ends it with Failure.
 const (
@@ -32,3 +37,14 @@ func Errorf(code int, format string, args ...any) error {
 
 // Silently ends the program with code, for a command that has said why.
 func Silently(code int) error { return &Error{Code: code} }
+
+// UnknownName is the usage error for a word that is none of the choices.
+func UnknownName(what, word string, choices []string) error {
+	if nearest := schemas.Nearest(word, choices); nearest != "" {
+		return Errorf(Usage, "unknown %s %q; did you mean %q?", what, word, nearest)
+	}
+	if len(choices) > 30 {
+		return Errorf(Usage, "unknown %s %q", what, word)
+	}
+	return Errorf(Usage, "unknown %s %q; use one of: %s", what, word, strings.Join(choices, ", "))
+}

@@ -22,7 +22,7 @@ import (
 // that, it has changed nothing; killed after, the next run does the steps again.
 const (
 	stageDir  = trellisdir.Runtime + "/import"
-	stepsFile = trellisdir.Runtime + "/import.pending"
+	stepsFile = trellisdir.PendingImport
 	flockFile = trellisdir.Runtime + "/import.flock"
 )
 
@@ -174,6 +174,7 @@ func (s *steps) run(root string) (*Outcome, error) {
 	if err := moveIn(tree, trellisdir.Name); err != nil {
 		return nil, err
 	}
+	s.Takeover.EndsImport = true
 	project, err := generators.Open(root, s.Takeover)
 	if err != nil {
 		return nil, err

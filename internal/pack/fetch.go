@@ -60,17 +60,20 @@ func checkAddress(pin packpin.Pack) error {
 
 // A repository is a bare clone in a temporary folder. Nothing is checked out,
 // so no filter, hook or link of the pack's ever takes effect.
-type repository struct{ dir, commit string }
+type repository struct {
+	dir, commit string
+	unattended  bool
+}
 
 // clone fetches a branch, tag or commit; "" is the default branch.
-func clone(root, url, ref string) (*repository, error) {
+func (s *Store) clone(url, ref string) (*repository, error) {
 	dir, err := os.MkdirTemp("", "trellis-pack-")
 	if err != nil {
 		return nil, err
 	}
-	r := &repository{dir: dir}
+	r := &repository{dir: dir, unattended: s.Unattended}
 	if isLocal(url) && !filepath.IsAbs(url) {
-		url = filepath.Join(root, url)
+		url = filepath.Join(s.root, url)
 	}
 	args, revision := []string{"clone", "--bare", "--quiet", "--no-local"}, "HEAD"
 	if len(ref) >= 7 && strings.Trim(ref, "0123456789abcdef") == "" {
@@ -102,6 +105,9 @@ func (r *repository) run(input io.Reader, args ...string) ([]byte, error) {
 	})
 	if args[0] != "clone" {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+r.dir)
+	}
+	if r.unattended {
+		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0")
 	}
 	out, err := cmd.Output()
 	if failed, ok := errors.AsType[*exec.ExitError](err); ok {

@@ -203,7 +203,7 @@ func (s *Store) fetch(pin *packpin.Pack, revision string) (selection, error) {
 	if err := checkAddress(*pin); err != nil {
 		return selection{}, err
 	}
-	repo, err := clone(s.root, pin.URL, revision)
+	repo, err := s.clone(pin.URL, revision)
 	if err != nil {
 		return selection{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
@@ -22,6 +23,9 @@ import (
 
 // A Store is a project's packs, locked against other runs.
 type Store struct {
+	// Unattended keeps git from asking for a password, where nobody could answer.
+	Unattended bool
+
 	root   string
 	tree   *fsx.Tree
 	config spec.Config
@@ -61,6 +65,19 @@ func (s *Store) Names() (names []string) {
 		names = append(names, pin.Name)
 	}
 	return names
+}
+
+// CheckNames refuses a name that no pack of the project has.
+func (s *Store) CheckNames(names []string) error {
+	for _, name := range names {
+		if len(s.pins) == 0 {
+			return errors.New("the project has no packs")
+		}
+		if !slices.Contains(s.Names(), name) {
+			return exit.UnknownName("pack", name, s.Names())
+		}
+	}
+	return nil
 }
 
 func (s *Store) pin(name string) (packpin.Pack, bool) {

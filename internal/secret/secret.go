@@ -174,3 +174,10 @@ func Redact(text string) string {
 	}
 	return out.String() + text[done:]
 }
+
+// MayBeIn reports whether a line of any syntax, even a broken one, holds a
+// credential or a word that is named like one.
+func MayBeIn(line string) bool {
+	words := strings.Fields(strings.NewReplacer(":", " ", "=", " ").Replace(line))
+	return Find(line) != nil || slices.ContainsFunc(words, NamesSecret)
+}

@@ -20,10 +20,18 @@ import (
 // ErrConflicts means that a plan was not applied, because of its Conflicts.
 var ErrConflicts = errors.New("files that we did not write are in the way")
 
+// ErrUnfinishedImport means that a plan was not applied, because an import has
+// written part of the source and not yet taken over the files that it came from.
+// Generating then would put the imported text and hooks beside their originals.
+var ErrUnfinishedImport = errors.New("an import has not finished; run `trellis-gen generate` to finish it")
+
 // Apply makes the changes. Each file is replaced in one step, and all that may
 // come to be on disk is recorded first, so that after a kill or a full disk
 // the next run knows its own files and finishes the job.
 func (p *Plan) Apply() error {
+	if p.awaitsImport {
+		return ErrUnfinishedImport
+	}
 	if len(p.Conflicts) > 0 {
 		return ErrConflicts
 	}

@@ -42,6 +42,8 @@ type Plan struct {
 	sourceDir string
 	ignored   bool
 	locks     locks
+	// awaitsImport is set while an import other than the caller's is unfinished.
+	awaitsImport bool
 }
 
 // A Change is one file to write or remove.
@@ -127,6 +129,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		out = new(output.Output)
 	}
 	plan := &Plan{tree: tree, ignored: out.Ignored}
+	plan.awaitsImport = !cleaning && !options.EndsImport && fsx.ExistsIn(tree, trellisdir.PendingImport)
 	p := &planner{
 		tree: tree, options: options, force: setOf(options.Force), adopt: setOf(options.Adopt),
 		asInGit: sync.OnceValue(func() map[string]bool { return unmodifiedFiles(root) }),
@@ -269,4 +272,7 @@ type Options struct {
 	// KeepMergedLock leaves a lock that git merged as it is, while it is right,
 	// so that a commit hook need not fail just to sort it.
 	KeepMergedLock bool
+	// EndsImport is set by import for its own last step. Any other run is refused
+	// until that step is done.
+	EndsImport bool `json:"-"`
 }

@@ -79,8 +79,8 @@ type Selector struct {
 	Keep                  []string
 }
 
-// Reason says why a channel would be pruned, or nothing if it stays.
-func (s Selector) Reason(info Info) string {
+// reason says why a channel would be pruned, or nothing if it stays.
+func (s Selector) reason(info Info) string {
 	last, err := time.Parse(time.RFC3339, info.LastEventTime)
 	switch {
 	case info.WorkersAlive > 0 || slices.Contains(s.Keep, info.Name):
@@ -94,6 +94,26 @@ func (s Selector) Reason(info Info) string {
 		return "idle"
 	}
 	return ""
+}
+
+// Prune passes each channel that the selector picks to show, and counts them. With
+// remove it deletes each one first; one that cannot be deleted does not stop the rest.
+func (s *Store) Prune(scope Scope, selector Selector, remove bool, show func(info Info, reason string)) (count int, err error) {
+	for _, info := range s.List(scope) {
+		reason := selector.reason(info)
+		if reason == "" {
+			continue
+		}
+		if remove {
+			if failure := info.Channel.Remove(); failure != nil {
+				err = errors.Join(err, failure)
+				continue
+			}
+		}
+		show(info, reason)
+		count++
+	}
+	return count, err
 }
 
 // removeGrace is how long the workers of a doomed channel get to stop by themselves.

@@ -3,8 +3,13 @@ package channel
 import (
 	"errors"
 	"fmt"
+	"io"
+	"strings"
+	"unicode"
 
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // DeliveryMode says what a message's recipients must be.
@@ -72,12 +77,31 @@ func (w Worker) stoppedError() error {
 	return fmt.Errorf("worker %q has stopped; its log is %s", w.Name, w.File(LogFile))
 }
 
-// Interrupt asks a running worker to drop its turn and take up text, ahead
-// of its queue.
-func (w Worker) Interrupt(by, text string) (eventlog.Record, error) {
-	request := eventlog.Event{Kind: eventlog.InterruptRequested, By: by, Worker: w.Name, Reason: "user", Message: text}
+// Interrupt asks a running worker to drop its turn and take up new
+// instructions, ahead of its queue.
+func (w Worker) Interrupt(by, instructions string) (eventlog.Record, error) {
+	request := eventlog.Event{Kind: eventlog.InterruptRequested, By: by, Worker: w.Name, Reason: "user", Message: instructions}
 	return w.Channel.write(request, func(log *eventlog.Reader) error {
 		_, err := w.refuses(w.Channel.summarize(log).Workers[w.Name], RequireRunningWorker)
 		return err
 	})
+}
+
+// ReadText reads the text of a message or post, without the white space at its end.
+func ReadText(source io.Reader) (string, error) {
+	data, err := io.ReadAll(io.LimitReader(source, eventlog.MaxTextBytes+1))
+	if err != nil {
+		return "", err
+	}
+	if len(data) > eventlog.MaxTextBytes {
+		return "", eventlog.ErrTooLarge
+	}
+	body, err := text.Decode(data)
+	if err != nil {
+		return "", fmt.Errorf("the message: %w", err)
+	}
+	if body = strings.TrimRightFunc(body, unicode.IsSpace); body == "" {
+		return "", exit.Errorf(exit.Usage, "the message is empty")
+	}
+	return body, nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
@@ -179,4 +180,23 @@ func stagesFiles(line []shell.Command) bool {
 		args := shell.Scan(call.Args, commitValued)
 		return call.Subcommand == "add" || call.Subcommand == "commit" && (args.Has("-a --all") || len(args.Operands) > 0)
 	})
+}
+
+// ChooseCheckpoints returns the checkpoints with one of the names, or all of them if none is given.
+func (p *Project) ChooseCheckpoints(names ...string) ([]guardrules.Checkpoint, error) {
+	var chosen []guardrules.Checkpoint
+	var known []string
+	for _, checkpoint := range p.Rules.Checkpoints {
+		known = append(known, checkpoint.Subject)
+		if len(names) == 0 || slices.ContainsFunc(names, checkpoint.Named) {
+			chosen = append(chosen, checkpoint)
+		}
+	}
+	switch {
+	case known == nil:
+		return nil, exit.Errorf(exit.Usage, "the rules have no checkpoints")
+	case chosen == nil:
+		return nil, exit.UnknownName("checkpoint", names[0], known)
+	}
+	return chosen, nil
 }

@@ -123,3 +123,6 @@ func writeText(root, file, content string) error {
 	}
 	return fsx.WriteFile(path, []byte(content), 0o666)
 }
+
+// CheckDeveloperName says why a name cannot be a developer's, if it cannot.
+func CheckDeveloperName(name string) error { return fsx.CheckName(name) }

@@ -73,7 +73,7 @@ func TestCompressedLogsAreRead(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	store, err := Open([]*platforms.Platform{{Logs: platforms.Logs{Format: "rollout", HomeVariable: "CLIENT_HOME", Files: "*.jsonl"}}}, home)
+	store, err := open([]*platforms.Platform{{Logs: platforms.Logs{Format: "rollout", HomeVariable: "CLIENT_HOME", Files: "*.jsonl"}}}, home)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"golang.org/x/sync/errgroup"
 )
@@ -26,9 +27,17 @@ type Store struct {
 	warnings []string
 }
 
-// Open finds the logs of the given clients. A client's settings in the folder
+// Open finds the logs of the named clients. A client's settings in the folder
 // project may name one more place for them.
-func Open(clients []*platforms.Platform, project string) (*Store, error) {
+func Open(names []string, project string) (*Store, error) {
+	clients, err := clientsNamed(names, project)
+	if err != nil {
+		return nil, err
+	}
+	return open(clients, project)
+}
+
+func open(clients []*platforms.Platform, project string) (*Store, error) {
 	store := &Store{}
 	seen := map[string]bool{}
 	for _, client := range clients {
@@ -122,4 +131,30 @@ func (s *Store) each(sessions []*Session, read func(i int, session *Session) err
 		})
 	}
 	_ = group.Wait() // failures became warnings
+}
+
+// clientsNamed returns the chosen platforms, or with "all" every one whose logs we can read.
+func clientsNamed(chosen []string, root string) ([]*platforms.Platform, error) {
+	catalog := platforms.Open(os.DirFS(root))
+	var clients []*platforms.Platform
+	var readable []string
+	for _, name := range catalog.Names() {
+		client, err := catalog.Get(name)
+		if err != nil {
+			return nil, err
+		}
+		if client.Logs.Format == "" {
+			continue
+		}
+		readable = append(readable, name)
+		if slices.Contains(chosen, name) || slices.Contains(chosen, "all") {
+			clients = append(clients, client)
+		}
+	}
+	for _, name := range chosen {
+		if name != "all" && !slices.Contains(readable, name) {
+			return nil, exit.Errorf(exit.Usage, "mem reads the logs of %s, not of %q", strings.Join(readable, ", "), name)
+		}
+	}
+	return clients, nil
 }

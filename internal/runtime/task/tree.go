@@ -122,3 +122,6 @@ func SortByCreation(tasks []*Task) {
 func (t *Task) AssignedTo(developer string) bool {
 	return developer != "" && strings.EqualFold(t.Assignee, developer)
 }
+
+// Shows reports whether status is the task's own, or the one displayed for it.
+func (r Row) Shows(status string) bool { return r.Is(status) || strings.EqualFold(r.Display, status) }

@@ -5,8 +5,12 @@ package trellisdir
 import (
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
+	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -22,6 +26,9 @@ const (
 	Policy = Name + "/policy.json"
 	// Runtime holds this checkout's own state, and is never committed.
 	Runtime = Name + "/.runtime"
+	// PendingImport lists the steps that an import has left to do. It exists only
+	// while one is running, or after one was killed.
+	PendingImport = Runtime + "/import.pending"
 )
 
 // Limits on source files. The schemas package has those on YAML.
@@ -48,4 +55,12 @@ func IsLitter(name string) bool {
 type Source struct {
 	FS  fs.FS
 	Dir string // how diagnostics name the folder
+}
+
+// Lines returns the lines of a file of the project at root, for a diagnostic to
+// quote. A file that is missing, or is not text, has nothing to quote.
+func Lines(root, file string) []string {
+	data, _ := fsx.ReadFile(os.DirFS(root), file, MaxTextBytes)
+	source, _ := text.Decode(data)
+	return strings.Split(source, "\n")
 }

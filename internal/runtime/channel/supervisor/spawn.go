@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 )
 
 // The hidden channel commands that run Keep and Supervise.
@@ -75,9 +77,31 @@ func (p *Plan) Spawn(ctx context.Context, c channel.Channel) (Started, error) {
 	return Started{}, errors.New(cmp.Or(start.Failure, fmt.Sprintf("the supervisor of %s died; see %s", p.Name, log.Name())))
 }
 
-// Ask starts the planned worker, has it answer one question within its
+// RunOnce has a new worker answer one question, in an ephemeral channel that gets
+// a random name if name is "". The channel is removed after show has had the
+// answer, and kept for inspection if there is none.
+func RunOnce(ctx context.Context, store *channel.Store, name string, request Request, question string, show func(string)) error {
+	name = cmp.Or(name, fmt.Sprintf("run-%08x", rand.Uint32()))
+	plan, err := Prepare(request, Setting{Name: name}, store.Warn)
+	if err != nil {
+		return err
+	}
+	creation := eventlog.Event{By: request.By, Ephemeral: true, Meta: json.RawMessage(`{"trellis":{"createMode":"run"}}`)}
+	c, err := store.Create(name, creation, false)
+	if err != nil {
+		return err
+	}
+	answer, err := plan.ask(ctx, c, question)
+	if err != nil {
+		return fmt.Errorf("%w\nThe channel is kept at %s", err, c.Dir)
+	}
+	show(answer)
+	return c.Remove()
+}
+
+// ask starts the planned worker, has it answer one question within its
 // lifetime, and stops it.
-func (p *Plan) Ask(ctx context.Context, c channel.Channel, question string) (string, error) {
+func (p *Plan) ask(ctx context.Context, c channel.Channel, question string) (string, error) {
 	if p.TimeoutMS > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(p.TimeoutMS)*time.Millisecond)

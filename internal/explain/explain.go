@@ -1,0 +1,56 @@
+// Package explain builds the report of the explain command: where each part of
+// the source goes on each platform, and what is changed or lost on the way.
+package explain
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
+)
+
+// A Report covers a whole project, or the part that About chose.
+type Report struct {
+	// Path and Sources are set when an output was asked about.
+	Path     string                          `json:"path,omitempty"`
+	Sources  []string                        `json:"sources,omitempty"`
+	Items    []*generators.Account           `json:"items"`
+	AlwaysOn map[string]*generators.AlwaysOn `json:"alwaysOn,omitempty"`
+}
+
+// Project reports on everything in a project.
+func Project(project *generators.Project) Report {
+	return Report{Items: append([]*generators.Account{}, project.Accounts()...), AlwaysOn: project.Output.AlwaysOn}
+}
+
+// About narrows the report to an output, an item, a source file or a platform.
+func (r Report) About(project *generators.Project, subject string) (Report, error) {
+	path, name := workdir.FromRoot(project.Root, subject), strings.ReplaceAll(strings.ToLower(subject), ":", "/")
+	narrowed := Report{Items: []*generators.Account{}, Sources: project.Output.SourcesOf(path)}
+	if narrowed.Sources != nil {
+		narrowed.Path = path
+	}
+	var names []string
+	for _, account := range r.Items {
+		names = append(names, account.Name)
+		if account.Name == name || account.Name == subject || account.Source == path {
+			narrowed.Items = append(narrowed.Items, account)
+			continue
+		}
+		part := *account
+		part.Platforms = slices.DeleteFunc(slices.Clone(part.Platforms), func(d generators.Delivery) bool {
+			return d.Platform != name && !slices.Contains(d.Paths, path)
+		})
+		if len(part.Platforms) > 0 {
+			narrowed.Items = append(narrowed.Items, &part)
+		}
+	}
+	if budget := r.AlwaysOn[name]; budget != nil {
+		narrowed.AlwaysOn = map[string]*generators.AlwaysOn{name: budget}
+	} else if len(narrowed.Items) == 0 && narrowed.Path == "" {
+		return narrowed, exit.UnknownName("item or generated file", subject, names)
+	}
+	return narrowed, nil
+}

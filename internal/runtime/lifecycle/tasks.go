@@ -1,0 +1,101 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+)
+
+// CreateTask fills in a draft's defaults and creates the task. It calls created
+// before it runs the user's hooks, which may take long.
+func (p Project) CreateTask(draft task.Draft, created func(*task.Task)) error {
+	config, err := p.Config()
+	if err != nil {
+		return err
+	}
+	if draft.Package, err = task.ChoosePackage(config, draft.Package, nil); err != nil {
+		return err
+	}
+	if draft.Creator, err = p.Developer(); err != nil && draft.Assignee == "" {
+		return fmt.Errorf("%w, or pass --assignee", err)
+	}
+	draft.Assignee = cmp.Or(draft.Assignee, draft.Creator)
+	if usual := strings.ToUpper(draft.Priority); slices.Contains(task.Priorities, usual) {
+		draft.Priority = usual
+	} else {
+		p.note("warning: priority %q is none of %s", draft.Priority, strings.Join(task.Priorities, ", "))
+	}
+	t, err := p.Create(draft)
+	if err != nil {
+		return err
+	}
+	if wanted := task.Slugify(draft.Title); draft.Slug == "" && t.ID != wanted {
+		p.note("note: a task %s exists already, so this one is %s", wanted, t.ID)
+	}
+	created(t)
+	p.runHooks(config, config.Hooks.AfterCreate, t.Dir)
+	return nil
+}
+
+// StartTask makes a task the conversation's current one, calls started, and runs
+// the user's hooks. With keepStatus the task's status stays, and no hook runs.
+func (p Project) StartTask(ref string, keepStatus bool, started func(*task.Task)) error {
+	config, err := p.Config()
+	if err != nil {
+		return err
+	}
+	t, err := p.Start(ref, p.Session, keepStatus)
+	if err != nil {
+		return err
+	}
+	started(t)
+	if !keepStatus {
+		p.runHooks(config, config.Hooks.AfterStart, t.Dir)
+	}
+	return nil
+}
+
+// FinishTask leaves the conversation with no current task. It calls finished with
+// the folder of the one that it had, or "", and then runs the user's hooks.
+func (p Project) FinishTask(finished func(dir string)) error {
+	config, err := p.Config()
+	if err != nil {
+		return err
+	}
+	dir, err := p.Finish(p.Session)
+	if err != nil {
+		return err
+	}
+	finished(dir)
+	if dir != "" {
+		p.runHooks(config, config.Hooks.AfterFinish, dir)
+	}
+	return nil
+}
+
+// ArchiveTask archives a task whose guard steps are done, runs the user's hooks
+// and commits. If only the commit fails, it returns the task with the error.
+func (p Project) ArchiveTask(ref string, noCommit bool) (*task.Task, error) {
+	config, err := p.Config()
+	if err != nil {
+		return nil, err
+	}
+	t, err := p.Archive(ref, task.ArchiveSteps{
+		Allow:    func(t *task.Task) error { return guard.OpenSteps(p.Root, t) },
+		Announce: func(t *task.Task) { p.runHooks(config, config.Hooks.AfterArchive, t.Dir) },
+		Commit: func(t *task.Task, paths []string) error {
+			if noCommit || !config.AutoCommit {
+				return nil
+			}
+			return p.commit("chore(task): archive "+t.Name, paths)
+		},
+	})
+	if t != nil && err != nil {
+		err = fmt.Errorf("archived, but not committed: %w\nRun the command again to commit, or with --no-commit to leave it", err)
+	}
+	return t, err
+}
