@@ -35,8 +35,21 @@ type Spelling struct {
 	Broader bool
 }
 
-// Spell translates a rule.
+// Spell translates a rule. One whose path lists choices in braces gets texts for
+// each choice, since clients do not expand braces.
 func (p *Permissions) Spell(rule spec.Permission) Spelling {
+	all := p.spellOne(rule)
+	for _, choice := range rule.Expanded()[1:] {
+		one := p.spellOne(choice)
+		if one.Texts == nil {
+			return Spelling{}
+		}
+		all.Form, all.Texts, all.Broader = one.Form, append(all.Texts, one.Texts...), all.Broader || one.Broader
+	}
+	return all
+}
+
+func (p *Permissions) spellOne(rule spec.Permission) Spelling {
 	if p.Effects[rule.Effect] == "" {
 		return Spelling{}
 	}

@@ -3,8 +3,6 @@ package spec
 import (
 	"errors"
 	"fmt"
-	"net/url"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,6 +39,8 @@ type Permission struct {
 	At schemas.Position
 }
 
+const toolNameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789_-.*"
+
 // ParsePermission reads a rule such as "Bash(git push:*)" or "Read(./.env)".
 // The tool may be one that is not Known.
 func ParsePermission(effect Effect, rule string) (Permission, error) {
@@ -51,16 +51,19 @@ func ParsePermission(effect Effect, rule string) (Permission, error) {
 	switch {
 	case strings.ContainsFunc(rule, unicode.IsControl):
 		return p, errors.New("a rule must be one line of plain text")
-	case p.Name == "" || strings.Trim(strings.ToLower(strings.TrimSpace(name)), "abcdefghijklmnopqrstuvwxyz0123456789_-.*") != "":
+	case p.Name == "" || strings.Trim(strings.ToLower(strings.TrimSpace(name)), toolNameCharacters) != "":
 		return p, errors.New("a rule is a tool, or a tool with a pattern, such as Bash(git push:*)")
 	case scoped && !strings.HasSuffix(scope, ")"):
 		return p, errors.New("the rule must end with the ) that closes its pattern")
 	case scoped && strings.TrimSpace(strings.TrimSuffix(scope, ")")) == "":
 		return p, fmt.Errorf("the pattern is empty; write %s alone for every use of the tool", p.Name)
 	}
-	// Claude ignores a path on these tools, and checks Edit and Read for them.
-	if family := toolFamily(p.Name); p.Scope != "" && (family == "Edit" || family == "Read") {
-		p.Name = family
+	// Claude Code ignores Write(path) or Grep(path), and applies Edit(path) and Read(path) to those tools.
+	if p.Scope != "" && p.PathTool() != "" {
+		p.Name = p.PathTool()
+	}
+	if effect != Allow && p.listsChoices() && match.ExpandBraces(p.Scope) == nil {
+		return p, fmt.Errorf("the braces expand to more than the limit of %d patterns", match.MaxGlobPatterns)
 	}
 	return p, p.checkScope()
 }
@@ -85,21 +88,16 @@ func (t Tool) checkScope() error {
 	return nil
 }
 
-// toolFamily returns the tool whose rules also govern the named one.
-func toolFamily(name string) string {
-	switch name {
-	case "Write", "NotebookEdit":
+// PathTool returns the tool whose path rules apply to this one: "Edit" for a tool
+// that writes files, "Read" for one that reads them, and "" for any other.
+func (t Tool) PathTool() string {
+	switch t.Name {
+	case "Edit", "Write", "NotebookEdit":
 		return "Edit"
-	case "Grep", "Glob":
+	case "Read", "Grep", "Glob":
 		return "Read"
 	}
-	return name
-}
-
-// Governs reports whether the rule is about the named tool, scope aside. Edit
-// governs every tool that writes, and Read with a path every tool that reads.
-func (p Permission) Governs(name string) bool {
-	return p.Covers(name) || toolFamily(name) == p.Name && (p.Name == "Edit" || p.Scope != "")
+	return ""
 }
 
 // A CommandPattern is the scope of a Bash rule.
@@ -120,24 +118,10 @@ func (t Tool) Command() CommandPattern {
 	return CommandPattern{Text: strings.Join(strings.Fields(text), " "), Prefix: prefix}
 }
 
-// Words returns the pattern's words, if each stands for itself in a shell.
+// Words returns the pattern's words, and whether they are literal: free of
+// wildcards, quotes and the shell's operators.
 func (c CommandPattern) Words() (words []string, literal bool) {
 	return strings.Fields(c.Text), !strings.ContainsAny(c.Text, "*?\"'`\\$|&;<>(){}[]")
-}
-
-// MatchesCommand reports whether the scope matches one simple command, given
-// as its words without quoting. An empty scope matches every command.
-func (t Tool) MatchesCommand(words []string) bool {
-	if t.Scope == "" {
-		return true
-	}
-	pattern := t.Command()
-	text, line := unquoted(pattern.Text), unquoted(strings.Join(words, " "))
-	return match.Wildcard(text, line) || pattern.Prefix && match.Wildcard(text+" *", line)
-}
-
-func unquoted(s string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(s, `"`, ""), "'", "")
 }
 
 // A PathBase is the folder that a path pattern starts from.
@@ -185,43 +169,36 @@ func (t Tool) Path() PathPattern {
 func (p Permission) Path() PathPattern {
 	pattern := p.Tool.Path()
 	name := strings.TrimSuffix(pattern.Glob, "/**")
-	if p.Effect != Allow && pattern.Base == FromProject && !strings.HasPrefix(p.Scope, "/") && !strings.Contains(name, "/") && name != "**" && name != ".." {
+	singleName := !strings.Contains(name, "/") && name != "**" && name != ".."
+	if p.Effect != Allow && pattern.Base == FromProject && !strings.HasPrefix(p.Scope, "/") && singleName {
 		pattern.Glob = "**/" + pattern.Glob
 	}
 	return pattern
 }
 
-// MatchesPath reports whether the scope matches an absolute path. An empty scope
-// matches every path.
-func (t Tool) MatchesPath(path, root, home string) bool {
-	return t.Scope == "" || t.Path().matches(path, root, home)
+// Expanded returns the rule itself and, for a deny or an ask whose path lists
+// choices in braces, one more rule for each: Edit(*.{pem,key}) adds Edit(*.pem)
+// and Edit(*.key). Clients read braces as plain characters. An allow is not
+// expanded, since it would then grant more than it does in Claude Code.
+func (p Permission) Expanded() []Permission {
+	rules := []Permission{p}
+	if p.Effect == Allow || !p.listsChoices() {
+		return rules
+	}
+	scopes := match.ExpandBraces(p.Scope)
+	if scopes == nil {
+		scopes = []string{"//**"} // too many to list, so restrict every path
+	}
+	for _, scope := range scopes {
+		if scope != "" && scope != p.Scope {
+			rules = append(rules, Permission{Effect: p.Effect, Tool: Tool{Name: p.Name, Scope: scope}, At: p.At})
+		}
+	}
+	return rules
 }
 
-// MatchesPath is Tool.MatchesPath for the rule's own Path.
-func (p Permission) MatchesPath(path, root, home string) bool {
-	return p.Scope == "" || p.Path().matches(path, root, home)
-}
-
-// matches ignores letter case, since some file systems do.
-func (pattern PathPattern) matches(path, root, home string) bool {
-	base := root
-	switch pattern.Base {
-	case FromHome:
-		base = home
-	case FromFilesystem:
-		base = filepath.VolumeName(path) + string(filepath.Separator)
-	}
-	glob := pattern.Glob
-	for glob == ".." || strings.HasPrefix(glob, "../") {
-		base, glob = filepath.Dir(base), strings.TrimPrefix(glob[2:], "/")
-	}
-	relative, err := filepath.Rel(strings.ToLower(base), strings.ToLower(path))
-	if relative = filepath.ToSlash(relative); err != nil || relative == ".." || strings.HasPrefix(relative, "../") {
-		return false
-	}
-	// Braces are plain characters in .gitignore.
-	glob = strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(glob), "{", "[{]"), "}", "[}]")
-	return glob == "" || doublestar.MatchUnvalidated(glob, relative) || doublestar.MatchUnvalidated(glob+"/**", relative)
+func (t Tool) listsChoices() bool {
+	return t.PathTool() != "" && strings.Contains(t.Scope, "{") && strings.Contains(t.Scope, ",")
 }
 
 // Domain returns the host pattern of a WebFetch scope, or "".
@@ -230,28 +207,4 @@ func (t Tool) Domain() string {
 		return strings.TrimSuffix(strings.TrimSpace(domain), ".")
 	}
 	return ""
-}
-
-// MatchesURL reports whether the scope matches the host of a URL. An empty
-// scope matches every URL.
-func (t Tool) MatchesURL(address string) bool {
-	if t.Scope == "" {
-		return true
-	}
-	if address = strings.TrimSpace(address); !strings.Contains(address, "://") {
-		address = "https://" + address
-	}
-	// Only the host matters, and clients fetch paths that net/url refuses.
-	_, host, _ := strings.Cut(address, "://")
-	if end := strings.IndexAny(host, `/\?#`); end >= 0 {
-		host = host[:end]
-	}
-	host = (&url.URL{Host: host[strings.LastIndexByte(host, '@')+1:]}).Hostname()
-	return match.Wildcard(t.Domain(), strings.TrimSuffix(strings.ToLower(host), "."))
-}
-
-// MatchesName reports whether the scope of an Agent or Skill rule matches a
-// name. An empty scope matches every name.
-func (t Tool) MatchesName(name string) bool {
-	return t.Scope == "" || match.Wildcard(strings.ToLower(t.Command().Text), strings.ToLower(name))
 }

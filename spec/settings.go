@@ -41,10 +41,12 @@ func (l *loader) permissions() {
 		}
 	}
 	l.project.Settings.Permissions = slices.DeleteFunc(rules, func(rule Permission) bool {
-		// A client in which the last match wins would get these wrong.
+		// A rule that a stronger one cancels is dropped, or it could win in a client
+		// where the last matching rule decides.
 		for _, other := range []Permission{strongest[rule.Identity()], strongest[Tool{Name: rule.Name}]} {
 			if other.Effect.Outranks(rule.Effect) {
-				l.problems.Add(schemas.Warnf(rule.At, "this rule has no effect: %s is under %s on line %d", other.Tool, other.Effect, other.At.Line))
+				const message = "this rule has no effect: %s is under %s on line %d"
+				l.problems.Add(schemas.Warnf(rule.At, message, other.Tool, other.Effect, other.At.Line))
 				return true
 			}
 		}
@@ -52,7 +54,8 @@ func (l *loader) permissions() {
 	})
 }
 
-// Identity is the same for both spellings of a command prefix.
+// Identity returns the entry in a form that can be compared: "Bash(git push *)"
+// and "Bash(git push:*)" give the same.
 func (t Tool) Identity() Tool {
 	if command := t.Command(); t.Name == "Bash" && command.Prefix {
 		t.Scope = command.Text + ":*"

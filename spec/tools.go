@@ -85,7 +85,7 @@ func (t Tool) Known() bool {
 	return strings.HasPrefix(t.Name, mcpPrefix) || slices.Contains(knownTools, t.Name)
 }
 
-// Covers reports whether the entry is about the named tool, scope aside.
+// Covers reports whether the entry is about the named tool, whatever its scope.
 func (t Tool) Covers(name string) bool {
 	if prefix, wild := strings.CutSuffix(t.Name, "*"); wild {
 		return strings.HasPrefix(name, prefix)
@@ -96,7 +96,8 @@ func (t Tool) Covers(name string) bool {
 // Limited reports whether the agent has less than every tool.
 func (l ToolLimit) Limited() bool { return l.Listed || len(l.Deny) > 0 }
 
-// Allows reports whether the agent may use the named tool without any scope.
+// Allows reports whether the agent may use the named tool freely, and not just
+// within a scope.
 func (l ToolLimit) Allows(name string) bool {
 	if slices.ContainsFunc(l.Deny, func(t Tool) bool { return t.Covers(name) }) {
 		return false

@@ -1,5 +1,9 @@
-// Package policy decides whether a tool call is allowed, and holds the compiled
-// policy that the generator writes and hooks read.
+// Package policy says whether a rule applies to a tool call, for permission rules,
+// agents' limits and workers' approvals alike. It also holds the compiled policy,
+// which the generator writes to .trellis/policy.json and hooks read.
+//
+// A rule that restricts is matched widely (Call.FallsUnder), and a rule that grants
+// only as it is written (GrantsCommand, Folders.Grants).
 package policy
 
 import (
@@ -8,7 +12,9 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 
+	"github.com/buger/jsonparser"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -17,7 +23,7 @@ import (
 
 const maxPolicyBytes = 64 << 20
 
-// A Policy is the content of PolicyFile.
+// A Policy is the content of policy.json.
 type Policy struct {
 	Workflow bool `json:"workflow"` // whether sessions and prompts get workflow context
 	Guard    bool `json:"guard"`    // whether there are guardrails
@@ -29,17 +35,19 @@ type Policy struct {
 	// Platforms has every enabled platform.
 	Platforms map[string]PlatformPolicy `json:"platforms"`
 	Hooks     spec.Hooks                `json:"hooks,omitempty"`
-	// Agents is not filled by Read: use Agent.
+	// Agents is for writing a policy. In one that was read, use Agent or AllAgents.
 	Agents []AgentPolicy `json:"agents,omitempty"`
 
-	agentLines []byte
+	// rawAgents are the agents of a policy that was read, each still as JSON. A
+	// project may have thousands, and a hook needs one at most.
+	rawAgents [][]byte
 }
 
 // A PlatformPolicy is what the hook enforces because one client cannot.
 type PlatformPolicy struct {
 	Deny   []string `json:"deny,omitempty"` // permission rules
 	Ask    []string `json:"ask,omitempty"`
-	Limits bool     `json:"limits,omitempty"` // whether any agent is LimitedOn it
+	Limits bool     `json:"limits,omitempty"` // whether any agent's LimitedOn has this platform
 }
 
 // An AgentPolicy is an agent that has limits or a task manifest.
@@ -83,19 +91,14 @@ func (a AgentPolicy) Limit() spec.ToolLimit {
 	return limit
 }
 
-// Agents come last, one to a line, so that a hook decodes only the one it needs.
-const (
-	agentsOpening = "\n  \"agents\": ["
-	agentOpening  = "\n    {\"name\":"
-)
-
-// Marshal returns the content of PolicyFile.
+// Marshal returns the content of policy.json. Agents come last, one to a line,
+// which keeps the file and its diffs short.
 func (p Policy) Marshal() []byte {
 	agents := p.Agents
 	p.Agents = nil
 	out, _ := text.MarshalJSON(p, "  ") // a policy holds only text, numbers and lists
 	out = bytes.TrimSuffix(out, []byte("\n}"))
-	out = append(out, ","+agentsOpening...)
+	out = append(out, ",\n  \"agents\": ["...)
 	for i, agent := range agents {
 		if i > 0 {
 			out = append(out, ',')
@@ -117,21 +120,49 @@ func Read(root fs.FS) (*Policy, error) {
 func parsePolicy(data []byte) (*Policy, error) {
 	policy := new(Policy)
 	data = bytes.TrimPrefix(data, []byte("\ufeff"))
-	// A file that a formatter or a merge has touched is decoded whole.
-	if head, agents, found := bytes.Cut(data, []byte(agentsOpening)); found && oneAgentPerLine(agents) {
-		head = bytes.TrimRight(head, ",\r")
-		data, policy.agentLines = append(head[:len(head):len(head)], '}'), agents
-	}
+	data, policy.rawAgents = cutAgents(data)
 	if err := json.Unmarshal(data, policy); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", trellisdir.Policy, err)
 	}
 	return policy, nil
 }
 
-func oneAgentPerLine(agents []byte) bool {
-	const closingLines = 3
-	return bytes.Count(agents, []byte(agentOpening))+closingLines == bytes.Count(agents, []byte("\n")) &&
-		bytes.HasSuffix(bytes.TrimSpace(agents), []byte("\n}"))
+// cutAgents returns the JSON with an empty list of agents, and the agents that it
+// took out. It returns damaged JSON whole, for encoding/json to report.
+func cutAgents(data []byte) (rest []byte, agents [][]byte) {
+	start := 0
+	end, err := jsonparser.ArrayEach(data, func(agent []byte, _ jsonparser.ValueType, offset int, _ error) {
+		if agents == nil {
+			start = offset
+		}
+		agents = append(agents, agent)
+	}, "agents")
+	// jsonparser does not check the inside of an agent, where a merge may have left a conflict.
+	if err != nil || agents == nil || bytes.Contains(data, []byte("<<<<<<<")) {
+		return data, nil
+	}
+	return slices.Concat(data[:start], data[end:]), agents
+}
+
+// AllAgents returns every agent that has limits or a task manifest.
+func (p *Policy) AllAgents() ([]AgentPolicy, error) {
+	return p.agentsWhere(func([]byte) bool { return true })
+}
+
+// agentsWhere returns Agents, followed by those of rawAgents that are wanted.
+func (p *Policy) agentsWhere(wanted func(raw []byte) bool) ([]AgentPolicy, error) {
+	agents := append([]AgentPolicy(nil), p.Agents...)
+	for _, raw := range p.rawAgents {
+		if !wanted(raw) {
+			continue
+		}
+		var agent AgentPolicy
+		if err := json.Unmarshal(raw, &agent); err != nil {
+			return nil, fmt.Errorf("%s is damaged at an agent: %w", trellisdir.Policy, err)
+		}
+		agents = append(agents, agent)
+	}
+	return agents, nil
 }
 
 // Agent returns the policy of the named agent. An agent that has none has no
@@ -141,25 +172,15 @@ func (p *Policy) Agent(name string) (AgentPolicy, error) { return p.AgentOn("", 
 // AgentOn is Agent for one platform, since agents of different platforms may
 // share a name. An empty platform takes the first.
 func (p *Policy) AgentOn(platform, name string) (AgentPolicy, error) {
-	wanted := func(a AgentPolicy) bool {
-		return a.Name == name && (platform == "" || a.Platforms == nil || slices.Contains(a.Platforms, platform))
-	}
-	if i := slices.IndexFunc(p.Agents, wanted); i >= 0 {
-		return p.Agents[i], nil
-	}
-	opening := []byte(agentOpening + text.JSON(name))
-	for rest := p.agentLines; ; rest = rest[len(opening):] {
-		start := bytes.Index(rest, opening)
-		if start < 0 {
-			return AgentPolicy{Name: name}, nil
-		}
-		rest = rest[start:]
-		var agent AgentPolicy
-		if err := json.NewDecoder(bytes.NewReader(rest)).Decode(&agent); err != nil {
-			return AgentPolicy{Name: name}, fmt.Errorf("%s is damaged at agent %s: %w", trellisdir.Policy, name, err)
-		}
-		if wanted(agent) {
-			return agent, nil
+	agents, err := p.agentsWhere(func(raw []byte) bool {
+		written, err := jsonparser.GetUnsafeString(raw, "name")
+		// Only decoding can tell a name that has escapes, or report a damaged one.
+		return err != nil || written == name || strings.Contains(written, `\`)
+	})
+	for _, a := range agents {
+		if a.Name == name && (platform == "" || a.Platforms == nil || slices.Contains(a.Platforms, platform)) {
+			return a, nil
 		}
 	}
+	return AgentPolicy{Name: name}, err
 }

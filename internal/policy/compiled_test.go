@@ -11,6 +11,12 @@ import (
 	"pgregory.net/rapid"
 )
 
+// How Marshal starts the list of agents, and each agent.
+const (
+	agentsOpening = "\n  \"agents\": ["
+	agentOpening  = "\n    {\"name\":"
+)
+
 func TestPolicyFindsEachAgentHoweverItIsSaved(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"a", "ab", agentsOpening, agentOpening + `"a"`}))
@@ -24,10 +30,17 @@ func TestPolicyFindsEachAgentHoweverItIsSaved(t *testing.T) {
 		if err := json.Indent(&formatted, written, "", "  "); err != nil {
 			t.Fatal(err)
 		}
-		for _, data := range [][]byte{written, formatted.Bytes(), bytes.ReplaceAll(written, []byte("\n"), []byte("\r\n")), append([]byte("\ufeff"), written...)} {
+		var keys map[string]any
+		_ = json.Unmarshal(written, &keys)
+		sorted, _ := json.Marshal(keys) // on one line, with the agents first
+		crlf, marked := bytes.ReplaceAll(written, []byte("\n"), []byte("\r\n")), append([]byte("\ufeff"), written...)
+		for _, data := range [][]byte{written, formatted.Bytes(), sorted, crlf, marked} {
 			read, err := parsePolicy(data)
 			if err != nil || !read.Guard || !reflect.DeepEqual(read.Hooks, policy.Hooks) {
 				t.Fatalf("got %+v, %v from %s", read, err, data)
+			}
+			if all, err := read.AllAgents(); err != nil || !reflect.DeepEqual(all, policy.Agents) || len(read.Agents) > 0 {
+				t.Fatalf("got %+v, %v, with %d decoded early, from %s", all, err, len(read.Agents), data)
 			}
 			for _, want := range policy.Agents {
 				if got, err := read.Agent(want.Name); err != nil || !reflect.DeepEqual(got, want) {

@@ -8,19 +8,6 @@ import (
 // MaxGlobPatterns bounds what the braces of one glob expand to.
 const MaxGlobPatterns = 1000
 
-// RootedGlob spells out a rule's glob for a client that matches from the
-// project root. As in .gitignore, "*.go" matches at any depth, "/*.go" at the
-// root only, and "docs/" everything below that folder.
-func RootedGlob(glob string) string {
-	if !strings.Contains(glob, "/") && !strings.HasPrefix(glob, "**") {
-		return "**/" + glob
-	}
-	if strings.HasSuffix(glob, "/") {
-		glob += "**"
-	}
-	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
-}
-
 // ExpandBraces turns "*.{c,h}" into "*.c" and "*.h". It returns nil past
 // MaxGlobPatterns.
 func ExpandBraces(glob string) []string {
@@ -43,6 +30,8 @@ func ExpandBraces(glob string) []string {
 	return expanded
 }
 
+// expandFirstGroup returns one glob for each choice in the first pair of braces,
+// or nil if there is no such pair.
 func expandFirstGroup(glob string) []string {
 	var cuts []int // the group's opening brace and its commas
 	depth := 0

@@ -3,6 +3,7 @@ package match
 import (
 	"errors"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -10,16 +11,54 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// A PathGlob matches paths from the project root, and everything below them.
+// A PathGlob matches slash-separated paths from some folder, usually the project
+// root. It also matches all that is inside a folder that it matches.
 type PathGlob struct {
 	// Text is the glob as written.
 	Text string
 	// Base is the folder or file above which nothing matches; "" is the root.
-	Base    string
-	pattern string // empty when Base says it all
+	Base string
+
+	pattern    string // empty if the glob has no wildcard
+	ignoreCase bool
+	// alsoAsName lets app/[id] match the folder of that name, and not only app/i and app/d.
+	alsoAsName bool
 }
 
-// ParsePathGlob reads a glob in the manner of RootedGlob.
+// RootedGlob rewrites a glob so that it can be matched against whole paths from
+// the project root. A glob without a slash, such as "*.go", gets "**/" to match at
+// any depth. Any slash ties it to the root: "/*.go" becomes "*.go" and, unlike in
+// .gitignore, "docs/" becomes "docs/**".
+func RootedGlob(glob string) string {
+	if !strings.Contains(glob, "/") && !strings.HasPrefix(glob, "**") {
+		return "**/" + glob
+	}
+	if strings.HasSuffix(glob, "/") {
+		glob += "**"
+	}
+	return strings.TrimPrefix(strings.TrimPrefix(glob, "./"), "/")
+}
+
+// newPathGlob takes a pattern in the syntax of the doublestar package.
+func newPathGlob(pattern string, ignoreCase bool) PathGlob {
+	g := PathGlob{Text: pattern, Base: pattern, ignoreCase: ignoreCase}
+	if wild := strings.IndexAny(pattern, `*?[{\`); wild >= 0 {
+		g.Base, g.pattern = pattern[:max(strings.LastIndexByte(pattern[:wild], '/'), 0)], g.fold(pattern)
+	}
+	return g
+}
+
+// PermissionGlob reads the glob of a permission rule. As in .gitignore, braces are
+// plain characters. Letter case is ignored, since some file systems ignore it.
+func PermissionGlob(glob string) PathGlob {
+	if glob == "." {
+		glob = "[.]" // not the whole folder
+	}
+	return newPathGlob(strings.ReplaceAll(strings.ReplaceAll(glob, "{", "[{]"), "}", "[}]"), true)
+}
+
+// ParsePathGlob reads the glob of a guardrail or a task. RootedGlob says where it
+// matches, and braces list choices.
 func ParsePathGlob(text string) (PathGlob, error) {
 	slashed := strings.TrimSpace(text)
 	if !strings.Contains(slashed, "/") {
@@ -37,31 +76,45 @@ func ParsePathGlob(text string) (PathGlob, error) {
 	if pattern = strings.TrimSuffix(pattern, "/**"); pattern == "." {
 		pattern = "**"
 	}
-	wild := strings.IndexAny(pattern, `*?[{\`)
-	if wild < 0 {
-		return PathGlob{Text: text, Base: pattern}, nil
-	}
-	return PathGlob{Text: text, Base: pattern[:max(strings.LastIndexByte(pattern[:wild], '/'), 0)], pattern: FoldPath(pattern)}, nil
+	g := newPathGlob(pattern, systemIgnoresCase)
+	g.Text, g.alsoAsName = text, true
+	return g, nil
 }
 
-// Literal reports whether the glob names just Base.
+// Literal reports whether the glob has no wildcard, and so names just Base.
 func (g PathGlob) Literal() bool { return g.pattern == "" }
 
 // Match reports whether the glob matches file or a folder above it.
 func (g PathGlob) Match(file string) bool {
-	if !PathWithin(file, g.Base) {
+	file = g.fold(file)
+	switch {
+	case !within(file, g.fold(g.Base)):
 		return false
-	}
-	// A name such as app/[id]/ is more likely meant as it stands than as a class.
-	if g.Literal() || PathWithin(file, g.pattern) {
+	case g.Literal() || g.alsoAsName && within(file, g.pattern):
 		return true
+	case file == ".": // which is no name for ".*" to match
+		return slices.Contains([]string{"*", "**", "**/*", "**/**"}, g.pattern)
 	}
-	for file = FoldPath(file); file != "." && file != "/"; file = path.Dir(file) {
+	for ; file != "." && file != "/"; file = path.Dir(file) {
 		if doublestar.MatchUnvalidated(g.pattern, file) {
 			return true
 		}
 	}
 	return false
+}
+
+// MatchFrom is Match for an absolute path, with a glob that starts in dir.
+func (g PathGlob) MatchFrom(dir, file string) bool {
+	relative, err := filepath.Rel(g.fold(dir), g.fold(file))
+	relative = filepath.ToSlash(relative)
+	return err == nil && !within(relative, "..") && g.Match(relative)
+}
+
+func (g PathGlob) fold(file string) string {
+	if g.ignoreCase {
+		return strings.ToLower(file)
+	}
+	return file
 }
 
 // PathGlobs match what any of them matches.
@@ -83,16 +136,16 @@ func (gs PathGlobs) String() string {
 
 // PathWithin reports whether a slash-separated path is dir or lies below it.
 // The root is "" or ".".
-func PathWithin(file, dir string) bool {
-	rest, ok := strings.CutPrefix(FoldPath(file), FoldPath(dir))
+func PathWithin(file, dir string) bool { return within(FoldPath(file), FoldPath(dir)) }
+
+func within(file, dir string) bool {
+	rest, ok := strings.CutPrefix(file, dir)
 	return dir == "" || dir == "." || ok && (rest == "" || rest[0] == '/')
 }
 
-// FoldPath makes two spellings of one file equal, on the systems whose usual
-// file systems ignore letter case.
-func FoldPath(file string) string {
-	if runtime.GOOS == "darwin" || runtime.GOOS == "windows" {
-		return strings.ToLower(file)
-	}
-	return file
-}
+// systemIgnoresCase is true where the usual file system ignores letter case.
+const systemIgnoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
+
+// FoldPath lowers a path's letter case on the systems that ignore it, so that two
+// spellings of one file are equal.
+func FoldPath(file string) string { return PathGlob{ignoreCase: systemIgnoresCase}.fold(file) }

@@ -81,11 +81,13 @@ func (w *walker) effects(command Command) []Access {
 		if options.Has("--dry-run") {
 			return nil
 		}
-		return w.access(Write, dir, slices.Concat(options.Operands[:min(1, len(options.Operands))], options.Values("-o --output"), patchInput(command, w.access(Read, dir, options.Values("-i --input")...)))...)
+		named := options.Operands[:min(1, len(options.Operands))]
+		inDiff := diffTargets(command, w.access(Read, dir, options.Values("-i --input")...))
+		return w.access(Write, dir, slices.Concat(named, options.Values("-o --output"), inDiff)...)
 	case "ruff", "terraform", "tofu":
 		return w.access(Write, dir, reformatted(args)...)
 	case "apply_patch", "applypatch":
-		return w.access(Write, dir, patched(command.Stdin+"\n"+join(args).Text)...)
+		return w.access(Write, dir, patchTargets(command)...)
 	}
 	for _, known := range effects {
 		if Among(command.Name(), known.names) {

@@ -61,7 +61,7 @@ func (w *walker) gitEffects(command Command) []Access {
 		}
 	case "apply":
 		if !options.Has("--check --stat --numstat") {
-			return w.access(Write, git.Dir, patchInput(command, w.access(Read, git.Dir, operands...))...)
+			return w.access(Write, git.Dir, diffTargets(command, w.access(Read, git.Dir, operands...))...)
 		}
 	case "diff", "log", "show":
 		return w.access(Write, git.Dir, options.Values("--output")...)

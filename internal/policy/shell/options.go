@@ -11,6 +11,9 @@ type Option struct {
 	Value Word
 }
 
+// IsOption reports whether a word starts with a dash, and is not the dash alone.
+func IsOption(word string) bool { return len(word) > 1 && word[0] == '-' }
+
 // Arguments are a command's words, sorted into options and operands.
 type Arguments struct {
 	Options  []Option
@@ -44,7 +47,7 @@ func scan(words []Word, valued string, stopAtOperand bool) Arguments {
 				option.Value, words = words[0], words[1:]
 			}
 			args.Options = append(args.Options, option)
-		case strings.HasPrefix(word.Text, "-") && word.Text != "-":
+		case IsOption(word.Text):
 			words = args.cluster(word, words, valued)
 		case stopAtOperand:
 			args.Operands = append([]Word{word}, words...)

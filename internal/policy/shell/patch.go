@@ -4,31 +4,42 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy/patch"
 )
 
-// patchInput lists the files changed by the patches that a command is given, on
-// its input or in files.
-func patchInput(command Command, files []Access) []Word {
-	changed := patched(command.Stdin)
+// diffTargets lists the files changed by the unified diffs that a command is
+// given, on its input or in files.
+func diffTargets(command Command, files []Access) (changed []Word) {
+	names := patch.DiffFiles(command.Stdin)
 	for _, file := range slices.Concat(command.Paths, files) {
-		if info, err := os.Stat(file.Path); err == nil && file.Op == Read && !file.Unknown && info.Mode().IsRegular() && info.Size() <= maxLineBytes {
-			patch, _ := os.ReadFile(file.Path) // then the command cannot read it either
-			changed = append(changed, patched(string(patch))...)
+		if file.Op != Read || file.Unknown {
+			continue
 		}
+		if info, err := os.Stat(file.Path); err == nil && info.Mode().IsRegular() && info.Size() <= maxLineBytes {
+			diff, _ := os.ReadFile(file.Path) // if we cannot read it, neither can the command
+			names = append(names, patch.DiffFiles(string(diff))...)
+		}
+	}
+	for _, name := range names {
+		changed = append(changed, Word{Text: name})
 	}
 	return changed
 }
 
-// patched lists the files that a unified diff or an apply_patch text changes.
-func patched(patch string) []Word {
-	var files []Word
-	for line := range strings.Lines(patch) {
-		for _, marker := range [...]string{"*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ", "--- a/", "+++ b/", "rename from ", "rename to "} {
-			if rest, ok := strings.CutPrefix(line, marker); ok {
-				name, _, _ := strings.Cut(strings.TrimSpace(rest), "\t")
-				files = append(files, Word{Text: name})
-			}
-		}
+// Patch returns the changes that an apply_patch command makes, and nil for any
+// other command.
+func (c Command) Patch() []patch.Change {
+	if !Among(c.Name(), "apply_patch applypatch") {
+		return nil
 	}
-	return slices.Compact(files)
+	return patch.Parse(c.Stdin + "\n" + strings.Join(c.Args(), "\n"))
+}
+
+// patchTargets lists the files that an apply_patch command changes.
+func patchTargets(command Command) (changed []Word) {
+	for _, change := range command.Patch() {
+		changed = append(changed, Word{Text: change.Path})
+	}
+	return slices.Compact(changed)
 }

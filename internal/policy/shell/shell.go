@@ -125,6 +125,17 @@ func ProgramName(program string) string {
 	return strings.TrimSuffix(path.Base(filepath.ToSlash(program)), ".exe")
 }
 
+// WithoutVersion turns a program's name such as python3.12 into python.
+func WithoutVersion(program string) string { return strings.TrimRight(program, "0123456789.") }
+
+// Quote writes text as one word of a POSIX shell.
+func Quote(text string) string {
+	if quoted, err := syntax.Quote(text, syntax.LangPOSIX); err == nil {
+		return quoted
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
 // Args returns the text of the words after the program.
 func (c Command) Args() []string {
 	if len(c.Words) == 0 {

@@ -194,8 +194,8 @@ func (c *check) runCheckpoints(ctx context.Context) error {
 
 func gatesGit(c guardrules.Checkpoint, subcommand string) bool {
 	return slices.ContainsFunc(c.Before, func(pattern string) bool {
-		words := patternWords(pattern)
-		return len(words) > 0 && words[0] == "git" && (len(words) == 1 || wildcard(words[1], subcommand))
+		words := match.Words(pattern)
+		return len(words) > 0 && words[0] == "git" && (len(words) == 1 || match.Wildcard(words[1], subcommand))
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
@@ -131,23 +132,23 @@ func passes(ctx context.Context, dir string, c guardrules.Checkpoint, out io.Wri
 	return nil
 }
 
-func gates(c guardrules.Checkpoint, forms [][]shell.Word) bool {
-	return slices.ContainsFunc(c.Before, func(pattern string) bool { return matchesCommand(pattern, forms) })
+func gates(c guardrules.Checkpoint, spellings match.Spellings) bool {
+	return slices.ContainsFunc(c.Before, func(pattern string) bool { return matchesCommand(pattern, spellings) })
 }
 
 // checkpoints lets a gated command through only on a current pass. edited says
 // that the line changes files before it gets to the command.
-func (j *judge) checkpoints(command shell.Command, forms [][]shell.Word, edited bool) error {
+func (j *judge) checkpoints(command shell.Command, spellings match.Spellings, edited bool) error {
 	call, isGit := command.Git()
 	for _, c := range j.Rules.Checkpoints {
-		if !gates(c, forms) || isGit && !j.inRepository(call.Dir) {
+		if !gates(c, spellings) || isGit && !j.inRepository(call.Dir) {
 			continue
 		}
 		state, err := j.checkpointState(c)
 		if err != nil {
 			return err
 		}
-		advice := fmt.Sprintf("Run `%s guard checkpoint %s` as a command of its own, fix what it reports, and then try again.", j.command(), shellWord(c.Subject))
+		advice := fmt.Sprintf("Run `%s guard checkpoint %s` as a command of its own, fix what it reports, and then try again.", j.command(), shell.Quote(c.Subject))
 		problem := map[CheckpointState]string{
 			NotRun: "has not been run", Failed: "failed", Stale: "has not been run since the files last changed",
 		}[state]

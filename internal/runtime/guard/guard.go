@@ -134,7 +134,7 @@ func violation(rule guardrules.Rule, path, problem, advice string) Violation {
 
 // orWaiver tells an agent that a person can let it past the rule.
 func (v Violation) orWaiver() Violation {
-	v.forAgent = fmt.Sprintf("If the work needs it, ask the user for `guard waive %s`.", shellWord(v.Rule))
+	v.forAgent = fmt.Sprintf("If the work needs it, ask the user for `guard waive %s`.", shell.Quote(v.Rule))
 	return v
 }
 
@@ -174,20 +174,4 @@ func (vs *violations) add(found ...Violation) {
 			vs.seen[key], vs.list = true, append(vs.list, v)
 		}
 	}
-}
-
-// wildcard matches text against a pattern in which * stands for any text.
-func wildcard(pattern, text string) bool {
-	prefix, rest, wild := strings.Cut(pattern, "*")
-	text, ok := strings.CutPrefix(text, prefix)
-	if !wild || !ok {
-		return ok && text == ""
-	}
-	parts := strings.Split(rest, "*")
-	for _, part := range parts[:len(parts)-1] {
-		if _, text, ok = strings.Cut(text, part); !ok {
-			return false
-		}
-	}
-	return strings.HasSuffix(text, parts[len(parts)-1])
 }

@@ -244,23 +244,6 @@ func TestSecrets(t *testing.T) {
 	}
 }
 
-func FuzzCommandPattern(f *testing.F) {
-	f.Add("git push --force", "git -C a push -uf")
-	f.Add(`psql * "*DROP TABLE*"`, "psql -c x")
-	f.Fuzz(func(t *testing.T, pattern, line string) {
-		commands, _ := shell.Parse(line, "")
-		for _, command := range commands {
-			forms := spellings(command)
-			if matchesCommand(pattern, forms) && !matchesCommand("*", forms) {
-				t.Errorf("%q matches %q, and * does not", pattern, line)
-			}
-		}
-		if !wildcard("*"+pattern+"*", line+pattern) {
-			t.Errorf("%q is not found in itself", pattern)
-		}
-	})
-}
-
 func FuzzTrailers(f *testing.F) {
 	f.Add("Subject\r\n\r\n  guard-waive: infra/ why\r\n# Guard-Waive: no\n")
 	f.Fuzz(func(t *testing.T, message string) {

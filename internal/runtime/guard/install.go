@@ -62,7 +62,7 @@ func (p *Project) GitHookInstalled() bool {
 func (p *Project) hookCall() string {
 	call := "guard check --staged"
 	if folder, _ := below(p.Root, fsx.WorkTreeTop(p.Root)); folder != "." {
-		return "-C " + shellWord(folder) + " " + call
+		return "-C " + shell.Quote(folder) + " " + call
 	}
 	return call
 }
@@ -80,7 +80,7 @@ func (p *Project) hookLine() string {
 		// In a linked work tree, GIT_DIR would make git take the folder for the top.
 		call = `(unset GIT_DIR; ` + p.command() + " " + p.hookCall() + ` --message-file "$(git rev-parse --absolute-git-dir)/$(basename "$1")")`
 	}
-	return fmt.Sprintf("[ ! -f %s ] || %s || exit 1\n", shellWord(fromTop), call)
+	return fmt.Sprintf("[ ! -f %s ] || %s || exit 1\n", shell.Quote(fromTop), call)
 }
 
 // Install adds the check to the repository's commit-msg hook, keeping what is

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
@@ -20,25 +21,30 @@ func (j *judge) commandLine(tool *hook.ToolCall) error {
 	if err != nil {
 		return fmt.Errorf("%w; repair it, or write it as simpler commands", err)
 	}
-	j.line = expandAliases(commands, 0)
+	j.line = policy.WithGitAliases(commands)
 	edited := false // whether an earlier command of the line changes the project
 	for _, command := range j.line {
 		j.mayChange = j.mayChange || !command.ReadOnly()
-		forms := spellings(command)
+		spellings := match.SpellingsOf(command)
 		j.allowedTools(command)
 		for _, rule := range j.Rules.Commands {
-			if matchesCommand(rule.Subject, forms) {
+			if matchesCommand(rule.Subject, spellings) {
 				j.add(violation(rule, "", "`"+rule.Subject+"` may not be run", "Do without it.").orWaiver())
 			}
 		}
-		j.installs(command, forms)
+		j.installs(command, spellings)
 		j.protectSelfFrom(command)
-		if err := j.checkpoints(command, forms, edited); err != nil {
+		if err := j.checkpoints(command, spellings, edited); err != nil {
 			return err
 		}
 		edited = j.shellChanges(command) || edited
 	}
 	return nil
+}
+
+// matchesCommand applies a guardrail's pattern, after which more words may always follow.
+func matchesCommand(pattern string, command match.Spellings) bool {
+	return match.Command{Text: pattern, Prefix: true}.MatchesAnySpelling(command)
 }
 
 // shellChanges reports whether the command changes any of the project's files.
@@ -81,7 +87,7 @@ func (j *judge) allowedTools(command shell.Command) {
 		return
 	}
 	for _, rule := range j.Rules.Tools {
-		if slices.ContainsFunc(rule.Values, func(tool string) bool { return isProgram(tool, program.Text) }) {
+		if slices.ContainsFunc(rule.Values, func(tool string) bool { return match.Program(tool, program.Text) }) {
 			continue
 		}
 		if _, ours := j.afterConfiguredCommand(command); ours {
@@ -96,11 +102,11 @@ func (j *judge) allowedTools(command shell.Command) {
 }
 
 // installs lets through a package that a manifest already declares.
-func (j *judge) installs(command shell.Command, forms [][]shell.Word) {
-	if len(j.Rules.Dependencies) == 0 || len(forms) == 0 {
+func (j *judge) installs(command shell.Command, spellings match.Spellings) {
+	if len(j.Rules.Dependencies) == 0 {
 		return
 	}
-	packages := deps.Installed(forms[len(forms)-1])
+	packages := deps.Installed(spellings.Innermost())
 	if len(forbiddenPackages(j.Rules, "", packages)) == 0 {
 		return
 	}
@@ -109,7 +115,7 @@ func (j *judge) installs(command shell.Command, forms [][]shell.Word) {
 		if manifest, ok := deps.ManifestFor(name); ok && j.servesFolder(name, command.Dir) {
 			declared, _ := manifest.Declared(j.readText(name))
 			packages = slices.DeleteFunc(packages, func(p deps.Package) bool {
-				return slices.ContainsFunc(declared, func(d deps.Package) bool { return p.Ecosystem == d.Ecosystem && p.Matches(d.Name, wildcard) })
+				return slices.ContainsFunc(declared, func(d deps.Package) bool { return p.Ecosystem == d.Ecosystem && p.Matches(d.Name) })
 			})
 		}
 	}

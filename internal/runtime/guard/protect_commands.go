@@ -66,7 +66,7 @@ const sensitiveCommands = "guard task pack channel hook clean init import genera
 // afterConfiguredCommand returns the words after runtime.command, if the command
 // starts with that.
 func (j *judge) afterConfiguredCommand(command shell.Command) ([]shell.Word, bool) {
-	configured, args := patternWords(j.command()), command.Args()
+	configured, args := match.Words(j.command()), command.Args()
 	if len(configured) == 0 || len(args) < len(configured)-1 || shell.ProgramName(configured[0]) != command.Name() ||
 		!slices.Equal(configured[1:], args[:len(configured)-1]) {
 		return nil, false

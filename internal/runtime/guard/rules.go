@@ -34,7 +34,7 @@ func protectedPath(rules *guardrules.Set, name string) (found []Violation) {
 func forbiddenPackages(rules *guardrules.Set, manifest string, packages []deps.Package) (found []Violation) {
 	for _, added := range packages {
 		for _, rule := range rules.Dependencies {
-			if added.Matches(rule.Subject, wildcard) {
+			if added.Matches(rule.Subject) {
 				problem := fmt.Sprintf("the %s package %s may not be added", added.Ecosystem, added.Name)
 				found = append(found, violation(rule, manifest, problem, "Use what the project already has.").orWaiver())
 			}

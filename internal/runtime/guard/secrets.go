@@ -77,7 +77,7 @@ func redact(line string) string {
 			words[i] = "[secret]"
 		}
 		name = ""
-		if isOption(bare) && !strings.Contains(bare, "=") || strings.HasSuffix(bare, ":") || i+1 < len(words) && words[i+1] == "=" {
+		if shell.IsOption(bare) && !strings.Contains(bare, "=") || strings.HasSuffix(bare, ":") || i+1 < len(words) && words[i+1] == "=" {
 			name = bare
 		}
 	}

@@ -76,7 +76,7 @@ func (p *Project) workLeft(progress *Progress) ([]Violation, error) {
 		return nil, err
 	}
 	problem := fmt.Sprintf("step %s of task %s has not passed since the files last changed", stale[0].Name, progress.Task.Name)
-	advice := fmt.Sprintf("Run `%s guard step done %s --task %s` again.", p.command(), shellWord(stale[0].Name), shellWord(progress.Task.Name))
+	advice := fmt.Sprintf("Run `%s guard step done %s --task %s` again.", p.command(), shell.Quote(stale[0].Name), shell.Quote(progress.Task.Name))
 	return []Violation{violation(progress.stepRule(stale[0]), "", problem, advice)}, nil
 }
 

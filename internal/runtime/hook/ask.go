@@ -14,22 +14,17 @@ import (
 // that form to the client, and catches the others.
 
 // clientAsks reports whether the client's own rule is sure to match the call.
-func (s *subject) clientAsks(rule spec.Permission, own *platforms.Permissions) bool {
+func (c *judgedCall) clientAsks(rule spec.Permission, own *platforms.Permissions) bool {
 	switch {
 	case own.Spell(rule).Texts == nil:
 		return false
 	case rule.Name == "Bash":
-		commands := plainCommands(s.Command)
-		return (len(commands) == 1 || own.SplitsLines) &&
-			slices.ContainsFunc(commands, func(command string) bool { return matchesAsTyped(rule.Command(), command) })
-	case s.Name == "Bash" || rule.Name == "Read" && s.Name != "Read":
+		commands := plainCommands(c.Line)
+		return (len(commands) == 1 || own.SplitsLines) && slices.ContainsFunc(commands, match.Command(rule.Command()).MatchesText)
+	case c.tool.Name == "Bash" || rule.Name == "Read" && c.tool.Name != "Read":
 		return false
 	}
-	return slices.ContainsFunc(s.paths(rule.Name == "Edit"), func(path string) bool { return rule.MatchesPath(path, s.root, s.home) })
-}
-
-func matchesAsTyped(pattern spec.CommandPattern, command string) bool {
-	return match.Wildcard(pattern.Text, command) || pattern.Prefix && match.Wildcard(pattern.Text+" *", command)
+	return c.NamesPath(rule.Tool)
 }
 
 // plainCommands returns the commands of a line as typed, if the line has only
@@ -63,7 +58,8 @@ func plainCommands(line string) []string {
 // plainForm tells the model how to make a call that the client's rule matches.
 func plainForm(rule spec.Permission) string {
 	if rule.Name == "Bash" {
-		return "Run that command alone and in plain words, with no variable, wildcard, redirect or wrapper"
+		return "Run that command alone and in plain words, with no variable, wildcard, redirect or wrapper, " +
+			"and start it as the rule does"
 	}
 	return "Use the " + strings.ToLower(rule.Name) + " tool on the file's own path"
 }

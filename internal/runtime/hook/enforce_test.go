@@ -19,12 +19,16 @@ func tool(name string, input ...string) string {
 
 func TestPermissionRules(t *testing.T) {
 	compiled := policy.Policy{Servers: []string{"payroll", "wiki"}, Platforms: map[string]policy.PlatformPolicy{"copilot": {
-		Deny: []string{"Bash(git push --force:*)", "Bash(rm -rf *)", "Read(./.env)", "Edit(/infra/**)", "WebFetch(domain:example.org)", "mcp__payroll", "Agent(deployer)"},
-		Ask:  []string{"Bash(git push:*)"},
+		Deny: []string{
+			"Bash(git push --force:*)", "Bash(rm -rf *)", "Read(./.env)", "Edit(/infra/**)",
+			"WebFetch(domain:example.org)", "mcp__payroll", "Agent(deployer)",
+		},
+		Ask: []string{"Bash(git push:*)"},
 	}}}
 	root := project(t, compiled, ".env", "", "sub/x", "")
 	cases := map[string][]string{
 		"deny": {
+			bash("git -C . push origin -f"), bash("rm -fr build"), bash("git -c alias.p=push p --force"),
 			bash("git push --force origin"), bash("make && rm -rf build"), bash("/bin/rm -rf build"), bash(`sh -c 'env A=1 rm "-rf" build'`),
 			bash("echo $(rm -rf build)"), bash("cat .env"), bash("cd sub && head ../.env"), bash("wc < .env"), bash("cat .e*"), bash("cp .env x"),
 			bash("mv .env x"), bash("source .env"), bash("echo x > infra/main.tf"), bash("if then"),
@@ -60,6 +64,7 @@ func TestHookCatchesWhatAClientsAskWouldMiss(t *testing.T) {
 	root := project(t, policy.Policy{Platforms: map[string]policy.PlatformPolicy{"qoder": asks, "codebuddy": asks, "codex": asks}})
 	plain := []string{bash("git push"), bash(`git push origin "my branch"`), bash("A=1 git status"), tool("Read", "file_path", ".env")}
 	missed := []string{
+		bash("git --no-pager push"),
 		bash("A=1 git push"), bash("env git push"), bash("/usr/bin/git push"), bash("git 'push'"), bash("git push > log"), bash("git push $REMOTE"),
 		bash("sh -c 'git push'"), bash("echo $(git push)"), bash("make && git push"), bash("cat .env"), tool("Grep", "path", ".env"),
 	}
@@ -119,6 +124,7 @@ func TestAgentLimits(t *testing.T) {
 		"thinker":  {Tools: []string{}},
 		"editor":   {Tools: []string{"Edit", "Bash"}},
 		"reviewer": {Tools: []string{"Read", "Bash(git diff:*)", "Bash(go test:*)", "Write(/notes/**)"}},
+		"keyless":  {DisallowedTools: []string{"Write(*.{pem,key})", "Bash(rm -rf:*)"}},
 		"careful":  {DisallowedTools: []string{"Write", "Bash(git push:*)"}},
 	} {
 		agent.Name, agent.LimitedOn = name, []string{"codex", "claude"}
@@ -132,7 +138,8 @@ func TestAgentLimits(t *testing.T) {
 	}{
 		{"codex", "reader",
 			[]string{bash("cat a | grep x"), bash("cd src && rg x; git log -1"), bash("sed -n 1,9p a"), tool("update_plan"), tool("mcp__wiki__search")},
-			[]string{bash("touch a"), bash("cat a > b"), bash("sed -i s/a/b/ a"), bash("find . -delete"), bash("ls $(rm a)"), bash("python3 x.py"), bash("if then"),
+			[]string{bash("touch a"), bash("cat a > b"), bash("sed -i s/a/b/ a"), bash("find . -delete"), bash("ls $(rm a)"),
+				bash("python3 x.py"), bash("if then"),
 				bash("apply_patch <<E\n" + add + "E"), tool("apply_patch", "command", update), tool("mcp__payroll__list"), tool("spawn_agent")}},
 		{"codex", "thinker", nil, []string{bash("cat a"), tool("view_image", "path", "a")}},
 		{"codex", "editor",
@@ -140,10 +147,14 @@ func TestAgentLimits(t *testing.T) {
 			[]string{tool("apply_patch", "command", update+add), bash("apply_patch <<E\n" + add + "E")}},
 		{"claude", "reviewer",
 			[]string{bash("git diff HEAD | head"), bash("go test ./..."), tool("Write", "file_path", "notes/a", "content", "")},
-			[]string{bash("git commit"), bash("git diff; rm a"), bash("git diff > a"), bash("go test ./... > main.go"), tool("Write", "file_path", "a", "content", "")}},
+			[]string{bash("git commit"), bash("git diff; rm a"), bash("git diff > a"), bash("go test ./... > main.go"),
+				bash("go -C . test"), tool("Write", "file_path", "a", "content", "")}},
 		{"claude", "careful",
 			[]string{bash("git commit"), tool("Edit", "file_path", "a"), tool("mcp__wiki__search")},
 			[]string{bash("make && git push"), tool("Write", "file_path", "a", "content", "")}},
+		{"claude", "keyless",
+			[]string{bash("rm a"), tool("Write", "file_path", "a.pub", "content", "")},
+			[]string{bash("rm -f -r a"), bash("echo x > a.pem"), tool("Write", "file_path", "sub/a.key", "content", "")}},
 		{"codex", "unlimited", []string{bash("touch a")}, nil},
 	} {
 		refusedTo := func(agentID, payload string) bool {

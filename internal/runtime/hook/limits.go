@@ -27,7 +27,7 @@ func checkLimits(e *Event) (Reply, error) {
 	if err != nil || !slices.Contains(agent.LimitedOn, e.policyName()) {
 		return Reply{}, err
 	}
-	check := limitCheck{subject: newSubject(e), limit: limit}
+	check := limitCheck{judgedCall: newJudgedCall(e), limit: limit}
 	check.readsByShell = e.Platform.Hooks.ReadsByShell && slices.ContainsFunc([]string{"Read", "Grep", "Glob"}, limit.Allows)
 	refused, err := check.refused()
 	if refused == "" {
@@ -38,38 +38,42 @@ func checkLimits(e *Event) (Reply, error) {
 }
 
 type limitCheck struct {
-	*subject
-	limit        spec.ToolLimit
+	*judgedCall
+	limit spec.ToolLimit
+	// readsByShell is true if the agent may read, in a client that reads files only through its shell.
 	readsByShell bool
 }
 
 // refused says which part of the call is past the limit, or "".
 func (c limitCheck) refused() (string, error) {
 	// A client's bookkeeping tools, such as its plan, give an agent no power.
-	_, _, isMCP := spec.Tool{Name: c.Name}.MCP()
-	if !isMCP && c.Name != "NotebookEdit" && !slices.Contains(spec.CoreTools(), c.Name) {
+	_, _, isMCP := spec.Tool{Name: c.tool.Name}.MCP()
+	if !isMCP && c.tool.Name != "NotebookEdit" && !slices.Contains(spec.CoreTools(), c.tool.Name) {
 		return "", nil
 	}
 	for _, tool := range c.limit.Deny {
-		if tool.Scope != "" && c.fallsUnder(spec.Permission{Tool: tool}) {
+		if tool.Scope != "" && c.FallsUnder(tool) {
 			return "use " + tool.String(), nil
 		}
 	}
-	if c.Name == "Bash" {
+	whole := c.tool
+	if c.tool.Name == "Bash" {
 		if refused, err := c.refusedCommand(); refused != "" || err != nil || len(c.Changes) == 0 {
 			return refused, err
 		}
-		c.subject = &subject{ToolCall: &ToolCall{Changes: c.Changes, patch: true}, root: c.root, home: c.home}
+		whole = &ToolCall{Changes: c.tool.Changes, patch: true} // the patch that the command applies
 	}
-	for _, call := range c.claudeCalls() {
-		if !slices.ContainsFunc(append([]string{call.Name}, call.names...), func(name string) bool { return c.grants(name, call) }) {
+	for _, call := range whole.claudeCalls() {
+		granted := func(name string) bool { return c.grants(name, call) }
+		if !granted(call.Name) && !slices.ContainsFunc(call.names, granted) {
 			return "use " + call.Name, nil
 		}
 	}
 	return "", nil
 }
 
-// entries returns those that let the agent use a tool, within their scopes.
+// entries returns the entries of the agent's tools that grant the named tool, in
+// whole or within a scope.
 func (c limitCheck) entries(name string) []spec.Tool {
 	if slices.ContainsFunc(c.limit.Deny, func(t spec.Tool) bool { return t.Scope == "" && t.Covers(name) }) {
 		return nil
@@ -81,13 +85,13 @@ func (c limitCheck) entries(name string) []spec.Tool {
 }
 
 func (c limitCheck) grants(name string, call ToolCall) bool {
-	return slices.ContainsFunc(c.entries(name), func(entry spec.Tool) bool {
-		switch name {
-		case "WebFetch", "Agent", "Skill":
-			return entry.Scope == "" || slices.ContainsFunc(c.targets(), func(target string) bool { return matchesTarget(entry, target) })
-		}
+	targets := c.Targets
+	if (spec.Tool{Name: name}).PathTool() != "" {
 		path, _ := cmp.Or(call.Input["file_path"], call.Input["notebook_path"], call.Input["path"]).(string)
-		return entry.Scope == "" || entry.MatchesPath(shell.Real(shell.Join(c.Dir, path)), shell.Real(c.root), shell.Real(c.home))
+		targets = []string{shell.Join(c.tool.Dir, path)}
+	}
+	return slices.ContainsFunc(c.entries(name), func(entry spec.Tool) bool {
+		return entry.Scope == "" || slices.ContainsFunc(targets, func(target string) bool { return c.Grants(entry, target) })
 	})
 }
 
@@ -103,12 +107,12 @@ func (c limitCheck) refusedCommand() (string, error) {
 		}
 		return "", nil
 	}
-	for _, command := range c.commands {
-		listed := len(command.Words) > 0 && slices.ContainsFunc(entries, func(t spec.Tool) bool { return t.MatchesCommand(words(command)) }) &&
+	for _, command := range c.Commands {
+		listed := len(command.Words) > 0 && policy.GrantsCommand(entries, command) &&
 			(c.limit.Allows("Write") || !redirectsToFile(command))
 		plainRead := command.ReadOnly() && (c.readsByShell || len(command.Paths) == 0 || c.limit.Allows("Read"))
 		if !listed && !plainRead {
-			return "run `" + text.Shorten(text.OneLine(cmp.Or(command.String(), c.Command)), 120) + "`", nil
+			return "run `" + text.Shorten(text.OneLine(cmp.Or(command.String(), c.Line)), 120) + "`", nil
 		}
 	}
 	return "", c.syntaxErr
@@ -119,9 +123,11 @@ func redirectsToFile(command shell.Command) bool {
 	if len(command.Changes()) == 0 {
 		return false
 	}
-	alone, err := shell.Parse(platforms.ShellWords(words(command)...), command.Dir)
+	alone, err := shell.Parse(platforms.ShellWords(shell.Texts(command.Words)...), command.Dir)
 	return err != nil || len(alone) == 0 || len(alone[0].Changes()) < len(command.Changes())
 }
+
+const readCommandsOnly = "The shell takes only plain read commands such as cat, ls, rg and git diff, with no redirect to a file."
 
 func (c limitCheck) describe(agent policy.AgentPolicy) string {
 	var sentences []string
@@ -132,7 +138,7 @@ func (c limitCheck) describe(agent policy.AgentPolicy) string {
 		sentences = append(sentences, "It is denied: "+strings.Join(agent.DisallowedTools, ", ")+".")
 	}
 	if c.readsByShell && len(c.entries("Bash")) == 0 {
-		sentences = append(sentences, "The shell takes only plain read commands such as cat, ls, rg and git diff, with no redirect to a file.")
+		sentences = append(sentences, readCommandsOnly)
 	}
 	return strings.Join(sentences, " ")
 }

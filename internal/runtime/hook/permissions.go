@@ -2,12 +2,11 @@ package hook
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
-	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -24,123 +23,82 @@ func checkPermissions(e *Event) (Reply, error) {
 	if !e.enforcesRules() {
 		return Reply{}, nil
 	}
-	call := newSubject(e)
+	call := newJudgedCall(e)
 	denied, err := call.matching(spec.Deny, e.enforced().Deny)
 	if err != nil {
 		return Reply{}, err
 	}
 	if denied != nil {
-		return Reply{Deny: fmt.Sprintf("The project denies this: %s in %s/permissions.yaml. Do not look for another way to do it.", denied[0], trellisdir.Name)}, nil
+		return Reply{Deny: "The project denies this: " + cite(denied[0]) + ". Do not look for another way to do it."}, nil
 	}
 	asked, err := call.matching(spec.Ask, e.enforced().Ask)
 	own := &e.Platform.Permissions
 	if asked = slices.DeleteFunc(asked, func(rule spec.Permission) bool { return call.clientAsks(rule, own) }); len(asked) == 0 {
 		return Reply{}, err
 	}
-	reason := fmt.Sprintf("This needs the user's approval: %s in %s/permissions.yaml.", asked[0], trellisdir.Name)
+	reason := "This needs the user's approval: " + cite(asked[0]) + "."
 	if own.Spell(asked[0]).Texts != nil && !e.Platform.Hooks.CanAsk() {
 		return Reply{Deny: fmt.Sprintf("%s %s, so that %s asks for it.", reason, plainForm(asked[0]), e.Platform.Title)}, nil
 	}
 	return Reply{Ask: reason}, nil
 }
 
-// A subject is a tool call as permission rules see it.
-type subject struct {
-	*ToolCall
-	root, home string
-	commands   []shell.Command
-	syntaxErr  error
+func cite(rule spec.Permission) string {
+	return rule.String() + " in " + trellisdir.Name + "/permissions.yaml"
 }
 
-func newSubject(e *Event) *subject {
-	s := &subject{ToolCall: e.Tool, root: e.Root}
-	s.home, _ = os.UserHomeDir() // without one, no rule about it matches
-	if s.Name == "Bash" {
-		s.commands, s.syntaxErr = s.Commands()
+// A judgedCall is a client's tool call, together with what rules see of it.
+type judgedCall struct {
+	policy.Call
+	tool      *ToolCall
+	syntaxErr error // why the command line could not be read
+}
+
+func newJudgedCall(e *Event) *judgedCall {
+	tool := e.Tool
+	c := &judgedCall{tool: tool, Call: policy.Call{
+		Folders: policy.FoldersOf(e.Root),
+		Tools:   append([]string{tool.Name}, tool.names...),
+		Reads:   tool.Reads,
+	}}
+	for _, change := range tool.Changes {
+		c.Changes = append(c.Changes, change.Path)
 	}
-	return s
+	input := func(key string) string { value, _ := tool.Input[key].(string); return value }
+	switch tool.Name {
+	case "Bash":
+		c.Line = tool.Command
+		c.Commands, c.syntaxErr = tool.Commands()
+	case "WebFetch":
+		c.Targets = strings.Fields(input("url")) // some clients take addresses inside a prompt
+	case "Agent":
+		c.Targets = append([]string{input("subagent_type")}, tool.moreAgents...)
+	case "Skill":
+		c.Targets = []string{input("skill")}
+	}
+	return c
 }
 
 // matching returns the rules that the call falls under.
-func (s *subject) matching(effect spec.Effect, rules []string) (matched []spec.Permission, _ error) {
+func (c *judgedCall) matching(effect spec.Effect, rules []string) (matched []spec.Permission, _ error) {
 	for _, text := range rules {
 		rule, err := spec.ParsePermission(effect, text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", text, err)
 		}
-		if s.syntaxErr != nil && slices.Contains([]string{"Bash", "Read", "Edit"}, rule.Name) {
-			return nil, s.syntaxErr
+		if c.syntaxErr != nil && slices.Contains([]string{"Bash", "Read", "Edit"}, rule.Name) {
+			return nil, c.syntaxErr
 		}
-		if s.fallsUnder(rule) {
+		if c.FallsUnder(rule.Tool) || c.mayBeMCPTool(rule.Tool) {
 			matched = append(matched, rule)
 		}
 	}
 	return matched, nil
 }
 
-// fallsUnder reports whether any part of the call matches a rule that restricts.
-func (s *subject) fallsUnder(rule spec.Permission) bool {
-	switch {
-	case rule.Scope == "":
-		return rule.Governs(s.Name) || slices.ContainsFunc(s.names, rule.Governs) ||
-			rule.Name == "Edit" && len(s.Changes) > 0 || s.mayBeMCPTool(rule.Tool)
-	case rule.Name == "Read" || rule.Name == "Edit":
-		return slices.ContainsFunc(s.paths(rule.Name == "Edit"), func(path string) bool {
-			return rule.MatchesPath(path, s.root, s.home) || rule.MatchesPath(shell.Real(path), shell.Real(s.root), shell.Real(s.home))
-		})
-	case rule.Name != s.Name:
-		return false
-	case s.Name == "Bash":
-		return rule.MatchesCommand(strings.Fields(s.Command)) || slices.ContainsFunc(s.commands, func(c shell.Command) bool {
-			return len(c.Words) > 0 && (rule.MatchesCommand(words(c)) || rule.MatchesCommand(strings.Fields(c.Source)) ||
-				rule.MatchesCommand(append([]string{c.Name()}, c.Args()...)))
-		})
-	}
-	return slices.ContainsFunc(s.targets(), func(target string) bool { return matchesTarget(rule.Tool, target) })
-}
-
-// mayBeMCPTool matches by the tool alone where the client names no server.
-func (s *subject) mayBeMCPTool(rule spec.Tool) bool {
+// mayBeMCPTool compares only the tool's name, for a client that does not say which
+// server the tool belongs to.
+func (c *judgedCall) mayBeMCPTool(rule spec.Tool) bool {
 	_, tool, isMCP := rule.MCP()
-	return isMCP && match.Wildcard(joinMCP(unknownServer, tool), s.Name)
+	return isMCP && match.Wildcard(joinMCP(unknownServer, tool), c.tool.Name)
 }
-
-// paths lists the files that the call changes, or else those that it reads.
-func (s *subject) paths(changed bool) []string {
-	var paths []string
-	if changed {
-		for _, change := range s.Changes {
-			paths = append(paths, change.Path)
-		}
-	} else {
-		paths = slices.Clone(s.Reads)
-	}
-	for _, command := range s.commands {
-		for _, access := range command.Paths {
-			// A file that is moved can be read under its new name.
-			if (access.Op != shell.Read) == changed || access.Op == shell.Move {
-				paths = append(paths, access.Path)
-			}
-		}
-	}
-	return paths
-}
-
-// targets lists the addresses, agents or skills that the call names.
-func (s *subject) targets() []string {
-	key := map[string]string{"WebFetch": "url", "Agent": "subagent_type", "Skill": "skill"}[s.Name]
-	target, _ := s.Input[key].(string)
-	if s.Name == "WebFetch" {
-		return strings.Fields(target) // Gemini takes its addresses inside a prompt
-	}
-	return append([]string{target}, s.moreAgents...)
-}
-
-func matchesTarget(rule spec.Tool, target string) bool {
-	if rule.Name == "WebFetch" {
-		return rule.MatchesURL(target)
-	}
-	return rule.MatchesName(target)
-}
-
-func words(c shell.Command) []string { return append([]string{c.Words[0].Text}, c.Args()...) }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy/patch"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -134,15 +135,13 @@ func (r *toolReader) findCommand() {
 	if dir := r.input.text("cwd"); dir != "" {
 		r.call.Dir = r.absolute(r.dir, dir)
 	}
-	if !strings.Contains(command, patchStart) {
+	if !strings.Contains(command, patch.Start) {
 		return
 	}
 	// Codex applies a patch that it finds in a shell command itself.
 	commands, _ := r.call.Commands() // whoever judges the command reports this
 	for _, c := range commands {
-		if name := c.Name(); name == "apply_patch" || name == "applypatch" {
-			r.addPatch(c.Stdin+"\n"+strings.Join(c.Args(), "\n"), cmp.Or(c.Dir, r.call.Dir))
-		}
+		r.addPatch(c.Patch(), cmp.Or(c.Dir, r.call.Dir))
 	}
 }
 
@@ -152,9 +151,9 @@ func (r *toolReader) findChanges() {
 	if deleted {
 		call.Name, call.names = "Edit", []string{"Edit"}
 	}
-	for _, patch := range r.patches() {
+	for _, text := range r.patches() {
 		call.patch = true
-		r.addPatch(patch, r.dir)
+		r.addPatch(patch.Parse(text), r.dir)
 	}
 	paths := r.paths(r.input.value("file_path"))
 	r.setPath(paths)
@@ -172,17 +171,17 @@ func (r *toolReader) patches() []string {
 	var patches []string
 	for _, key := range slices.Sorted(maps.Keys(r.call.Input)) {
 		text, _ := r.call.Input[key].(string)
-		if !slices.Contains([]string{"content", "old_string", "new_string"}, key) && strings.Contains(text, patchStart) {
+		if !slices.Contains([]string{"content", "old_string", "new_string"}, key) && strings.Contains(text, patch.Start) {
 			patches = append(patches, text)
 		}
 	}
 	return patches
 }
 
-func (r *toolReader) addPatch(patch, dir string) {
-	for _, change := range parsePatch(patch) {
+func (r *toolReader) addPatch(changes []patch.Change, dir string) {
+	for _, change := range changes {
 		change.Path = r.absolute(dir, change.Path)
-		r.call.Changes = append(r.call.Changes, change)
+		r.call.Changes = append(r.call.Changes, Change(change))
 	}
 }
 

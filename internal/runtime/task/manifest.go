@@ -58,7 +58,8 @@ func (s *Store) ManifestsInUse() []string {
 	if err != nil {
 		return names // as before the first generate
 	}
-	for _, agent := range policy.Agents {
+	agents, _ := policy.AllAgents() // a damaged policy adds none
+	for _, agent := range agents {
 		if agent.Context != "" {
 			names = append(names, strings.TrimSuffix(agent.Context, manifestSuffix))
 		}

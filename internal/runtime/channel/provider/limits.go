@@ -1,15 +1,16 @@
 package provider
 
 import (
-	"os"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// Sandbox is how much a worker may do. Each platform words its guarantee.
+// Sandbox is how much a worker may do. Each platform.toml says how firmly its
+// client holds to it.
 type Sandbox string
 
 // The sandboxes.
@@ -24,8 +25,8 @@ type Limits struct {
 	Sandbox Sandbox `json:"sandbox"`
 	// Tools are the agent's, narrowed by the sandbox.
 	Tools spec.ToolLimit `json:"tools"`
-	// Allow and Deny are the project's rules. With nobody to ask, a rule that
-	// asks is among the denies.
+	// Allow and Deny are the project's rules. A worker has nobody to ask, so
+	// Deny also holds the rules that ask.
 	Allow []spec.Tool `json:"allow,omitzero"`
 	Deny  []spec.Tool `json:"deny,omitzero"`
 }
@@ -37,7 +38,8 @@ func (l Limits) grants(tool string) bool {
 	return !slices.ContainsFunc(l.Tools.Deny, whole) && (!l.Tools.Listed || slices.ContainsFunc(l.Tools.Allow, part))
 }
 
-// mayUse decides on a tool that no sandbox grants by itself.
+// mayUse decides on a tool such as WebFetch, which needs full access or an allow
+// of the whole tool. The request names no target, so a deny of any scope refuses it.
 func (o *Options) mayUse(tool string) bool {
 	whole := func(rule spec.Tool) bool { return rule.Scope == "" && rule.Covers(tool) }
 	denied := slices.ContainsFunc(o.Deny, func(rule spec.Tool) bool { return rule.Covers(tool) })
@@ -45,15 +47,16 @@ func (o *Options) mayUse(tool string) bool {
 }
 
 func (o *Options) mayRead(paths []string) bool {
-	return o.Has(Read) && !o.deniesPath("Read", paths) && (o.Sandbox == FullAccess || o.allInside(o.Root, paths))
+	return o.Has(Read) && !o.deniesReading(paths) && (o.Sandbox == FullAccess || o.allInside(o.Root, paths))
 }
 
 func (o *Options) mayEdit(paths []string) bool {
-	return o.Has(Edit) && !o.deniesPath("Edit", paths) && (o.Sandbox == FullAccess || o.Sandbox == WorkspaceWrite && o.allInside(o.Dir, paths))
+	inSandbox := o.Sandbox == FullAccess || o.Sandbox == WorkspaceWrite && o.allInside(o.Dir, paths)
+	return inSandbox && o.Has(Edit) && !o.deniesChanging(paths)
 }
 
 // allInside reports whether there are paths, and all lie in the folder and
-// outside git's.
+// outside any .git.
 func (o *Options) allInside(folder string, paths []string) bool {
 	return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
 		return !fsx.WithinOutsideGit(folder, shell.Real(shell.Join(o.Dir, path)))
@@ -66,25 +69,26 @@ func (o *Options) mayRun(line string) bool {
 	if err != nil || len(commands) == 0 {
 		return o.Sandbox == FullAccess && o.Has(Shell) && len(o.Deny) == 0
 	}
+	if o.denies(policy.Call{Tools: []string{"Bash"}, Line: line, Commands: commands}) {
+		return false
+	}
 	return !slices.ContainsFunc(commands, func(command shell.Command) bool { return !o.mayRunOne(command) })
 }
 
 func (o *Options) mayRunOne(command shell.Command) bool {
 	switch {
-	case o.deniesPath("Read", pathsOf(command.Paths)) || o.deniesPath("Edit", pathsOf(command.Changes())):
-		return false
-	case forbids(o.Deny, command) || forbids(scoped(o.Tools.Deny), command):
+	case o.deniesReading(pathsOf(command.Paths)) || o.deniesChanging(pathsOf(command.Changes())):
 		return false
 	case o.reads(command):
 		return true
-	case o.Sandbox == ReadOnly || !o.grants("Bash") || o.Tools.Listed && !names(o.Tools.Allow, command):
+	case o.Sandbox == ReadOnly || !o.grants("Bash") || o.Tools.Listed && !policy.GrantsCommand(o.Tools.Allow, command):
 		return false
 	case o.Sandbox == FullAccess:
 		return true
 	}
 	// Neither a variable nor a redirect is part of what a rule allows.
 	changes := command.Changes()
-	return names(o.Allow, command) && len(command.Env) == 0 &&
+	return policy.GrantsCommand(o.Allow, command) && len(command.Env) == 0 &&
 		(len(changes) == 0 || known(changes) && o.allInside(o.Dir, pathsOf(changes)))
 }
 
@@ -109,44 +113,28 @@ func pathsOf(accesses []shell.Access) []string {
 	return paths
 }
 
-// names reports whether one of the rules is about the command as typed.
-func names(rules []spec.Tool, command shell.Command) bool {
-	return anyMatches(rules, append([]string{firstWord(command)}, command.Args()...))
+// denies reports whether the project's rules, or the scoped entries of the agent's
+// disallowedTools, forbid a call.
+func (o *Options) denies(call policy.Call) bool {
+	call.Folders = policy.FoldersOf(o.Root)
+	return slices.ContainsFunc(slices.Concat(o.Deny, scoped(o.Tools.Deny)), call.FallsUnder)
 }
 
-// forbids is wider than names, as a deny must be: /bin/rm is rm.
-func forbids(rules []spec.Tool, command shell.Command) bool {
-	return names(rules, command) || anyMatches(rules, append([]string{command.Name()}, command.Args()...))
+func (o *Options) deniesReading(paths []string) bool {
+	return len(paths) > 0 && o.denies(policy.Call{Tools: []string{"Read"}, Reads: o.absolute(paths)})
 }
 
-func firstWord(command shell.Command) string {
-	if len(command.Words) == 0 {
-		return ""
+func (o *Options) deniesChanging(paths []string) bool {
+	// Clients do not tell writing a file from editing it.
+	return len(paths) > 0 && o.denies(policy.Call{Tools: []string{"Edit", "Write"}, Changes: o.absolute(paths)})
+}
+
+func (o *Options) absolute(paths []string) []string {
+	joined := make([]string, len(paths))
+	for i, path := range paths {
+		joined[i] = shell.Join(o.Dir, path)
 	}
-	return command.Words[0].Text
-}
-
-func anyMatches(rules []spec.Tool, words []string) bool {
-	return slices.ContainsFunc(rules, func(rule spec.Tool) bool { return rule.Covers("Bash") && rule.MatchesCommand(words) })
-}
-
-// deniesPath reports whether a rule keeps a tool from one of the paths.
-func (o *Options) deniesPath(tool string, paths []string) bool {
-	home, _ := os.UserHomeDir() // without one no path is in it
-	for _, denied := range slices.Concat(o.Deny, scoped(o.Tools.Deny)) {
-		// Clients do not tell writing a file from editing it.
-		if !denied.Covers(tool) && (tool != "Edit" || denied.Name != "Write") {
-			continue
-		}
-		rule := spec.Permission{Effect: spec.Deny, Tool: denied}
-		for _, path := range paths {
-			path = shell.Join(o.Dir, path)
-			if rule.MatchesPath(path, o.Root, home) || rule.MatchesPath(shell.Real(path), o.Root, home) {
-				return true
-			}
-		}
-	}
-	return false
+	return joined
 }
 
 // mayUseUnnamed decides on a request that does not say which tool it is for,
@@ -159,18 +147,9 @@ func (o *Options) mayUseUnnamed() bool {
 // inScope reports whether an entry of the agent's tools covers a call on a
 // file, an address or a skill.
 func (o *Options) inScope(tool, target string) bool {
-	home, _ := os.UserHomeDir() // without one no path is in it
-	return slices.ContainsFunc(o.Tools.Allow, func(entry spec.Tool) bool {
-		switch power := PowerOf(entry); {
-		case !entry.Covers(tool):
-			return false
-		case entry.Scope == "":
-			return true
-		case power == Read || power == Edit:
-			return entry.MatchesPath(shell.Real(shell.Join(o.Dir, target)), o.Root, shell.Real(home))
-		case power == Web:
-			return entry.MatchesURL(target)
-		}
-		return entry.MatchesName(target)
-	})
+	if (spec.Tool{Name: tool}).PathTool() != "" {
+		target = shell.Join(o.Dir, target)
+	}
+	folders := policy.FoldersOf(o.Root)
+	return slices.ContainsFunc(o.Tools.Allow, func(entry spec.Tool) bool { return entry.Covers(tool) && folders.Grants(entry, target) })
 }

@@ -4,14 +4,16 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func tools(list string) (parsed []spec.Tool) {
-	for entry := range strings.SplitSeq(list, ",") {
+	for _, entry := range text.SplitList(list) {
 		parsed = append(parsed, spec.ParseTool(entry))
 	}
 	return parsed
@@ -47,10 +49,13 @@ func TestCommandsThatAreApproved(t *testing.T) {
 		{ReadOnly, "", "echo x > a", false},
 		{FullAccess, "", "touch ../x", true},
 		{FullAccess, "", "/usr/bin/git push", false},
+		{FullAccess, "", "git -C . push", false},
+		{WorkspaceWrite, "", "go -C .. test", false},
 		{FullAccess, "Bash(make:*)", "make all", true},
 		{FullAccess, "Bash(make:*)", "make && touch x", false},
 	} {
-		o := Options{Dir: dir, Root: dir, Limits: Limits{Sandbox: test.sandbox, Allow: tools("Bash(go test:*)"), Deny: tools("Bash(git push:*),Read(./.env)")}}
+		o := Options{Dir: dir, Root: dir, Limits: Limits{Sandbox: test.sandbox}}
+		o.Allow, o.Deny = tools("Bash(go test:*)"), tools("Bash(git push:*),Read(./.env)")
 		if test.agent != "" {
 			o.Tools = spec.ToolLimit{Listed: true, Allow: tools(test.agent)}
 		}
@@ -89,6 +94,7 @@ func TestFullAccessKeepsTheProjectsRules(t *testing.T) {
 		{"Write", "edit", false},
 		{"Edit(db/**)", "edit", false},
 		{"Edit(/db/**)", "edit", true},
+		{"Write(*.{sql,csv})", "edit", false},
 		{"mcp__wiki__delete", "other", false},
 		{"Bash(git push:*)", "other", true},
 	} {
@@ -96,6 +102,35 @@ func TestFullAccessKeepsTheProjectsRules(t *testing.T) {
 		if got := session.permits(&acpCall{Kind: test.kind, Locations: []struct{ Path string }{{"app/db/schema.sql"}}}); got != test.want {
 			t.Errorf("with %s denied, %s approved: %t", test.deny, test.kind, got)
 		}
+	}
+}
+
+func TestFetchNeedsFullAccessOrAnAllowOfTheWholeTool(t *testing.T) {
+	for name, test := range map[string]struct {
+		Limits
+		want bool
+	}{
+		"no rule":             {Limits{Sandbox: WorkspaceWrite}, false},
+		"allowed":             {Limits{Sandbox: ReadOnly, Allow: tools("WebFetch")}, true},
+		"one host allowed":    {Limits{Sandbox: WorkspaceWrite, Allow: tools("WebFetch(domain:go.dev),WebSearch")}, false},
+		"full access":         {Limits{Sandbox: FullAccess, Deny: tools("WebSearch")}, true},
+		"one host denied":     {Limits{Sandbox: FullAccess, Deny: tools("WebFetch(domain:example.com)")}, false},
+		"allowed and denied":  {Limits{Sandbox: WorkspaceWrite, Allow: tools("WebFetch"), Deny: tools("WebFetch")}, false},
+		"not the agent's":     {Limits{Sandbox: FullAccess, Tools: spec.ToolLimit{Listed: true, Allow: tools("Read")}}, false},
+		"denied to the agent": {Limits{Sandbox: FullAccess, Tools: spec.ToolLimit{Deny: tools("WebFetch")}}, false},
+	} {
+		session := acp{Options: Options{Limits: test.Limits}}
+		if got := session.permits(&acpCall{Kind: "fetch"}); got != test.want {
+			t.Errorf("%s: approved: %t", name, got)
+		}
+	}
+}
+
+func TestClientIsGivenEachChoiceOfADeny(t *testing.T) {
+	braces := []spec.Tool{spec.ParseTool("Edit(*.{pem,key})")}
+	args := newStreamJSON(Options{Limits: Limits{Sandbox: WorkspaceWrite, Allow: braces, Deny: braces}}).Arguments()
+	if !slices.Contains(args, "--disallowedTools=Edit(*.key)") || slices.Contains(args, "--allowedTools=Edit(*.key)") {
+		t.Errorf("got %q", args)
 	}
 }
 

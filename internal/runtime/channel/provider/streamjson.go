@@ -64,13 +64,16 @@ func (s *streamJSON) Arguments() []string {
 
 func (s *streamJSON) ruleArguments(flag string, effect spec.Effect, rules []spec.Tool) []string {
 	var args []string
-	for _, rule := range rules {
-		// On the command line a path starts at the client's folder, not the project's.
-		path := spec.Permission{Effect: effect, Tool: rule}.Path()
-		if (rule.Name == "Read" || rule.Name == "Edit") && rule.Scope != "" && path.Base == spec.FromProject && s.Dir != s.Root {
-			rule.Scope = string(spec.FromFilesystem) + strings.TrimPrefix(filepath.ToSlash(filepath.Join(s.Root, path.Glob)), "/")
+	for _, tool := range rules {
+		for _, rule := range (spec.Permission{Effect: effect, Tool: tool}).Expanded() {
+			// On the command line a path starts at the client's folder, not the project's.
+			path, hasPath := rule.Path(), (rule.Name == "Read" || rule.Name == "Edit") && rule.Scope != ""
+			if hasPath && path.Base == spec.FromProject && s.Dir != s.Root {
+				absolute := filepath.ToSlash(filepath.Join(s.Root, path.Glob))
+				rule.Scope = string(spec.FromFilesystem) + strings.TrimPrefix(absolute, "/")
+			}
+			args = append(args, flag+"="+rule.String())
 		}
-		args = append(args, flag+"="+rule.String())
 	}
 	return args
 }

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 )
 
 // An Ecosystem is a family of package managers that share their names.
@@ -36,11 +38,11 @@ func (e Ecosystem) normalize(name string) string {
 	return name
 }
 
-// Matches reports whether p is what a rule names. match compares a name with a
-// pattern. A Go module matches the paths below it, such as its /v2.
-func (p Package) Matches(pattern string, match func(pattern, name string) bool) bool {
+// Matches reports whether p is what a rule names. A Go module matches the paths
+// below it, such as its /v2.
+func (p Package) Matches(pattern string) bool {
 	pattern = p.Ecosystem.normalize(pattern)
-	return match(pattern, p.Name) || p.Ecosystem == Go && match(pattern+"/*", p.Name)
+	return match.Wildcard(pattern, p.Name) || p.Ecosystem == Go && match.Wildcard(pattern+"/*", p.Name)
 }
 
 // NamedIn reports whether text holds the package's name, in any spelling.

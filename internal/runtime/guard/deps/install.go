@@ -35,7 +35,7 @@ func Installed(words []shell.Word) []Package {
 	if len(words) == 0 {
 		return nil
 	}
-	program := strings.TrimRight(shell.ProgramName(words[0].Text), "0123456789.")
+	program := shell.WithoutVersion(shell.ProgramName(words[0].Text))
 	for _, known := range installers {
 		if !slices.Contains(strings.Fields(known.programs), program) {
 			continue

@@ -1,14 +1,43 @@
-package hook
+// Package patch tells which files a patch would change, without applying it. It
+// reads OpenAI's apply_patch format and the headers of a unified diff.
+package patch
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
-const patchStart = "*** Begin Patch"
+// Start is the first line of a patch in the apply_patch format.
+const Start = "*** Begin Patch"
 
-// parsePatch lists what a patch in OpenAI's apply_patch format changes, with
-// paths as written: a Change for each added or deleted file, and for each hunk.
-// Clients accept indented headers, so any line that looks like one counts.
-func parsePatch(patch string) []Change {
-	var p patchParser
+// A Change is an added file, a deleted file, or one hunk.
+type Change struct {
+	Path    string // as the patch writes it
+	Deleted bool
+	// Content is the whole new file if Whole, else the text put in place of Old.
+	Content, Old string
+	Whole        bool
+}
+
+// DiffFiles lists the files that the headers of a unified diff name. It accepts
+// damaged hunks, as `patch` and `git apply --recount` do.
+func DiffFiles(diff string) []string {
+	var files []string
+	for line := range strings.Lines(diff) {
+		for _, marker := range [...]string{"--- a/", "+++ b/", "rename from ", "rename to "} {
+			if rest, ok := strings.CutPrefix(line, marker); ok {
+				name, _, _ := strings.Cut(strings.TrimSpace(rest), "\t")
+				files = append(files, name)
+			}
+		}
+	}
+	return slices.Compact(files)
+}
+
+// Parse lists the changes of a patch in the apply_patch format. Clients accept
+// indented headers, so any line that looks like a header counts as one.
+func Parse(patch string) []Change {
+	var p parser
 	for line := range strings.Lines(patch) {
 		p.line(strings.TrimRight(line, "\r\n"))
 	}
@@ -16,7 +45,7 @@ func parsePatch(patch string) []Change {
 	return p.changes
 }
 
-type patchParser struct {
+type parser struct {
 	changes       []Change
 	path          string // the file being added or updated
 	adding        bool
@@ -24,7 +53,7 @@ type patchParser struct {
 	before, after strings.Builder
 }
 
-func (p *patchParser) line(line string) {
+func (p *parser) line(line string) {
 	header, path, _ := strings.Cut(strings.TrimSpace(line), ":")
 	path = strings.TrimSpace(path)
 	switch header {
@@ -47,7 +76,7 @@ func (p *patchParser) line(line string) {
 	}
 }
 
-func (p *patchParser) body(line string) {
+func (p *parser) body(line string) {
 	if p.path == "" {
 		return
 	}
@@ -67,20 +96,20 @@ func (p *patchParser) body(line string) {
 	}
 }
 
-func (p *patchParser) endHunk() {
+func (p *parser) endHunk() {
 	if p.before.Len()+p.after.Len() > 0 {
 		p.record()
 	}
 }
 
-func (p *patchParser) endFile() {
+func (p *parser) endFile() {
 	if p.endHunk(); p.path != "" && !p.recorded {
 		p.record()
 	}
 	p.path, p.recorded = "", false
 }
 
-func (p *patchParser) record() {
+func (p *parser) record() {
 	p.changes = append(p.changes, Change{Path: p.path, Old: p.before.String(), Content: p.after.String(), Whole: p.adding})
 	p.recorded = true
 	p.before.Reset()
