@@ -9,7 +9,8 @@ import (
 
 // gitBuiltins are common subcommands, which an alias cannot replace.
 const gitBuiltins = `add am apply bisect blame branch checkout cherry-pick clean clone commit config describe diff fetch grep init
-	log ls-files merge mv pull push rebase remote reset restore rev-parse revert rm show stash status submodule switch tag worktree`
+	log ls-files merge mv pull push rebase remote reset restore rev-parse revert rm show stash
+	status submodule switch tag worktree`
 
 const maxAliasDepth = 5
 

@@ -36,8 +36,8 @@ func (r *renderer) policy() policy.Policy {
 	return compiled
 }
 
-// agentPolicies lists the agents that hooks have to do with, under each name
-// that a client reports.
+// agentPolicies lists the agents whose limits a hook enforces, or that get a task
+// manifest. Each is listed under every name by which a client may report it.
 func (r *renderer) agentPolicies() []policy.AgentPolicy {
 	limitedOn := map[*spec.Agent][]string{}
 	for _, p := range r.platforms {
@@ -72,8 +72,8 @@ func (r *renderer) agentPolicies() []policy.AgentPolicy {
 	return policies
 }
 
-// mentionedServers lists the project's MCP servers, and those of users' own
-// that a rule, an agent or a matcher names.
+// mentionedServers lists the project's MCP servers, and any other server that a
+// rule, an agent or a hook's matcher names, such as one from a user's own settings.
 func (r *renderer) mentionedServers() []string {
 	servers := slices.Clone(r.serverNames())
 	mention := func(tools ...spec.Tool) {

@@ -63,8 +63,9 @@ func hasOptions(program string, args, wanted []string) bool {
 		}
 	}
 	for _, want := range wanted {
-		asWritten := slices.ContainsFunc(args, func(arg string) bool { return Wildcard(want, arg) || strings.HasPrefix(arg, want+"=") })
-		if !asWritten && slices.ContainsFunc(optionsIn(program, want), func(option string) bool { return !given[option] }) {
+		asWritten := func(arg string) bool { return Wildcard(want, arg) || strings.HasPrefix(arg, want+"=") }
+		missing := func(option string) bool { return !given[option] }
+		if !slices.ContainsFunc(args, asWritten) && slices.ContainsFunc(optionsIn(program, want), missing) {
 			return false
 		}
 	}

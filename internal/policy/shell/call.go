@@ -15,9 +15,10 @@ const builtins = `: . [ alias bg break builtin cd command continue declare dirs 
 	false fg getopts hash jobs kill let local mapfile popd printf pushd pwd read readarray readonly return set shift
 	shopt source test time times trap true type typeset ulimit umask unalias unset wait`
 
-// call visits a simple command in a scope with one folder.
+// call visits a simple command. Its scope has exactly one folder: see inEachDir.
 func (w *walker) call(call *syntax.CallExpr, redirects []*syntax.Redirect, s *scope) *Word {
-	command := Command{Words: w.fields(call.Args, s), Source: source(call.Args...), Dir: s.dirs[0], Env: slices.Clone(s.exported), Via: s.via}
+	command := Command{Words: w.fields(call.Args, s), Source: source(call.Args...), Dir: s.dirs[0], Via: s.via}
+	command.Env = slices.Clone(s.exported)
 	var stdin *Word
 	command.Paths, stdin = w.redirects(redirects, s)
 	for _, assign := range call.Assigns {
@@ -102,7 +103,7 @@ func (w *walker) run(command Command, stdin *Word, s *scope) *Word {
 	w.commands = append(w.commands, command)
 	if output, wraps := w.unwrap(command, stdin, s); wraps {
 		w.commands[index].Wrapper = true
-		w.commands[index].Reader = command.Reader || isTransparent(command)
+		w.commands[index].Reader = command.Reader || onlyRunsCommand(command)
 		return output
 	}
 	if command.Builtin {
@@ -194,7 +195,8 @@ func (w *walker) allExist(dirs []string) bool {
 
 func (w *walker) isDir(path string) bool { return w.made[path] || fsx.IsFolder(path) }
 
-// printed returns the output of the few commands whose output can be told.
+// printed returns the output of the few commands whose output is known without
+// running them, and nil for the rest.
 func printed(command Command, stdin *Word) *Word {
 	args := command.Words[1:]
 	switch command.Name() {
@@ -221,8 +223,9 @@ func printed(command Command, stdin *Word) *Word {
 	case "mktemp":
 		return new(temporary())
 	case "ls":
-		// With a folder among them, it prints other names than it is given.
-		if files := Scan(args, "").Operands; len(files) > 0 && !slices.ContainsFunc(files, func(f Word) bool { return f.Unknown || fsx.IsFolder(Join(command.Dir, f.Text)) }) {
+		// Given only files, ls prints their names. Given a folder, it prints what is inside.
+		mayBeFolder := func(f Word) bool { return f.Unknown || fsx.IsFolder(Join(command.Dir, f.Text)) }
+		if files := Scan(args, "").Operands; len(files) > 0 && !slices.ContainsFunc(files, mayBeFolder) {
 			return &Word{Text: strings.Join(Texts(files), "\n"), Unknown: true}
 		}
 	case "which":
@@ -240,7 +243,7 @@ func printed(command Command, stdin *Word) *Word {
 	return nil
 }
 
-// temporary stands for what mktemp makes.
+// temporary stands for the path that mktemp prints.
 func temporary() Word { return Word{Text: filepath.Join(os.TempDir(), "${mktemp}"), Unknown: true} }
 
 func workTreeTop(dir string) *Word {

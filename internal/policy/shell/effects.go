@@ -11,10 +11,10 @@ import (
 type effect struct {
 	names     string
 	op        Op     // on the operands; empty if they are not files
-	valued    string // options that take a value
+	withValue string // options that take a value
 	skip      int    // leading operands that are not files
-	unless    string // options that stand in for those operands
-	recursive string // options that make op descend; "always" if none is needed
+	unless    string // options that replace those leading operands
+	recursive string // options that make op reach into folders; "always" if none is needed
 	inPlace   string // options that turn op into Write
 	check     string // options that turn op into Read
 	output    string // options whose value is written
@@ -25,33 +25,39 @@ var effects = [...]effect{
 	{names: "rm", op: Delete, recursive: "-r -R --recursive"},
 	{names: "rimraf trash", op: Delete, recursive: "always"},
 	{names: "rmdir unlink", op: Delete},
-	{names: "shred", op: Delete, valued: "-n -s"},
-	{names: "tee sponge dos2unix unix2dos ed ex vi vim nvim nano emacs", op: Write, valued: "-c"},
-	{names: "touch", op: Write, valued: "-d -r -t --date --reference"},
-	{names: "mkdir mkfifo", op: Write, valued: "-m --mode"},
-	{names: "truncate", op: Write, valued: "-s -r --size --reference"},
+	{names: "shred", op: Delete, withValue: "-n -s"},
+	{names: "tee sponge dos2unix unix2dos ed ex vi vim nvim nano emacs", op: Write, withValue: "-c"},
+	{names: "touch", op: Write, withValue: "-d -r -t --date --reference"},
+	{names: "mkdir mkfifo", op: Write, withValue: "-m --mode"},
+	{names: "truncate", op: Write, withValue: "-s -r --size --reference"},
 	{names: "chown chgrp", op: Write, skip: 1, unless: "--reference", recursive: "-R --recursive"},
 	{names: "gzip gunzip bzip2 bunzip2 xz unxz", op: Write, check: "-c -l -t --stdout --list --test"},
-	{names: "sed gsed", op: Read, valued: "-e -f -l -i? --expression --file", skip: 1, unless: "-e -f --expression --file", inPlace: "-i --in-place", input: "-f --file"},
-	{names: "perl ruby", op: Read, valued: "-e -E -I -M? -i?", inPlace: "-i"},
-	{names: "awk gawk mawk", op: Read, valued: "-F -v -f -i", skip: 1, unless: "-f", inPlace: "-i", input: "-f"},
+	{names: "sed gsed", op: Read, withValue: "-e -f -l -i? --expression --file", skip: 1, unless: "-e -f --expression --file",
+		inPlace: "-i --in-place", input: "-f --file"},
+	{names: "perl ruby", op: Read, withValue: "-e -E -I -M? -i?", inPlace: "-i"},
+	{names: "awk gawk mawk", op: Read, withValue: "-F -v -f -i", skip: 1, unless: "-f", inPlace: "-i", input: "-f"},
 	{names: "jq yq", op: Read, skip: 1, inPlace: "-i --inplace"},
-	{names: "grep egrep fgrep", op: Read, valued: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir", skip: 1, unless: "-e -f --regexp --file", recursive: "-r -R --recursive", input: "-f --file"},
-	{names: "rg", op: Read, valued: "-e -f -g -m -r -t -T -A -B -C -M --regexp --file --glob --type --max-count", skip: 1, unless: "-e -f --regexp --file --files", recursive: "always", input: "-f --file"},
-	{names: "head tail", op: Read, valued: "-n -c --lines --bytes"},
-	{names: "cut", op: Read, valued: "-b -c -d -f"},
-	{names: "sort", op: Read, valued: "-k -o -t -S -T --output", output: "-o --output"},
-	{names: "diff", op: Read, valued: "-U -x", recursive: "-r --recursive"},
-	{names: "cat tac nl wc less more bat od xxd hexdump strings base64 cmp comm paste join fold rev column uniq md5sum sha1sum sha256sum shasum cksum source .", op: Read},
-	{names: "gofmt gofumpt goimports shfmt", op: Read, valued: "-r -i", inPlace: "-w"},
-	{names: "prettier eslint", op: Read, valued: "-c --config --ignore-path", inPlace: "-w --write --fix"},
+	{names: "grep egrep fgrep", op: Read, withValue: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir",
+		skip: 1, unless: "-e -f --regexp --file", recursive: "-r -R --recursive", input: "-f --file"},
+	{names: "rg", op: Read, withValue: "-e -f -g -m -r -t -T -A -B -C -M --regexp --file --glob --type --max-count",
+		skip: 1, unless: "-e -f --regexp --file --files", recursive: "always", input: "-f --file"},
+	{names: "head tail", op: Read, withValue: "-n -c --lines --bytes"},
+	{names: "cut", op: Read, withValue: "-b -c -d -f"},
+	{names: "sort", op: Read, withValue: "-k -o -t -S -T --output", output: "-o --output"},
+	{names: "diff", op: Read, withValue: "-U -x", recursive: "-r --recursive"},
+	{names: "cat tac nl wc less more bat od xxd hexdump strings base64 cmp comm paste join fold rev column uniq", op: Read},
+	{names: "md5sum sha1sum sha256sum shasum cksum source .", op: Read},
+	{names: "gofmt gofumpt goimports shfmt", op: Read, withValue: "-r -i", inPlace: "-w"},
+	{names: "prettier eslint", op: Read, withValue: "-c --config --ignore-path", inPlace: "-w --write --fix"},
 	{names: "clang-format", op: Read, inPlace: "-i"},
-	{names: "black isort rustfmt", op: Write, valued: "-l --config --exclude", check: "--check --check-only --diff"},
-	{names: "go", valued: "-o", output: "-o"},
-	{names: "curl", valued: "-o -T -H -d -X -u -A --output --upload-file", output: "-o --output", input: "-T --upload-file"},
-	{names: "wget", valued: "-O -P -o --output-document --directory-prefix", output: "-O -P -o --output-document --directory-prefix"},
-	{names: "unzip", valued: "-d", output: "-d"},
-	{names: "cc gcc g++ clang clang++ rustc pandoc", valued: "-o", output: "-o"},
+	{names: "black isort rustfmt", op: Write, withValue: "-l --config --exclude", check: "--check --check-only --diff"},
+	{names: "go", withValue: "-o", output: "-o"},
+	{names: "curl", withValue: "-o -T -H -d -X -u -A --output --upload-file",
+		output: "-o --output", input: "-T --upload-file"},
+	{names: "wget", withValue: "-O -P -o --output-document --directory-prefix",
+		output: "-O -P -o --output-document --directory-prefix"},
+	{names: "unzip", withValue: "-d", output: "-d"},
+	{names: "cc gcc g++ clang clang++ rustc pandoc", withValue: "-o", output: "-o"},
 }
 
 // effects returns the paths that a program uses because of its arguments.
@@ -65,7 +71,8 @@ func (w *walker) effects(command Command) []Access {
 	case "tar":
 		return w.tar(args, dir)
 	case "chmod": // a mode such as -x looks like an option
-		operands := slices.DeleteFunc(slices.Clone(args), func(w Word) bool { return Among(w.Text, "-R -v -f -c --recursive --") })
+		isOption := func(w Word) bool { return Among(w.Text, "-R -v -f -c --recursive --") }
+		operands := slices.DeleteFunc(slices.Clone(args), isOption)
 		return w.tree(Scan(args, "").Has("-R --recursive"), Write, dir, from(operands, 1)...)
 	case "dd":
 		return slices.Concat(w.access(Read, dir, prefixed(args, "if=")...), w.access(Write, dir, prefixed(args, "of=")...))
@@ -98,8 +105,9 @@ func (w *walker) effects(command Command) []Access {
 }
 
 func (w *walker) apply(known effect, command Command) []Access {
-	options, dir := Scan(command.Words[1:], known.valued), command.Dir
-	paths := slices.Concat(w.access(Read, dir, options.Values(known.input)...), w.access(Write, dir, options.Values(known.output)...))
+	options, dir := Scan(command.Words[1:], known.withValue), command.Dir
+	inputs, outputs := options.Values(known.input), options.Values(known.output)
+	paths := slices.Concat(w.access(Read, dir, inputs...), w.access(Write, dir, outputs...))
 	op, operands := known.op, options.Operands
 	if len(operands) > 0 && operands[0].Text == "" { // BSD's sed -i ''
 		operands = operands[1:]
@@ -180,14 +188,14 @@ func (w *walker) tar(args []Word, dir string) []Access {
 
 // transfer describes the programs that take sources and a destination.
 func (w *walker) transfer(name string, args []Word, dir string) []Access {
-	valued := "-t -S --target-directory --suffix"
+	withValue := "-t -S --target-directory --suffix"
 	switch name {
 	case "install":
-		valued += " -m -o -g --mode --owner --group"
+		withValue += " -m -o -g --mode --owner --group"
 	case "rsync":
-		valued = "-e -f --exclude --include --filter --exclude-from"
+		withValue = "-e -f --exclude --include --filter --exclude-from"
 	}
-	options := Scan(args, valued)
+	options := Scan(args, withValue)
 	sources, targets := options.Operands, options.Values("-t --target-directory")
 	switch {
 	case name == "install" && options.Has("-d --directory"):
@@ -208,15 +216,17 @@ func (w *walker) transfer(name string, args []Word, dir string) []Access {
 		case name == "mv":
 			origin = w.tree(true, Move, dir, source)
 		case name == "ln" && !symbolic, name == "cp" && options.Has("-l --link"):
-			origin = w.access(Write, dir, source) // a second name is a way to write the first
+			origin = w.access(Write, dir, source) // writing to a hard link changes the source
 		case !symbolic:
 			origin = w.tree(true, Read, dir, source)
 		}
 		paths = append(paths, origin...)
+		namesContents := strings.HasSuffix(source.Text, "/.") || name == "rsync" && strings.HasSuffix(source.Text, "/")
+		contentsOnly := namesContents || options.Has("-T --no-target-directory")
 		for _, target := range w.access(Write, dir, targets[0]) {
-			contentsOnly := options.Has("-T --no-target-directory") || strings.HasSuffix(source.Text, "/.") || name == "rsync" && strings.HasSuffix(source.Text, "/")
 			if !contentsOnly && (w.isDir(target.Path) || strings.HasSuffix(targets[0].Text, "/")) {
-				target.Path, target.Unknown = filepath.Join(target.Path, filepath.Base(source.Text)), target.Unknown || source.Unknown
+				target.Path = filepath.Join(target.Path, filepath.Base(source.Text))
+				target.Unknown = target.Unknown || source.Unknown
 			}
 			if symbolic && !source.Unknown {
 				w.links[target.Path] = Join(filepath.Dir(target.Path), source.Text)
@@ -242,7 +252,8 @@ func (w *walker) copiesBelow(source string, target Access) []Access {
 			return fs.SkipAll
 		}
 		if err == nil && path != source && !entry.IsDir() {
-			paths = append(paths, Access{Op: Write, Path: filepath.Join(target.Path, path[len(source):]), Unknown: target.Unknown})
+			copied := filepath.Join(target.Path, path[len(source):])
+			paths = append(paths, Access{Op: Write, Path: copied, Unknown: target.Unknown})
 		}
 		return nil
 	})

@@ -19,6 +19,11 @@ const (
 	unknownOutput = "${output}"
 )
 
+// unknownCommand stands for a command that is known only at run time.
+func unknownCommand(source string) Command {
+	return Command{Words: []Word{{Text: unknownOutput, Unknown: true}}, Source: source}
+}
+
 func unknownVariable(name string) Word { return Word{Text: "${" + name + "}", Unknown: true} }
 
 // An expansion expands one word, noting whether anything unknown went into it.
@@ -43,7 +48,7 @@ func (w *walker) expansion(word *syntax.Word, s *scope) (*expansion, *expand.Con
 			return false
 		case *syntax.ParamExp:
 			if node.Exp != nil && node.Exp.Op == syntax.OtherParamOps { // ${x@P} runs what x holds
-				w.commands = append(w.commands, Command{Words: []Word{{Text: unknownOutput, Unknown: true}}, Source: source(word)})
+				w.commands = append(w.commands, unknownCommand(source(word)))
 			}
 		}
 		return true
@@ -138,7 +143,8 @@ func (w *walker) fields(words []*syntax.Word, s *scope) []Word {
 	return out
 }
 
-// value expands a word that is not split, with the given function of expand.
+// value expands a word that the shell does not split into fields, such as the value
+// of an assignment. how is the expand package's function for that kind of word.
 func (w *walker) value(word *syntax.Word, s *scope, how func(*expand.Config, *syntax.Word) (string, error)) Word {
 	if word == nil {
 		return Word{}

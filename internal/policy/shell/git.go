@@ -1,8 +1,9 @@
 package shell
 
 import (
-	"os"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
 // Git is a git command, split at its subcommand.
@@ -54,7 +55,7 @@ func (w *walker) gitEffects(command Command) []Access {
 			return w.restore(operands[:options.Dashes], operands[options.Dashes:], git.Dir)
 		}
 		if len(operands) > 0 && !options.Has("-b -B") {
-			if _, err := os.Lstat(Join(git.Dir, operands[0].Text)); err == nil {
+			if fsx.Exists(Join(git.Dir, operands[0].Text)) {
 				return w.restore(nil, operands, git.Dir)
 			}
 			return w.restore(operands[:1], operands[1:], git.Dir)
@@ -81,20 +82,22 @@ func (g Git) onlyReads() bool {
 	if !g.Global.only("-C -P --no-pager --no-optional-locks --literal-pathspecs --version") {
 		return false
 	}
-	options := Scan(g.Args, "--contains --merged --no-merged --points-at --sort --format")
+	const listingWithValue = "--contains --merged --no-merged --points-at --sort --format"
+	options := Scan(g.Args, listingWithValue)
 	first := ""
 	if len(options.Operands) > 0 {
 		first = options.Operands[0].Text
 	}
 	switch g.Subcommand {
 	case "branch", "tag":
-		listing := "-a -r -v -l -n --all --remotes --verbose --list --show-current --contains --merged --no-merged --points-at --sort --format"
+		const listing = "-a -r -v -l -n --all --remotes --verbose --list --show-current " + listingWithValue
 		return (first == "" || options.Has("-l --list")) && options.only(listing)
 	case "remote":
 		return first == "" || first == "get-url"
 	case "config":
+		keyAlone := len(options.Operands) == 1 && strings.Contains(first, ".")
 		return options.Has("--get --get-all --get-regexp --list -l") || Among(first, "get list") ||
-			len(options.Operands) == 1 && strings.Contains(first, ".") && options.only("--local --global --system --show-origin --bool")
+			keyAlone && options.only("--local --global --system --show-origin --bool")
 	case "stash", "worktree", "submodule", "reflog":
 		return (Among(first, "list show status") || first == "" && g.Subcommand == "reflog") && !options.Has("--output")
 	case "grep":

@@ -22,15 +22,15 @@ type Arguments struct {
 	Dashes int
 }
 
-// Scan reads words as getopt_long does. valued lists, separated by spaces, the
+// Scan reads words as getopt_long does. withValue lists, separated by spaces, the
 // options that take a value. A short one that ends in "?" takes only a value
 // that is attached, as in `sed -i.bak`.
-func Scan(words []Word, valued string) Arguments { return scan(words, valued, false) }
+func Scan(words []Word, withValue string) Arguments { return scan(words, withValue, false) }
 
 // scanLeading is Scan for a program whose options end at its first operand.
-func scanLeading(words []Word, valued string) Arguments { return scan(words, valued, true) }
+func scanLeading(words []Word, withValue string) Arguments { return scan(words, withValue, true) }
 
-func scan(words []Word, valued string, stopAtOperand bool) Arguments {
+func scan(words []Word, withValue string, stopAtOperand bool) Arguments {
 	args := Arguments{Dashes: -1}
 	for len(words) > 0 {
 		word := words[0]
@@ -43,12 +43,12 @@ func scan(words []Word, valued string, stopAtOperand bool) Arguments {
 		case strings.HasPrefix(word.Text, "--"):
 			name, value, attached := strings.Cut(word.Text, "=")
 			option := Option{name, Word{value, word.Unknown}}
-			if !attached && Among(name, valued) && len(words) > 0 {
+			if !attached && Among(name, withValue) && len(words) > 0 {
 				option.Value, words = words[0], words[1:]
 			}
 			args.Options = append(args.Options, option)
 		case IsOption(word.Text):
-			words = args.cluster(word, words, valued)
+			words = args.cluster(word, words, withValue)
 		case stopAtOperand:
 			args.Operands = append([]Word{word}, words...)
 			return args
@@ -60,11 +60,11 @@ func scan(words []Word, valued string, stopAtOperand bool) Arguments {
 }
 
 // cluster reads short options such as -rf, and returns the words that remain.
-func (a *Arguments) cluster(word Word, rest []Word, valued string) []Word {
+func (a *Arguments) cluster(word Word, rest []Word, withValue string) []Word {
 	for i := 1; i < len(word.Text); i++ {
 		option := Option{Name: "-" + word.Text[i:i+1]}
-		needsValue := Among(option.Name, valued)
-		if !needsValue && !Among(option.Name+"?", valued) {
+		needsValue := Among(option.Name, withValue)
+		if !needsValue && !Among(option.Name+"?", withValue) {
 			a.Options = append(a.Options, option)
 			continue
 		}

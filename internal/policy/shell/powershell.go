@@ -13,7 +13,8 @@ import (
 type cmdlet struct {
 	names string
 	op    Op // on its paths; empty if it has none
-	// like is the POSIX program that treats a source and a destination alike.
+	// like is the POSIX program, such as cp, that treats a source and a destination
+	// as this cmdlet does.
 	like string
 	// positions are the parameters that unnamed arguments go to, in order.
 	positions string
@@ -36,7 +37,8 @@ var cmdlets = [...]cmdlet{
 	{names: "write-output write echo", positions: "value"},
 	{names: `test-path split-path get-location gl pwd get-command gcm get-date get-process get-member gm write-host write-error
 		write-warning out-null out-string out-host select-object select where-object where ? foreach-object % sort-object sort
-		group-object measure-object measure compare-object format-table ft format-list fl convertto-json convertfrom-json start-sleep sleep`},
+		group-object measure-object measure compare-object format-table ft format-list fl
+convertto-json convertfrom-json start-sleep sleep`},
 }
 
 const (
@@ -45,9 +47,9 @@ const (
 	psActive   = "invoke-webrequest iwr invoke-restmethod irm"
 	psKeywords = `if elseif else foreach for while do until switch default try catch finally function filter param
 		begin process end break continue exit`
-	// psValued are the parameters that take a value, likeliest first, since any
+	// psWithValue are the parameters that take a value, likeliest first, since any
 	// prefix of a name will do.
-	psValued = `path literalpath filepath destination destinationpath value inputobject name newname itemtype type encoding
+	psWithValue = `path literalpath filepath destination destinationpath value inputobject name newname itemtype type encoding
 		filter include exclude pattern outfile uri target erroraction ea totalcount tail head depth context childpath`
 	// psPlainMethods only work on text.
 	psPlainMethods = `trim trimstart trimend split substring replace contains startswith endswith tolower toupper tostring
@@ -117,13 +119,16 @@ func (w *walker) psCall(words []psWord, redirects []Word, piped *Word, s *scope)
 
 // isExpression reports whether a statement that starts with word runs no command.
 func isExpression(word psWord) bool {
-	return !word.bare || strings.Trim(word.Text, "0123456789.") == "" || word.Text[0] == '-' || Among(strings.ToLower(word.Text), psKeywords)
+	isNumber := strings.Trim(word.Text, "0123456789.") == ""
+	return !word.bare || isNumber || word.Text[0] == '-' || Among(strings.ToLower(word.Text), psKeywords)
 }
 
 // psParameters sorts a cmdlet's arguments by parameter. A switch has one empty value.
 func psParameters(words []psWord, positions string) map[string][]Word {
-	synonyms := map[string]string{"literalpath": "path", "filepath": "path", "inputobject": "value", "destinationpath": "outfile", "type": "itemtype"}
-	given, valued := map[string][]Word{}, strings.Fields(psValued)
+	synonyms := map[string]string{
+		"literalpath": "path", "filepath": "path", "inputobject": "value", "destinationpath": "outfile", "type": "itemtype",
+	}
+	given, withValue := map[string][]Word{}, strings.Fields(psWithValue)
 	var unnamed []psWord
 	for name, i := "", 0; i < len(words); i++ {
 		switch word := words[i]; {
@@ -134,8 +139,9 @@ func psParameters(words []psWord, positions string) map[string][]Word {
 		default:
 			typed, value, attached := strings.Cut(word.Text[1:], ":")
 			name, word.Text = strings.ToLower(typed), value
-			if full := slices.IndexFunc(valued, func(v string) bool { return len(name) > 1 && strings.HasPrefix(v, name) }); full >= 0 {
-				if name = valued[full]; !attached && i+1 < len(words) {
+			abbreviates := func(full string) bool { return len(name) > 1 && strings.HasPrefix(full, name) }
+			if full := slices.IndexFunc(withValue, abbreviates); full >= 0 {
+				if name = withValue[full]; !attached && i+1 < len(words) {
 					i, word = i+1, words[i+1]
 				}
 			}
@@ -157,7 +163,7 @@ func psParameters(words []psWord, positions string) map[string][]Word {
 	return given
 }
 
-// psPaths turns backslashes round, and expands ~ and wildcards.
+// psPaths turns backslashes into slashes, and expands ~ and wildcards.
 func (w *walker) psPaths(dir string, words []Word) (paths []Word) {
 	for _, word := range words {
 		word.Text = strings.ReplaceAll(word.Text, `\`, "/")
@@ -186,8 +192,10 @@ func (w *walker) cmdlet(known cmdlet, command Command, given map[string][]Word, 
 	if piped != nil {
 		command.Stdin = piped.Text
 	}
-	command.Reader = (known.op == "" || known.op == Read) && known.like == "" && given["outfile"] == nil && !Among(name, psActive) &&
-		(!Among(name, "foreach-object %") || len(command.Words) == 2 && command.Words[1] == psBlock) // a name there calls a method
+	writes := known.op != "" && known.op != Read || known.like != "" || given["outfile"] != nil
+	// Given a name in place of a script block, ForEach-Object calls that method.
+	callsMethod := Among(name, "foreach-object %") && (len(command.Words) != 2 || command.Words[1] != psBlock)
+	command.Reader = !writes && !callsMethod && !Among(name, psActive)
 	w.commands = append(w.commands, command)
 	switch {
 	case Among(name, "set-location sl cd chdir"):
@@ -226,9 +234,10 @@ func (w *walker) cmdletEffects(known cmdlet, name string, paths []Word, given ma
 		return w.makeFolders(w.access(Write, dir, paths...))
 	case given["newname"] != nil && len(paths) > 0:
 		renamed := given["newname"][0]
-		effects = w.access(Write, dir, Word{Text: filepath.Join(filepath.Dir(paths[0].Text), renamed.Text), Unknown: paths[0].Unknown || renamed.Unknown})
+		newPath := filepath.Join(filepath.Dir(paths[0].Text), renamed.Text)
+		effects = w.access(Write, dir, Word{Text: newPath, Unknown: paths[0].Unknown || renamed.Unknown})
 	}
-	// With a filter, only some of what lies below a folder goes.
+	// With a filter, only some of the files in a folder are deleted or moved.
 	whole := (known.op == Delete || known.op == Move) && given["include"] == nil && given["filter"] == nil
 	return append(effects, w.tree(whole, known.op, dir, paths...)...)
 }
@@ -262,7 +271,7 @@ func (w *walker) nestedPowerShell(command Command, s *scope) bool {
 		return false
 	}
 	line := join(args[flag+1:]).Text
-	if strings.EqualFold(command.Name(), "cmd") { // to which these are plain text
+	if strings.EqualFold(command.Name(), "cmd") { // cmd gives these characters no meaning
 		line = strings.NewReplacer("'", "`'", "`", "``", "$", "`$", "{", "`{", "}", "`}").Replace(line)
 	}
 	w.powerShell(line, child(command, nil, s))

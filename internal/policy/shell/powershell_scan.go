@@ -15,8 +15,8 @@ func ParsePowerShell(line, dir string) ([]Command, error) {
 	return w.result()
 }
 
-// A psScanner splits PowerShell into statements and their words. It does not
-// check the grammar, which PowerShell will.
+// A psScanner splits PowerShell into statements and their words. It leaves
+// checking the grammar to PowerShell.
 type psScanner struct {
 	*walker
 	scope *scope
@@ -69,7 +69,7 @@ func (p *psScanner) takeWhile(accept func(byte) bool) string {
 	return taken
 }
 
-// takeThrough returns the text before closer, and passes both.
+// takeThrough returns the text before closer, and moves past both.
 func (p *psScanner) takeThrough(closer string) string {
 	text, rest, closed := strings.Cut(p.rest, closer)
 	if p.rest = rest; !closed {
@@ -199,7 +199,7 @@ func (p *psScanner) word(isName bool) psWord {
 	return word
 }
 
-// part reads the next piece of a word that so far is before.
+// part reads the next piece of a word. before is what has been read of it so far.
 func (p *psScanner) part(before string, bare bool) Word {
 	switch {
 	case p.take("@'\n"):
@@ -258,7 +258,8 @@ func (p *psScanner) expandable(closer string) Word {
 			parts = append(parts, Word{Text: "\n"})
 		default:
 			p.take("`")
-			parts = append(parts, p.takeByte(), Word{Text: p.takeWhile(func(c byte) bool { return strings.IndexByte("\"$`\n", c) < 0 })})
+			isPlain := func(c byte) bool { return strings.IndexByte("\"$`\n", c) < 0 }
+			parts = append(parts, p.takeByte(), Word{Text: p.takeWhile(isPlain)})
 		}
 	}
 	return Word{}

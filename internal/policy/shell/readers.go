@@ -34,7 +34,8 @@ func isReader(command Command) bool {
 		git, _ := command.Git()
 		return git.onlyReads()
 	case "find":
-		return !slices.ContainsFunc(args, func(w Word) bool { return Among(w.Text, "-delete -fls -fprint -fprint0 -fprintf") })
+		const writing = "-delete -fls -fprint -fprint0 -fprintf"
+		return !slices.ContainsFunc(args, func(w Word) bool { return Among(w.Text, writing) })
 	case "sed", "gsed":
 		return sedOnlyPrints(args)
 	case "awk", "gawk", "mawk":
@@ -60,7 +61,7 @@ func isReader(command Command) bool {
 }
 
 // mayBeOption reports whether a word could turn into an option at run time.
-// What find prints starts with the folder that it was given.
+// A path from find cannot, since it starts with the folder that find was given.
 func mayBeOption(word Word) bool {
 	return word.Unknown && !strings.HasSuffix(word.Text, "/${found}")
 }
@@ -70,9 +71,9 @@ func isSystemProgram(program Word) bool {
 	return !program.Unknown && (!strings.ContainsAny(program.Text, `/\`) || Among(path.Dir(program.Text), "/bin /usr/bin"))
 }
 
-// steersPrograms reports whether a NAME=value pair may change what gets run.
-// Too many variables do (PATH, LD_PRELOAD, GIT_*) to list those instead.
-func steersPrograms(pair string) bool {
+// changesWhatRuns reports whether a NAME=value pair may change what gets run. So
+// many variables can (PATH, LD_PRELOAD, GIT_*) that it lists the harmless ones.
+func changesWhatRuns(pair string) bool {
 	name, value, _ := strings.Cut(pair, "=")
 	harmless := strings.HasPrefix(name, "LC_") || Among(name, "LANG TZ TERM COLUMNS NO_COLOR IFS CI") ||
 		Among(name, "PAGER GIT_PAGER") && (value == "cat" || value == "")
@@ -94,7 +95,9 @@ var printingSedScript = sync.OnceValue(func() *regexp.Regexp {
 	for _, d := range []string{"/", `\|`, "#"} {
 		forms = append(forms, `s`+d+`(?:(?:\\.|[^`+d+`\\\n])*`+d+`){2}[gpiI\d]*`)
 	}
-	return regexp.MustCompile(`^(?:\s*(?:` + address + `(?:,` + address + `)?)?\s*!?\s*(?:\{|(?:[pdqQl=nN}]|` + strings.Join(forms, "|") + `)\s*\}?\s*(?:;|\n|$)))*\s*$`)
+	const lines = `(?:` + address + `(?:,` + address + `)?)?`
+	action := `(?:[pdqQl=nN}]|` + strings.Join(forms, "|") + `)\s*\}?\s*(?:;|\n|$)`
+	return regexp.MustCompile(`^(?:\s*` + lines + `\s*!?\s*(?:\{|` + action + `))*\s*$`)
 })
 
 func sedOnlyPrints(args []Word) bool {
@@ -115,6 +118,6 @@ func awkOnlyPrints(args []Word) bool {
 	}
 	script := options.Operands[0].Text
 	_, afterPrint, _ := strings.Cut(script, "print")
-	return !strings.ContainsAny(afterPrint, ">|") &&
-		!slices.ContainsFunc([]string{"system", "getline", "@"}, func(word string) bool { return strings.Contains(script, word) })
+	uses := func(word string) bool { return strings.Contains(script, word) }
+	return !strings.ContainsAny(afterPrint, ">|") && !slices.ContainsFunc([]string{"system", "getline", "@"}, uses)
 }

@@ -80,7 +80,7 @@ type Command struct {
 	Via string
 	// Managed says that a package manager runs it, as in `uv run` or npx.
 	Managed bool
-	// Wrapper says that the commands which this one runs are listed after it.
+	// Wrapper says that this command only runs others, which are listed after it.
 	Wrapper bool
 	// Builtin marks a shell built-in, or a function that the line defines.
 	Builtin bool
@@ -168,7 +168,7 @@ func (c Command) Changes() []Access {
 // ReadOnly reports whether c is a plain read command: a known reader, with no
 // redirect to a file and no variable that could make it run something else.
 func (c Command) ReadOnly() bool {
-	return c.Reader && len(c.Changes()) == 0 && !slices.ContainsFunc(c.Env, steersPrograms)
+	return c.Reader && len(c.Changes()) == 0 && !slices.ContainsFunc(c.Env, changesWhatRuns)
 }
 
 // Texts returns the text of each word.

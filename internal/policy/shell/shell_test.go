@@ -202,7 +202,10 @@ func TestLimits(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	for _, seed := range []string{`cd a && env X=1 sh -c 'rm "$@"' _ *`, "cat <<E | xargs -I% mv % b\n$(pwd)\nE", `for a b (1 2) rm $a`, `xargs mv *`, `f() { f; }; for x in {1..3}; do f; done`, `declare -x a=(1); git -C . checkout a -- b`} {
+	for _, seed := range []string{
+		`cd a && env X=1 sh -c 'rm "$@"' _ *`, "cat <<E | xargs -I% mv % b\n$(pwd)\nE", `for a b (1 2) rm $a`,
+		`xargs mv *`, `f() { f; }; for x in {1..3}; do f; done`, `declare -x a=(1); git -C . checkout a -- b`,
+	} {
 		f.Add(seed)
 	}
 	root := sampleFolder(f)

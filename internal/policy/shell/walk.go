@@ -193,7 +193,7 @@ func (w *walker) compound(command syntax.Command, s *scope) *Word {
 			w.maybe(s, item.Stmts)
 		}
 	case *syntax.FuncDecl:
-		// The body counts even if no call is seen: it may be exported or trapped.
+		// The body counts even if no call is seen: a child shell or a trap may call it.
 		body := s.fork()
 		body.params = nil
 		w.stmt(command.Body, body)
@@ -216,7 +216,7 @@ func (w *walker) maybe(s *scope, stmts []*syntax.Stmt) {
 }
 
 func (w *walker) binary(command *syntax.BinaryCmd, s *scope) *Word {
-	// A long chain nests to the left, and that is length rather than depth.
+	// The parser nests a && b && c, but a long chain must not count as deep nesting.
 	w.depth--
 	defer func() { w.depth++ }()
 	switch command.Op {
@@ -250,7 +250,8 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *scope) *Word {
 }
 
 // chain visits a && b && c, where each part runs only if those before it
-// succeeded. What failed changes of folder leave behind is gathered in skipped.
+// succeeded. If a cd fails, the rest is skipped and the shell stays where it was;
+// skipped gathers those states, for the commands after the chain.
 func (w *walker) chain(command *syntax.BinaryCmd, s, skipped *scope) {
 	for _, part := range []*syntax.Stmt{command.X, command.Y} {
 		if inner, ok := part.Cmd.(*syntax.BinaryCmd); ok && inner.Op == syntax.AndStmt && len(part.Redirs) == 0 && w.spend(1) {
@@ -264,7 +265,8 @@ func (w *walker) chain(command *syntax.BinaryCmd, s, skipped *scope) {
 		}
 		before := s.fork()
 		w.stmt(part, s)
-		if reached := slices.DeleteFunc(slices.Clone(s.dirs), func(dir string) bool { return slices.Contains(before.dirs, dir) }); len(reached) > 0 && len(reached) < len(s.dirs) {
+		reached := slices.DeleteFunc(slices.Clone(s.dirs), func(dir string) bool { return slices.Contains(before.dirs, dir) })
+		if len(reached) > 0 && len(reached) < len(s.dirs) {
 			s.dirs = reached
 			skipped.join(before)
 		}

@@ -9,7 +9,7 @@ import (
 type wrapper struct {
 	// names lists the programs, and subcommand the word that must follow them.
 	names, subcommand string
-	valued            string // options that take a value
+	withValue         string // options that take a value
 	chdir             string // options that set the folder
 	skip              int    // operands before the command
 	manages           bool   // whether it is a package manager
@@ -17,27 +17,28 @@ type wrapper struct {
 
 var wrappers = [...]wrapper{
 	{names: "builtin nohup setsid busybox chronic unbuffer noglob caffeinate"},
-	{names: "exec", valued: "-a"},
-	{names: "nice", valued: "-n --adjustment"},
-	{names: "ionice", valued: "-c -n --class --classdata"},
-	{names: "stdbuf", valued: "-i -o -e --input --output --error"},
-	{names: "time", valued: "-f -o --format --output"},
-	{names: "timeout gtimeout", valued: "-k -s --kill-after --signal", skip: 1},
+	{names: "exec", withValue: "-a"},
+	{names: "nice", withValue: "-n --adjustment"},
+	{names: "ionice", withValue: "-c -n --class --classdata"},
+	{names: "stdbuf", withValue: "-i -o -e --input --output --error"},
+	{names: "time", withValue: "-f -o --format --output"},
+	{names: "timeout gtimeout", withValue: "-k -s --kill-after --signal", skip: 1},
 	{names: "taskset chrt", skip: 1},
-	{names: "sudo doas", valued: "-u -g -C -D -h -p -R -T -U --user --group --chdir", chdir: "-D --chdir"},
-	{names: "npx bunx pnpx", valued: "-p --package", manages: true},
-	{names: "uvx", valued: "--from --with -p --python", manages: true},
-	{names: "uv", subcommand: "run", valued: "--with --extra --group --package --project --directory --env-file -p --python", chdir: "--directory", manages: true},
+	{names: "sudo doas", withValue: "-u -g -C -D -h -p -R -T -U --user --group --chdir", chdir: "-D --chdir"},
+	{names: "npx bunx pnpx", withValue: "-p --package", manages: true},
+	{names: "uvx", withValue: "--from --with -p --python", manages: true},
+	{names: "uv", subcommand: "run", withValue: "--with --extra --group --package --project --directory --env-file -p --python",
+		chdir: "--directory", manages: true},
 	{names: "poetry pipenv pdm hatch rye pipx", subcommand: "run", manages: true},
-	{names: "conda mamba micromamba", subcommand: "run", valued: "-n -p --name --prefix --cwd", chdir: "--cwd", manages: true},
-	{names: "npm pnpm yarn bundle", subcommand: "exec", valued: "-p --package -w --workspace", manages: true},
+	{names: "conda mamba micromamba", subcommand: "run", withValue: "-n -p --name --prefix --cwd", chdir: "--cwd", manages: true},
+	{names: "npm pnpm yarn bundle", subcommand: "exec", withValue: "-p --package -w --workspace", manages: true},
 	{names: "go", subcommand: "tool", manages: true},
 }
 
 const shells = "sh bash zsh dash ksh ash"
 
-// isTransparent reports whether a wrapper does nothing but run its command.
-func isTransparent(command Command) bool {
+// onlyRunsCommand reports whether a wrapper does nothing but run its command.
+func onlyRunsCommand(command Command) bool {
 	return isSystemProgram(command.Words[0]) &&
 		Among(command.Name(), "builtin command env eval exec nice stdbuf time timeout gtimeout xargs "+shells) &&
 		!Scan(command.Words[1:], "").Has("--rcfile --init-file --process-slot-var")
@@ -75,12 +76,13 @@ func (w *walker) unwrap(command Command, stdin *Word, s *scope) (output *Word, w
 	case name == "find":
 		w.findExec(command, s)
 	default:
-		return w.tabled(command, stdin, s)
+		return w.listedWrapper(command, stdin, s)
 	}
 	return nil, false
 }
 
-func (w *walker) tabled(command Command, stdin *Word, s *scope) (*Word, bool) {
+// listedWrapper is unwrap for the programs in wrappers.
+func (w *walker) listedWrapper(command Command, stdin *Word, s *scope) (*Word, bool) {
 	args := command.Words[1:]
 	for _, known := range wrappers {
 		if !Among(command.Name(), known.names) {
@@ -92,7 +94,7 @@ func (w *walker) tabled(command Command, stdin *Word, s *scope) (*Word, bool) {
 			}
 			args = args[1:]
 		}
-		options := scanLeading(args, known.valued)
+		options := scanLeading(args, known.withValue)
 		for _, dir := range options.Values(known.chdir) {
 			command.Dir = w.folder(command.Dir, dir)
 		}
@@ -122,7 +124,8 @@ func (w *walker) inner(outer Command, words []Word, stdin *Word, s *scope) (*Wor
 		s.dirs = []string{outer.Dir}
 	}
 	command := Command{Words: words, Dir: outer.Dir, Env: outer.Env, Via: outer.Name()}
-	command.Managed = slices.ContainsFunc(wrappers[:], func(known wrapper) bool { return known.manages && Among(outer.Name(), known.names) })
+	isManager := func(known wrapper) bool { return known.manages && Among(outer.Name(), known.names) }
+	command.Managed = slices.ContainsFunc(wrappers[:], isManager)
 	command.Source = command.String()
 	return w.run(command, stdin, s), true
 }
@@ -145,7 +148,8 @@ func (w *walker) env(command Command, stdin *Word, s *scope) (*Word, bool) {
 
 // child returns the scope of a new shell that command starts.
 func child(command Command, stdin *Word, s *scope) *scope {
-	inner := &scope{dirs: []string{command.Dir}, vars: map[string]Word{}, exported: command.Env, stdin: stdin, via: command.Name()}
+	inner := newScope(command.Dir)
+	inner.exported, inner.stdin, inner.via = command.Env, stdin, command.Name()
 	for _, pair := range command.Env {
 		name, value, _ := strings.Cut(pair, "=")
 		inner.vars[name] = Word{Text: value, Unknown: s.vars[name].Unknown || strings.Contains(value, "${")}
@@ -171,7 +175,9 @@ func (w *walker) nestedShell(command Command, stdin *Word, s *scope) (*Word, boo
 // command, so an unknown command is listed for it.
 func (w *walker) code(script Word, outer Command, s *scope) *Word {
 	if script.Unknown {
-		w.commands = append(w.commands, Command{Words: []Word{{Text: unknownOutput, Unknown: true}}, Source: outer.Source, Dir: outer.Dir, Via: outer.Name()})
+		unknown := unknownCommand(outer.Source)
+		unknown.Dir, unknown.Via = outer.Dir, outer.Name()
+		w.commands = append(w.commands, unknown)
 		if _, err := parse(script.Text); err != nil {
 			return nil
 		}
@@ -230,8 +236,8 @@ func findStarts(args []Word) (starts, expression []Word) {
 	return args[:end], args[end:]
 }
 
-// findResults stands for what find finds: the folders themselves, unless a
-// test picks something below them.
+// findResults returns words that stand for the paths that find reports. Without a
+// test such as -name that is everything, so they are the start folders themselves.
 func findResults(args []Word) []Word {
 	starts, expression := findStarts(args)
 	for _, word := range expression {

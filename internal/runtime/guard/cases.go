@@ -21,7 +21,7 @@ type CaseResult struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// Test puts each example to the hook, as in a fresh checkout: no checkpoint has
+// Test judges each example as the hook would in a fresh checkout: no checkpoint has
 // passed and nothing is waived. It runs and writes nothing.
 func (p *Project) Test() []CaseResult {
 	results := []CaseResult{}
@@ -67,7 +67,8 @@ func (p *Project) try(example guardrules.Case) ([]Violation, error) {
 	}
 	call := &hook.ToolCall{Command: example.Run, Dir: p.Root}
 	if file := cmp.Or(example.Write, example.Delete); file != "" {
-		call.Changes = []hook.Change{{Path: shell.Join(p.Root, file), Deleted: example.Delete != "", Whole: true, Content: example.Content}}
+		path := shell.Join(p.Root, file)
+		call.Changes = []hook.Change{{Path: path, Deleted: example.Delete != "", Whole: true, Content: example.Content}}
 	}
 	err := j.call(call)
 	return j.list, err

@@ -46,13 +46,14 @@ type Report struct {
 	Notes []string `json:"notes"`
 }
 
-// A check is one run of a diff gate.
+// A check is one run of `guard check`, by hand, from the git hook or in CI.
 type check struct {
 	*Project
 	CheckOptions
 	violations
 	change *diff.Change
-	// ruleSets are the rules as they are now and, if other, as they were.
+	// ruleSets are the rules as they are now and, if those differ, as they were
+	// before the change.
 	ruleSets []*guardrules.Set
 	task     *task.Task
 	borrowed bool // the task is some conversation's, and perhaps not the caller's
@@ -88,7 +89,9 @@ func Check(ctx context.Context, root string, options CheckOptions) (*Report, err
 	}
 	standing, waived, err := c.waive()
 	slices.SortStableFunc(standing, func(a, b Violation) int { return cmp.Or(strings.Compare(a.Path, b.Path), a.Line-b.Line) })
-	report.Violations, report.Waived, report.Notes = append(report.Violations, standing...), append(report.Waived, waived...), c.notes
+	report.Violations = append(report.Violations, standing...)
+	report.Waived = append(report.Waived, waived...)
+	report.Notes = c.notes
 	decision := Decision{Gate: "check", Subject: "work tree"}
 	if c.Staged {
 		decision = Decision{Gate: "commit", Subject: "staged changes"}
@@ -122,7 +125,8 @@ func (c *check) readChange() (err error) {
 // holdsRules reports whether the loader may read a file for the rules.
 func holdsRules(name string) bool {
 	dir := path.Dir(name)
-	return guardrules.Layer(path.Base(name)) != "" && (dir == guardrules.RootFolder || match.PathWithin(name, trellisdir.Name) && path.Base(dir) == "guard")
+	inRulesFolder := dir == guardrules.RootFolder || match.PathWithin(name, trellisdir.Name) && path.Base(dir) == "guard"
+	return inRulesFolder && guardrules.Layer(path.Base(name)) != ""
 }
 
 func (c *check) readEarlierRules() error {
@@ -164,14 +168,15 @@ func (c *check) judgeTask() error {
 	return nil
 }
 
-// runCheckpoints runs those that gate a commit and, for committed work, a push.
-// No record counts here.
+// runCheckpoints runs the checkpoints that must pass before a commit and, for
+// committed work, before a push. It does not trust the records of earlier runs.
 func (c *check) runCheckpoints(ctx context.Context) error {
 	var due []guardrules.Checkpoint
 	for _, rules := range c.ruleSets {
 		for _, checkpoint := range rules.Checkpoints {
-			isRepeat := slices.ContainsFunc(due, func(other guardrules.Checkpoint) bool { return recordFile(other) == recordFile(checkpoint) })
-			if !isRepeat && (gatesGit(checkpoint, "commit") || c.Base != "" && gatesGit(checkpoint, "push")) {
+			same := func(other guardrules.Checkpoint) bool { return recordFile(other) == recordFile(checkpoint) }
+			applies := gatesGit(checkpoint, "commit") || c.Base != "" && gatesGit(checkpoint, "push")
+			if applies && !slices.ContainsFunc(due, same) {
 				due = append(due, checkpoint)
 			}
 		}
@@ -185,8 +190,9 @@ func (c *check) runCheckpoints(ctx context.Context) error {
 		return err
 	}
 	for _, checkpoint := range due {
-		if failure := passes(ctx, dir, checkpoint, c.Output); failure != nil {
-			c.add(violation(checkpoint.Rule, "", fmt.Sprintf("checkpoint %s did not pass: %v", checkpoint.Subject, failure), "Fix what it reports."))
+		if failure := tryCheckpoint(ctx, dir, checkpoint, c.Output); failure != nil {
+			problem := fmt.Sprintf("checkpoint %s did not pass: %v", checkpoint.Subject, failure)
+			c.add(violation(checkpoint.Rule, "", problem, "Fix what it reports."))
 		}
 	}
 	return ctx.Err()
@@ -239,7 +245,8 @@ func (c *check) waive() (standing []Violation, waived []Waived, err error) {
 		used := slices.ContainsFunc(waived, func(w Waived) bool { return w.Waiver == waiver })
 		present := slices.ContainsFunc(written, func(w Waiver) bool { return strings.EqualFold(w.Rule, waiver.Rule) })
 		if len(standing) == 0 && !present && (used || c.task != nil && !c.borrowed) {
-			_, failure := git.Run(c.Root, "interpret-trailers", "--in-place", "--trailer", trailerKey+": "+waiver.Rule+" "+waiver.Reason, c.MessageFile)
+			trailer := trailerKey + ": " + waiver.Rule + " " + waiver.Reason
+			_, failure := git.Run(c.Root, "interpret-trailers", "--in-place", "--trailer", trailer, c.MessageFile)
 			err = errors.Join(err, failure)
 		}
 	}
@@ -270,7 +277,7 @@ func (c *check) trailersIn(message, commit string) []Waiver {
 func (c *check) waiveByCommits() (standing []Violation, waived []Waived, err error) {
 	commits, err := c.change.Commits()
 	standing = c.list
-	settled := map[string]bool{}
+	changedLater := map[string]bool{} // commits come newest first
 	for _, commit := range commits {
 		touches := map[string]bool{"": true}
 		for _, name := range commit.Paths {
@@ -280,17 +287,18 @@ func (c *check) waiveByCommits() (standing []Violation, waived []Waived, err err
 			before := len(waived)
 			standing = slices.DeleteFunc(standing, func(v Violation) bool {
 				onPath := v.rule.Kind == guardrules.ReadOnlyPaths || v.rule.Kind == guardrules.ForbiddenPaths
-				covered := waiver.covers(v) && (commit.Empty || touches[v.Path]) && (!onPath || !settled[v.Path])
+				covered := waiver.covers(v) && (commit.Empty || touches[v.Path]) && (!onPath || !changedLater[v.Path])
 				if covered {
 					waived = append(waived, Waived{v, waiver})
 				}
 				return covered
 			})
 			if len(waived) == before && waiver.Reason != "" {
-				c.notes = append(c.notes, fmt.Sprintf("commit %s also waives %s: %s", commit.ID, waiver.Rule, text.OneLine(waiver.Reason)))
+				note := fmt.Sprintf("commit %s also waives %s: %s", commit.ID, waiver.Rule, text.OneLine(waiver.Reason))
+				c.notes = append(c.notes, note)
 			}
 		}
-		maps.Copy(settled, touches)
+		maps.Copy(changedLater, touches)
 	}
 	return standing, waived, err
 }

@@ -36,8 +36,9 @@ func (c *check) outputs() map[string]bool {
 
 func (c *check) judgeFiles() (err error) {
 	outputs := c.outputs()
-	written := slices.DeleteFunc(slices.Clone(c.change.Files), func(f diff.File) bool { return isTaskData(f.Path) || outputs[f.Path] })
-	// What we share with the team is scanned, and does not count towards size.
+	ours := func(f diff.File) bool { return isTaskData(f.Path) || outputs[f.Path] }
+	written := slices.DeleteFunc(slices.Clone(c.change.Files), ours)
+	// A file that is partly generated is scanned, but does not count towards the size limits.
 	counted := slices.DeleteFunc(slices.Clone(written), func(f diff.File) bool { _, shared := outputs[f.Path]; return shared })
 	for _, rules := range c.ruleSets {
 		for _, file := range c.change.Files {
@@ -49,7 +50,7 @@ func (c *check) judgeFiles() (err error) {
 		lines := newLineChecker(rules)
 		for _, file := range written {
 			c.add(lines.secrets(file.Path, file.Added)...)
-			if !holdsRules(file.Path) { // a pattern would find itself
+			if !holdsRules(file.Path) { // a rule file would match its own patterns
 				c.add(lines.patterns(file.Path, file.Added)...)
 			}
 		}
@@ -79,7 +80,8 @@ func (c *check) judgeSize(rule guardrules.SizeRule, files []diff.File) {
 	if rule.Kind == guardrules.MaxAddedLines {
 		problem = "the change adds " + text.Count(size, "line")
 	}
-	c.add(violation(rule.Rule, "", fmt.Sprintf("%s, and the limit is %d", problem, rule.Limit), "Leave out what the task does not need, or split it."))
+	problem += fmt.Sprintf(", and the limit is %d", rule.Limit)
+	c.add(violation(rule.Rule, "", problem, "Leave out what the task does not need, or split it."))
 }
 
 func (c *check) judgeManifest(rules *guardrules.Set, file diff.File) error {
@@ -94,7 +96,8 @@ func (c *check) judgeManifest(rules *guardrules.Set, file diff.File) error {
 	}
 	added, err := manifest.Declared(after[0])
 	if err != nil {
-		c.add(violation(rules.Dependencies[0], file.Path, "its dependencies cannot be read: "+text.OneLine(err.Error()), "Repair the file."))
+		problem := "its dependencies cannot be read: " + text.OneLine(err.Error())
+		c.add(violation(rules.Dependencies[0], file.Path, problem, "Repair the file."))
 		return nil
 	}
 	if _, wasManifest := deps.ManifestFor(pathsOf(file)[0]); !wasManifest {
@@ -117,7 +120,8 @@ func (c *check) judgeManifest(rules *guardrules.Set, file diff.File) error {
 }
 
 func (c *check) judgePython(rules *guardrules.Set, files []diff.File) error {
-	files = slices.DeleteFunc(slices.Clone(files), func(f diff.File) bool { return path.Ext(f.Path) != ".py" || len(f.Added) == 0 })
+	addsNoPython := func(f diff.File) bool { return path.Ext(f.Path) != ".py" || len(f.Added) == 0 }
+	files = slices.DeleteFunc(slices.Clone(files), addsNoPython)
 	if len(rules.Python) == 0 || len(files) == 0 {
 		return nil
 	}
@@ -132,14 +136,15 @@ func (c *check) judgePython(rules *guardrules.Set, files []diff.File) error {
 	for _, rule := range rules.Python {
 		findings, err := python.Check(c.Root, rule, sources)
 		if err != nil {
-			c.add(violation(rule.Rule, "", text.OneLine(err.Error()), "Install or update ruff, for example with `pip install ruff`."))
+			const advice = "Install or update ruff, for example with `pip install ruff`."
+			c.add(violation(rule.Rule, "", text.OneLine(err.Error()), advice))
 		}
 		for _, finding := range findings {
 			file := files[finding.Source]
-			_, added := slices.BinarySearchFunc(file.Added, finding.Line, func(l diff.Line, number int) int { return l.Number - number })
 			if finding.Unparsed {
-				c.add(violation(rule.Rule, file.Path, "the rule cannot be checked, since ruff cannot parse the file", "Repair its syntax."))
-			} else if added {
+				const problem = "the rule cannot be checked, since ruff cannot parse the file"
+				c.add(violation(rule.Rule, file.Path, problem, "Repair its syntax."))
+			} else if file.Adds(finding.Line) {
 				c.add(atLine(finding.Line, violation(rule.Rule, file.Path, finding.Message, "")))
 			}
 		}

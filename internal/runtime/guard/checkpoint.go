@@ -28,7 +28,8 @@ type checkpointRecord struct {
 	Time     time.Time `json:"time"`
 }
 
-// recordFile depends on what the checkpoint does, so an edit to it voids a pass.
+// recordFile is named after a hash of the checkpoint, so that a pass stops counting
+// when the checkpoint is edited.
 func recordFile(c guardrules.Checkpoint) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %t %q", c.Subject, c.Run, c.Silent, c.EmptyFiles))
 	return fmt.Sprintf("%s/checkpoints/%x.json", stateDir, sum[:12])
@@ -78,10 +79,10 @@ func (p *Project) RunCheckpoint(ctx context.Context, c guardrules.Checkpoint, ou
 		return err
 	}
 	var failure error
-	// A formatter, or another agent, may edit files during a run. The pass is for
-	// files that stayed as they were, so that takes a second run.
+	// A formatter, or another agent, may edit files during a run. A pass counts only
+	// if the files stayed as they were, so such a run is repeated once.
 	for range 2 {
-		failure = passes(ctx, p.Root, c, out)
+		failure = tryCheckpoint(ctx, p.Root, c, out)
 		after, err := p.snapshot()
 		if err != nil {
 			return err
@@ -97,7 +98,8 @@ func (p *Project) RunCheckpoint(ctx context.Context, c guardrules.Checkpoint, ou
 		decision.Verdict = Deny
 	}
 	p.log(decision)
-	return errors.Join(failure, p.writeRecord(recordFile(c), checkpointRecord{c.Subject, failure == nil, before.Digest(), time.Now().UTC()}))
+	record := checkpointRecord{Name: c.Subject, Passed: failure == nil, Contents: before.Digest(), Time: time.Now().UTC()}
+	return errors.Join(failure, p.writeRecord(recordFile(c), record))
 }
 
 // editedFile returns a file that was there before a run and differs after it.
@@ -111,8 +113,8 @@ func editedFile(before, after diff.Snapshot, c guardrules.Checkpoint) string {
 	return edited
 }
 
-// passes runs a checkpoint in dir and returns why it failed.
-func passes(ctx context.Context, dir string, c guardrules.Checkpoint, out io.Writer) error {
+// tryCheckpoint runs a checkpoint in dir and returns why it failed.
+func tryCheckpoint(ctx context.Context, dir string, c guardrules.Checkpoint, out io.Writer) error {
 	printed, err := run(ctx, dir, c.Run, c.Timeout, out)
 	if err != nil {
 		return err
@@ -132,12 +134,13 @@ func passes(ctx context.Context, dir string, c guardrules.Checkpoint, out io.Wri
 	return nil
 }
 
+// gates reports whether a checkpoint must pass before a command.
 func gates(c guardrules.Checkpoint, spellings match.Spellings) bool {
 	return slices.ContainsFunc(c.Before, func(pattern string) bool { return matchesCommand(pattern, spellings) })
 }
 
-// checkpoints lets a gated command through only on a current pass. edited says
-// that the line changes files before it gets to the command.
+// checkpoints refuses a command unless each checkpoint before it has passed on
+// the files as they are now. edited says that an earlier command of the line changes files.
 func (j *judge) checkpoints(command shell.Command, spellings match.Spellings, edited bool) error {
 	call, isGit := command.Git()
 	for _, c := range j.Rules.Checkpoints {
@@ -148,7 +151,8 @@ func (j *judge) checkpoints(command shell.Command, spellings match.Spellings, ed
 		if err != nil {
 			return err
 		}
-		advice := fmt.Sprintf("Run `%s guard checkpoint %s` as a command of its own, fix what it reports, and then try again.", j.command(), shell.Quote(c.Subject))
+		run := j.command() + " guard checkpoint " + shell.Quote(c.Subject)
+		advice := "Run `" + run + "` as a command of its own, fix what it reports, and then try again."
 		problem := map[CheckpointState]string{
 			NotRun: "has not been run", Failed: "failed", Stale: "has not been run since the files last changed",
 		}[state]
@@ -157,11 +161,14 @@ func (j *judge) checkpoints(command shell.Command, spellings match.Spellings, ed
 		}
 		if problem == "" && call.Subcommand == "commit" && !stagesFiles(j.line) {
 			if partly, _ := diff.PartlyStaged(j.Root); len(partly) > 0 {
-				problem, advice = "passed on "+partly[0]+" as it is on disk, and another version is staged", "Stage the file again."
+				problem = "passed on " + partly[0] + " as it is on disk, and another version is staged"
+				advice = "Stage the file again."
 			}
 		}
 		if problem != "" {
-			j.add(violation(c.Rule, "", fmt.Sprintf("checkpoint %s must pass before `%s`, and it %s", c.Subject, strings.Join(c.Before, "` or `"), problem), advice))
+			before := strings.Join(c.Before, "` or `")
+			problem = fmt.Sprintf("checkpoint %s must pass before `%s`, and it %s", c.Subject, before, problem)
+			j.add(violation(c.Rule, "", problem, advice))
 		}
 	}
 	return nil
@@ -178,7 +185,7 @@ func (j *judge) checkpointState(c guardrules.Checkpoint) (CheckpointState, error
 func stagesFiles(line []shell.Command) bool {
 	return slices.ContainsFunc(line, func(command shell.Command) bool {
 		call, _ := command.Git()
-		args := shell.Scan(call.Args, commitValued)
+		args := shell.Scan(call.Args, commitWithValue)
 		return call.Subcommand == "add" || call.Subcommand == "commit" && (args.Has("-a --all") || len(args.Operands) > 0)
 	})
 }

@@ -1,6 +1,7 @@
-// Package guard enforces a project's guardrails. One set of rules serves three
-// gates: a client's hook judges an act before it happens, and the git hook and
-// CI judge the diff, whatever made it.
+// Package guard enforces a project's guardrails. One set of rules is checked at
+// three places, called gates. A client's hook judges a tool call before it runs
+// (judge.go). The git hook and CI judge the diff, whatever made it (check.go).
+// The rule files are read by internal/source/guardrules.
 package guard
 
 import (
@@ -10,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -46,7 +48,7 @@ func Load(root string) (*Project, error) {
 	return p, problems.Err()
 }
 
-// open is Load for a hook, which has no time to validate.
+// open is Load without the schema validation, which is too slow for a hook.
 func open(root string) (*Project, error) {
 	p := newProject(root)
 	var problems schemas.Diagnostics
@@ -105,9 +107,11 @@ func (p *Project) writeRecord(name string, record any) error {
 // lock serialises changes to the records.
 func (p *Project) lock() (unlock func(), err error) { return fsx.Lock(p.abs(stateDir + "/lock")) }
 
-// isTaskData reports whether a file is what the runtime keeps as work goes on.
+// isTaskData reports whether a file belongs to a task, a journal or the runtime,
+// and so is no part of the work that the rules judge.
 func isTaskData(name string) bool {
-	return match.PathWithin(name, task.Dir) || match.PathWithin(name, trellisdir.Name+"/workspace") || match.PathWithin(name, trellisdir.Runtime)
+	folders := []string{task.Dir, trellisdir.Name + "/workspace", trellisdir.Runtime}
+	return slices.ContainsFunc(folders, func(folder string) bool { return match.PathWithin(name, folder) })
 }
 
 // A Violation is one breach of one rule.
@@ -124,7 +128,7 @@ type Violation struct {
 	forAgent string
 }
 
-// violation puts the author's own advice, if the rule has any, before ours.
+// violation uses the rule's own message, if it has one, in place of our advice.
 func violation(rule guardrules.Rule, path, problem, advice string) Violation {
 	if rule.Message != "" {
 		advice = rule.Message

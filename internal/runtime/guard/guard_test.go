@@ -112,8 +112,9 @@ func expectRules(t *testing.T, root string, linesByRule map[string][]string) {
 func TestWaysRoundAndTheirHarmlessTwins(t *testing.T) {
 	root := sampleProject(t, map[string]string{guardrules.Folder + "/project.yaml": "forbidden_dependencies: [requests]"})
 	expectRules(t, root, map[string][]string{
-		"":                       {`git config --local core.hooksPath`, `d=$(mktemp -d); cd "$d"; git init; git commit -n`, `git sparse-checkout list`},
-		"forbidden_dependencies": {`printf 'requests\n' >> requirements.txt`, `pwsh -c "'requests' >> requirements.txt"`, `pwsh -c 'Add-Content requirements.txt requests'`},
+		"": {`git config --local core.hooksPath`, `d=$(mktemp -d); cd "$d"; git init; git commit -n`, `git sparse-checkout list`},
+		"forbidden_dependencies": {`printf 'requests\n' >> requirements.txt`, `pwsh -c "'requests' >> requirements.txt"`,
+			`pwsh -c 'Add-Content requirements.txt requests'`},
 		"self_protection": {
 			`git config --remove-section core`, `echo x >> ~/.gitconfig`, `$(which trellis-gen) clean`, `git sparse-checkout set src`,
 			`pwsh -c '$env:HUSKY = 0; git commit'`,
@@ -154,7 +155,8 @@ func TestProtectedPaths(t *testing.T) {
 
 func TestCommandRules(t *testing.T) {
 	root := sampleProject(t, map[string]string{
-		guardrules.Folder + "/action.a.yaml": "deny_commands: [git push --force, rm -rf, kubectl delete, 'Bash(npm publish:*)', manage.py migrate, alembic upgrade, psql * *DROP*, terraform apply -auto-approve]",
+		guardrules.Folder + "/action.a.yaml": "deny_commands: [git push --force, rm -rf, kubectl delete, 'Bash(npm publish:*)', " +
+			"manage.py migrate, alembic upgrade, psql * *DROP*, terraform apply -auto-approve]",
 	})
 	expectRules(t, root, map[string][]string{
 		"deny_commands": {
@@ -177,12 +179,14 @@ func TestToolsAndDependencies(t *testing.T) {
 		"requirements.txt":                  "Redis==5\n",
 	})
 	expectRules(t, root, map[string][]string{
-		"allowed_tools":          {"curl x", "ls | xargs rm", "sh -c make", "bash run.sh", "$TOOL", "sudo git status", "sed -i s/a/b/ a", "./cat a", "pythonic", "echo $(node a)"},
+		"allowed_tools": {"curl x", "ls | xargs rm", "sh -c make", "bash run.sh", "$TOOL", "sudo git status",
+			"sed -i s/a/b/ a", "./cat a", "pythonic", "echo $(node a)"},
 		"self_protection":        {"node tools/tg.js guard waive allowed_tools"},
 		"forbidden_dependencies": {"uv add flask", "python3 -m pip install -U flask", "echo flask >> requirements.txt"},
 		"": {
 			"python3.12 a.py", ".venv/bin/pytest -q", "cd src && ls | grep a | wc -l", "cat > a.txt <<E\nx\nE", "export A=1; env B=2 timeout 5 pytest",
-			"bash -lc 'git status'", "trellis-gen task list", "node tools/tg.js context", "apply_patch <<E\nE", "uv run mypy", "uv add redis==6", "python -m pip install -r requirements.txt",
+			"bash -lc 'git status'", "trellis-gen task list", "node tools/tg.js context", "apply_patch <<E\nE",
+			"uv run mypy", "uv add redis==6", "python -m pip install -r requirements.txt",
 		},
 	})
 }
@@ -205,7 +209,8 @@ func TestAgentCannotSwitchRulesOff(t *testing.T) {
 			"trellis-gen init src", "trellis-gen pack remove a", "trellis-gen guard $VERB x", "trellis-gen runtime hook claude Stop -- make",
 			"trellis-gen channel spawn a --sandbox=Danger-Full-Access", "trellis-gen channel __keeper", "client --dangerously-skip-permissions",
 		},
-		"": {"touch trellis/module.py", "echo >> .pre-commit-config.yaml", "git clean -fdx -e .trellis", "touch .claude/notes.md", "rm -rf /tmp/other/.git/hooks"},
+		"": {"touch trellis/module.py", "echo >> .pre-commit-config.yaml", "git clean -fdx -e .trellis",
+			"touch .claude/notes.md", "rm -rf /tmp/other/.git/hooks"},
 	})
 }
 
@@ -236,7 +241,9 @@ func TestSecrets(t *testing.T) {
 	if refusal := write("src/app.py"); refusal == "" || strings.Contains(refusal, random) || write(".env") != "" {
 		t.Errorf("a secret must be refused, unquoted, except in an ignored file: %q", refusal)
 	}
-	for _, line := range []string{"TOKEN=%s make", "tool --password %s", `curl -H "Authorization: Bearer %s"`, "psql postgres://a:%s@db", `echo 'api_key = "%s"' > a.py`} {
+	for _, line := range []string{
+		"TOKEN=%s make", "tool --password %s", `curl -H "Authorization: Bearer %s"`, "psql postgres://a:%s@db", `echo 'api_key = "%s"' > a.py`,
+	} {
 		ask(hook.ToolCall{Command: fmt.Sprintf(line, random)})
 	}
 	if decisions, _ := Log(root, 0, func(Decision) bool { return true }); len(decisions) != 7 || strings.Contains(fmt.Sprint(decisions), random) {
@@ -264,7 +271,8 @@ func manyRules(n int) map[string]string {
 		return lines
 	}
 	return map[string]string{
-		guardrules.Folder + "/project.yaml":  "constraints:\n  read_only_paths:" + list("area%d/**/*.tf", n*4/10) + "\n  forbidden_dependencies:" + list("package%d", n/5),
+		guardrules.Folder + "/project.yaml": "constraints:\n  read_only_paths:" + list("area%d/**/*.tf", n*4/10) +
+			"\n  forbidden_dependencies:" + list("package%d", n/5),
 		guardrules.Folder + "/action.a.yaml": "deny_commands:" + list("git sub%d --force", n/5),
 		guardrules.Folder + "/output.yaml":   "output:\n  forbidden_patterns:" + list(`{paths: "*.py", regex: '^import legacy%d\b'}`, n/5),
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
-// maxReasons bounds a refusal, which the model has to read.
+// maxReasons is how many violations one refusal lists, to keep it short for the model.
 const maxReasons = 5
 
 // Handlers returns the guardrails' part in a client's hooks.
@@ -34,7 +34,8 @@ func (p *Project) judgeFor(e *hook.Event) (*judge, error) {
 	t, _ := p.Current(keyOf(e))
 	progress, err := p.Progress(t)
 	waivers, waiversErr := p.waiversOf(t)
-	return &judge{Project: p, givenRoot: e.Root, hookFiles: e.ProtectedFiles(), progress: progress, waivers: waivers}, errors.Join(err, waiversErr)
+	j := &judge{Project: p, givenRoot: e.Root, hookFiles: e.ProtectedFiles(), progress: progress, waivers: waivers}
+	return j, errors.Join(err, waiversErr)
 }
 
 func (j *judge) decision(e *hook.Event, gate, subject string) Decision {
@@ -68,19 +69,22 @@ func beforeTool(e *hook.Event) (hook.Reply, error) {
 	}
 	standing, waived := applyWaivers(j.list, j.waivers)
 	p.logVerdict(decision, standing, waived)
-	if len(standing) == 0 && j.mayChange && (j.progress.unfinished() || len(j.progress.lasting()) > 0) {
+	if len(standing) == 0 && j.mayChange && (j.progress.unfinished() || len(j.progress.stepsToRecheck()) > 0) {
 		j.noteTurn(keyOf(e))
 	}
 	return hook.Reply{Deny: refusal(standing)}, nil
 }
 
-// withBrokenRules denies all but reading, since nobody knows what was meant.
+// withBrokenRules denies all but reading, since we cannot tell what the rules
+// were meant to forbid.
 func (p *Project) withBrokenRules(e *hook.Event, problems schemas.Diagnostics) hook.Reply {
 	commands, err := e.Tool.Commands()
-	if err == nil && len(e.Tool.Changes) == 0 && !slices.ContainsFunc(commands, func(c shell.Command) bool { return !c.ReadOnly() }) {
+	mayWrite := func(c shell.Command) bool { return !c.ReadOnly() }
+	if err == nil && len(e.Tool.Changes) == 0 && !slices.ContainsFunc(commands, mayWrite) {
 		return hook.Reply{}
 	}
-	p.log(Decision{Gate: "hook", Verdict: Deny, Subject: p.describe(e.Tool), Platform: e.Platform.Name, Rules: []string{"broken rules"}})
+	subject := p.describe(e.Tool)
+	p.log(Decision{Gate: "hook", Verdict: Deny, Subject: subject, Platform: e.Platform.Name, Rules: []string{"broken rules"}})
 	return hook.Reply{Deny: brokenRules(problems)}
 }
 
@@ -136,7 +140,10 @@ func summarize(e *hook.Event) (hook.Reply, error) {
 func (p *Project) summary(progress *Progress) string {
 	const maxLine = 240
 	command := p.command()
-	lines := []string{"<guardrails>", "Hooks enforce these rules, and only a person can change or waive them. `" + command + " guard status` lists them all."}
+	lines := []string{
+		"<guardrails>",
+		"Hooks enforce these rules, and only a person can change or waive them. `" + command + " guard status` lists them all.",
+	}
 	var kinds []guardrules.Kind
 	details := map[guardrules.Kind][]string{}
 	for _, rule := range p.Describe() {

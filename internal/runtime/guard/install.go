@@ -18,18 +18,20 @@ import (
 const (
 	// commitHook is the first hook that sees both the change and its trailers.
 	commitHook = "commit-msg"
-	// earlierHook keeps a hook that our line cannot be added to.
+	// earlierHook is the new name of an existing hook that our line cannot be added to.
+	// Ours then runs it.
 	earlierHook = commitHook + ".before-guard"
 )
 
-func readHook(file string) string {
-	data, _ := fsx.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), trellisdir.MaxTextBytes) // no file, no hook
+// readIfThere returns the text of a file, or "" if it cannot be read.
+func readIfThere(file string) string {
+	data, _ := fsx.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), trellisdir.MaxTextBytes)
 	return string(data)
 }
 
 // callsGuard reports whether a git hook, or a hook manager's settings, run us.
 func callsGuard(file string) bool {
-	source := readHook(file)
+	source := readIfThere(file)
 	return strings.Contains(source, "guard check") || strings.Contains(source, "trellis-gen-guard")
 }
 
@@ -53,12 +55,14 @@ func (p *Project) GitHookInstalled() bool {
 	if err != nil {
 		return false
 	}
-	source := readHook(file)
-	throughPreCommit := strings.Contains(source, "pre-commit") && callsGuard(filepath.Join(fsx.WorkTreeTop(p.Root), ".pre-commit-config.yaml"))
+	source := readIfThere(file)
+	preCommitConfig := filepath.Join(fsx.WorkTreeTop(p.Root), ".pre-commit-config.yaml")
+	throughPreCommit := strings.Contains(source, "pre-commit") && callsGuard(preCommitConfig)
 	return throughPreCommit || strings.Contains(source, p.hookCall())
 }
 
-// hookCall names the project's folder, since git runs hooks at the top.
+// hookCall returns our arguments in the git hook. They name the project's folder,
+// since git runs hooks at the top of the work tree.
 func (p *Project) hookCall() string {
 	call := "guard check --staged"
 	if folder, _ := below(p.Root, fsx.WorkTreeTop(p.Root)); folder != "." {
@@ -67,8 +71,9 @@ func (p *Project) hookCall() string {
 	return call
 }
 
-// hookLine does nothing on a branch that has no project. Ignored files keep our
-// folder there, so it looks for the file that marks a project.
+// hookLine returns the line that we add to the git hook. It does nothing on a branch
+// without a project. It tests for a file and not for .trellis/, since ignored files
+// keep that folder in place when the branch changes.
 func (p *Project) hookLine() string {
 	marker := trellisdir.Config
 	if !p.exists(marker) {
@@ -78,7 +83,8 @@ func (p *Project) hookLine() string {
 	call := p.command() + " " + p.hookCall() + ` --message-file "$1"`
 	if fromTop != marker {
 		// In a linked work tree, GIT_DIR would make git take the folder for the top.
-		call = `(unset GIT_DIR; ` + p.command() + " " + p.hookCall() + ` --message-file "$(git rev-parse --absolute-git-dir)/$(basename "$1")")`
+		const messageFile = `"$(git rev-parse --absolute-git-dir)/$(basename "$1")"`
+		call = "(unset GIT_DIR; " + p.command() + " " + p.hookCall() + " --message-file " + messageFile + ")"
 	}
 	return fmt.Sprintf("[ ! -f %s ] || %s || exit 1\n", shell.Quote(fromTop), call)
 }
@@ -92,10 +98,11 @@ func Install(root string) (file string, changed bool, err error) {
 	}
 	_, inWorkTree := below(file, fsx.WorkTreeTop(p.Root))
 	if _, inGit := below(file, commonGitDir(p.Root)); !inWorkTree && !inGit {
-		return file, false, fmt.Errorf("core.hooksPath leads to %s, which other repositories may share; add this line to it yourself:\n%s", file, strings.TrimSpace(p.hookLine()))
+		const message = "core.hooksPath leads to %s, which other repositories may share; add this line to it yourself:\n%s"
+		return file, false, fmt.Errorf(message, file, strings.TrimSpace(p.hookLine()))
 	}
 	const shebang = "#!/bin/sh\n"
-	source := readHook(file)
+	source := readIfThere(file)
 	info, err := os.Lstat(file)
 	switch first, rest, _ := strings.Cut(source, "\n"); {
 	case errors.Is(err, fs.ErrNotExist):
@@ -110,12 +117,16 @@ func Install(root string) (file string, changed bool, err error) {
 	default:
 		kept := filepath.Join(filepath.Dir(file), earlierHook)
 		if fsx.Exists(kept) {
-			return file, false, fmt.Errorf("%s is in the way; move it, or add this line to the hook yourself:\n%s", kept, strings.TrimSpace(p.hookLine()))
+			const message = "%s is in the way; move it, or add this line to the hook yourself:\n%s"
+			return file, false, fmt.Errorf(message, kept, strings.TrimSpace(p.hookLine()))
 		}
 		if err := os.Rename(file, kept); err != nil {
 			return file, false, err
 		}
-		source = shebang + p.hookLine() + `earlier="$(dirname "$0")/` + earlierHook + "\"\n" + `[ ! -x "$earlier" ] || exec "$earlier" "$@"` + "\n"
+		const runEarlier = `earlier="$(dirname "$0")/` + earlierHook + `"
+[ ! -x "$earlier" ] || exec "$earlier" "$@"
+`
+		source = shebang + p.hookLine() + runEarlier
 	}
 	return file, true, fsx.WriteFile(file, []byte(source), 0o777)
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 )
 
-// A judge weighs one tool call before it runs.
+// A judge checks one tool call against the rules, before the call runs.
 type judge struct {
 	*Project
 	violations
@@ -23,19 +23,19 @@ type judge struct {
 	hookFiles []string  // the files that hold or control hook entries
 	progress  *Progress // nil without a current task
 	waivers   []Waiver
-	// example says that no checkpoint counts as passed.
+	// example is set for a case of `guard test`, in which no checkpoint has passed.
 	example bool
 	// mayChange says that the call is more than a read.
 	mayChange bool
 
-	// What is worked out once for a call, however many commands it has.
+	// These are worked out once for a call, however many commands it has.
 	line        []shell.Command
-	lineScanned bool
-	fixedFiles  []string
-	contents    func() (string, error)
+	lineScanned bool                   // for waiver trailers
+	fixedFiles  []string               // see outerFiles
+	contents    func() (string, error) // the digest of the project's files
 }
 
-// call returns an error if the call cannot be judged.
+// call gathers the violations of a tool call. An error means that it cannot be judged.
 func (j *judge) call(tool *hook.ToolCall) error {
 	j.contents = sync.OnceValues(j.digest)
 	j.mayChange = len(tool.Changes) > 0 || strings.HasPrefix(tool.Name, "mcp__")
@@ -72,6 +72,7 @@ func (j *judge) names(access shell.Access) (names []string) {
 }
 
 // below returns the slash-separated path from dir to path, if path is in it.
+// Unlike fsx.Within, it ignores letter case on the systems that do.
 func below(path, dir string) (string, bool) {
 	path, dir = filepath.ToSlash(path), strings.TrimSuffix(filepath.ToSlash(dir), "/")
 	switch {

@@ -47,7 +47,8 @@ func matchesCommand(pattern string, command match.Spellings) bool {
 	return match.Command{Text: pattern, Prefix: true}.MatchesAnySpelling(command)
 }
 
-// shellChanges reports whether the command changes any of the project's files.
+// shellChanges judges the paths that a command changes, and reports whether any is
+// among the project's files.
 func (j *judge) shellChanges(command shell.Command) (edits bool) {
 	for _, access := range command.Changes() {
 		name := j.change(access)
@@ -67,7 +68,8 @@ func (j *judge) shellChanges(command shell.Command) (edits bool) {
 	return edits
 }
 
-// writtenText returns the text that a command puts in a file, where it is plain.
+// writtenText returns the text that a command puts in a file, if the command
+// line shows it.
 func writtenText(command shell.Command) string {
 	switch strings.ToLower(command.Name()) {
 	case "echo", "printf":
@@ -97,11 +99,13 @@ func (j *judge) allowedTools(command shell.Command) {
 		if program.Unknown {
 			problem = "the program that this runs is not known until it runs"
 		}
-		j.add(violation(rule.Rule, "", problem, fmt.Sprintf("Use your editing tools, plain read commands or one of: %s.", strings.Join(rule.Values, ", "))))
+		advice := "Use your editing tools, plain read commands or one of: " + strings.Join(rule.Values, ", ") + "."
+		j.add(violation(rule.Rule, "", problem, advice))
 	}
 }
 
-// installs lets through a package that a manifest already declares.
+// installs refuses a command that installs a forbidden package, unless a manifest
+// already declares that package.
 func (j *judge) installs(command shell.Command, spellings match.Spellings) {
 	if len(j.Rules.Dependencies) == 0 {
 		return
@@ -115,7 +119,8 @@ func (j *judge) installs(command shell.Command, spellings match.Spellings) {
 		if manifest, ok := deps.ManifestFor(name); ok && j.servesFolder(name, command.Dir) {
 			declared, _ := manifest.Declared(j.readText(name))
 			packages = slices.DeleteFunc(packages, func(p deps.Package) bool {
-				return slices.ContainsFunc(declared, func(d deps.Package) bool { return p.Ecosystem == d.Ecosystem && p.Matches(d.Name) })
+				same := func(d deps.Package) bool { return p.Ecosystem == d.Ecosystem && p.Matches(d.Name) }
+				return slices.ContainsFunc(declared, same)
 			})
 		}
 	}

@@ -39,7 +39,8 @@ func (p *Project) Lint() (schemas.Diagnostics, error) {
 		seen[rule.ID()] = rule.At
 	}
 	if len(rules) > maxUsefulRules {
-		l.warn(rules[maxUsefulRules].At, "keep the rules that answer something that really went wrong; `guard log --denied` shows which ever deny",
+		const hint = "keep the rules that answer something that really went wrong; `guard log --denied` shows which ever deny"
+		l.warn(rules[maxUsefulRules].At, hint,
 			"there are %d rules, and with more than %d agents start to work around them", len(rules), maxUsefulRules)
 	}
 	return append(schemas.Diagnostics{}, l.findings.Sorted()...), err
@@ -99,7 +100,8 @@ func (l *linter) emptyChecks() {
 	for _, workflow := range l.Rules.Workflows {
 		for _, step := range workflow.Steps {
 			if len(step.Outputs) == 0 && !slices.ContainsFunc(step.Commands, l.canFail) {
-				l.warn(step.At, "give it must_output, or a must_pass command that can fail", "step %s verifies nothing", step.Name)
+				const hint = "give it must_output, or a must_pass command that can fail"
+				l.warn(step.At, hint, "step %s verifies nothing", step.Name)
 			}
 		}
 	}
@@ -120,6 +122,7 @@ func (l *linter) canFail(line string) bool {
 		return err != nil
 	}
 	last := commands[len(commands)-1]
-	excused := succeeds(last) && strings.HasSuffix(strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(line), last.Source)), "||")
+	beforeLast := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(line), last.Source))
+	excused := succeeds(last) && strings.HasSuffix(beforeLast, "||")
 	return !excused && slices.ContainsFunc(commands, func(c shell.Command) bool { return !succeeds(c) })
 }

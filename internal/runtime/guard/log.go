@@ -14,7 +14,7 @@ import (
 
 const (
 	logFile = stateDir + "/log.jsonl"
-	// A log of maxLogBytes replaces olderLogFile, which bounds what is kept.
+	// When the log grows past maxLogBytes, it is renamed to olderLogFile.
 	olderLogFile = stateDir + "/log.1.jsonl"
 	maxLogBytes  = 8 << 20
 	maxSubject   = 300
@@ -60,7 +60,9 @@ type Decision struct {
 // log appends a decision. A log that cannot be written, as in a read-only
 // sandbox, changes no verdict.
 func (p *Project) log(d Decision) {
-	d.Time, d.Subject = time.Now().UTC().Truncate(time.Millisecond), text.Shorten(redact(text.Shorten(d.Subject, 10*maxSubject)), maxSubject)
+	d.Time = time.Now().UTC().Truncate(time.Millisecond)
+	// Redacting comes before the last cut, which could leave half a secret unrecognised.
+	d.Subject = text.Shorten(redact(text.Shorten(d.Subject, 10*maxSubject)), maxSubject)
 	line, _ := json.Marshal(d)
 	open := func() (*os.File, error) {
 		return os.OpenFile(p.abs(logFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)

@@ -21,10 +21,14 @@ import (
 
 // ownFiles are the files and folders of ours that decide what is enforced.
 var ownFiles = [...]string{
-	guardrules.Folder, trellisdir.Config, trellisdir.Policy, lock.File, trellisdir.Runtime, trellisdir.Packs, trellisdir.PackPins, trellisdir.Name + "/platforms",
-	trellisdir.Name + "/permissions.yaml", trellisdir.Name + "/permissions.yml", trellisdir.Name + "/hooks.yaml", trellisdir.Name + "/hooks.yml",
+	guardrules.Folder, trellisdir.Config, trellisdir.Policy, lock.File, trellisdir.Runtime,
+	trellisdir.Packs, trellisdir.PackPins, trellisdir.Name + "/platforms",
+	trellisdir.Name + "/permissions.yaml", trellisdir.Name + "/permissions.yml",
+	trellisdir.Name + "/hooks.yaml", trellisdir.Name + "/hooks.yml",
 }
 
+// refuse adds a violation of self-protection, the rule that no agent may switch the
+// other rules off. It is written in no file, so it cites the first file of rules.
 func (j *judge) refuse(path, problem, advice string) {
 	rule := guardrules.Rule{Kind: guardrules.SelfProtection}
 	if rules := j.Rules.Rules(); len(rules) > 0 {
@@ -108,7 +112,7 @@ func (j *judge) outerFiles(target string) []string {
 		j.fixedFiles = slices.Clip(j.findFixedFiles())
 	}
 	files := j.fixedFiles
-	// Wherever git's hooks are kept, and whatever runs them, ours names itself.
+	// A git hook can be kept anywhere, or run by a hook manager, so ours is told by its text.
 	for _, file := range []string{target, filepath.Join(target, commitHook)} {
 		if shell.Among(filepath.Base(file), commitHook+" .pre-commit-config.yaml lefthook.yml") && callsGuard(file) {
 			files = append(files, file)
@@ -161,30 +165,34 @@ func isTaskRecord(name string) bool {
 	return path.Base(name) == "task.json" && path.Dir(path.Dir(name)) == task.Dir
 }
 
-// protectTask refuses a change, made without a look at the content, to what
-// says which steps a task has and which it has done.
+// protectTask refuses to delete a task's records, or to change them from the shell,
+// where the new content cannot be seen. They say which steps the task has and has done.
 func (j *judge) protectTask(name string, tree bool) {
 	switch {
-	case isTaskRecord(name) && j.exists(name) && j.governs(path.Dir(name)):
-		j.refuse(name, name+" says which rules the task is under", "Change it with the task commands or with your editing tool.")
+	case isTaskRecord(name) && j.exists(name) && j.hasRules(path.Dir(name)):
+		const advice = "Change it with the task commands or with your editing tool."
+		j.refuse(name, name+" says which rules the task is under", advice)
 	case tree && j.progress.unfinished() && match.PathWithin(j.progress.Task.Dir, name):
 		j.refuse(name, "the current task still has open steps", "")
 	}
 }
 
-func (j *judge) governs(taskDir string) bool {
+// hasRules reports whether a task is under any rule: of steps, or of paths.
+func (j *judge) hasRules(taskDir string) bool {
 	return len(j.Rules.Workflows) > 0 || len(allowedPathsOf(j.tasks.Read(taskDir).Meta)) > 0
 }
 
 // protectTaskRecord lets an edit change anything but the task's type and paths.
 func (j *judge) protectTaskRecord(name, before, after string, exact bool) {
-	if before == "" || !j.governs(path.Dir(name)) {
+	if before == "" || !j.hasRules(path.Dir(name)) {
 		return
 	}
 	old, damaged := parseTaskLimits(before)
 	now, err := parseTaskLimits(after)
-	narrows := len(old.allowed) == 0
-	if damaged == nil && (err != nil || !exact || now.devType != old.devType || !narrows && !slices.Equal(now.allowed, old.allowed)) {
-		j.refuse(name, "the edit may change the dev_type or allowed_paths in "+name, "Leave those as they are, keep the file valid JSON, and replace text that occurs once.")
+	// A task without allowed paths may be given some, since that only narrows it.
+	widens := now.devType != old.devType || len(old.allowed) > 0 && !slices.Equal(now.allowed, old.allowed)
+	if damaged == nil && (err != nil || !exact || widens) {
+		const advice = "Leave those as they are, keep the file valid JSON, and replace text that occurs once."
+		j.refuse(name, "the edit may change the dev_type or allowed_paths in "+name, advice)
 	}
 }

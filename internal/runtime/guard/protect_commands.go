@@ -2,12 +2,9 @@ package guard
 
 import (
 	"cmp"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
@@ -26,13 +23,13 @@ func (j *judge) protectSelfFrom(command shell.Command) {
 		j.gitCommand(call, command)
 	} else if shell.Among(command.Name(), "pre-commit lefthook") && slices.Contains(command.Args(), "uninstall") {
 		j.refuse("", "this removes the git hooks", "")
-	} else if !command.Reader && !ok && slices.ContainsFunc(command.Args(), unconfines) {
+	} else if !command.Reader && !ok && slices.ContainsFunc(command.Args(), dropsClientChecks) {
 		j.refuse("", "this starts an agent outside its client's checks", "")
 	}
 }
 
-// unconfines spots the options with which clients drop their own checks.
-func unconfines(arg string) bool {
+// dropsClientChecks reports whether an argument switches off a client's sandbox or approvals.
+func dropsClientChecks(arg string) bool {
 	return strings.HasPrefix(arg, "--dangerously-skip-") || strings.HasPrefix(arg, "--dangerously-bypass-") ||
 		arg == "--yolo" || shell.Among(strings.ToLower(arg), "danger-full-access --sandbox=danger-full-access")
 }
@@ -45,12 +42,13 @@ func isOwnName(program string) bool {
 // ownArguments returns the arguments of a command that runs this program.
 func (j *judge) ownArguments(command shell.Command) ([]shell.Word, bool) {
 	words := command.Words
+	isGoRun := len(words) > 2 && command.Name() == "go" && words[1].Text == "run"
 	switch {
 	case len(words) == 0 || command.Reader:
 		return nil, false
 	case isOwnName(words[0].Text):
 		return words[1:], true
-	case len(words) > 2 && command.Name() == "go" && words[1].Text == "run" && strings.Contains(words[2].Text, "/cmd/trellis-gen"):
+	case isGoRun && strings.Contains(words[2].Text, "/cmd/trellis-gen"):
 		return words[3:], true
 	}
 	// The config is read only for a command that could be ours.
@@ -74,8 +72,11 @@ func (j *judge) afterConfiguredCommand(command shell.Command) ([]shell.Word, boo
 	return command.Words[len(configured):], true
 }
 
+// ownCommand refuses the uses of this program that could switch the rules off.
 func (j *judge) ownCommand(words []shell.Word) {
-	args := shell.Scan(words, "-C --chdir --type --sandbox --meta --task --output -s -a -p -d --slug --assignee --priority --description")
+	const withValue = "-C --chdir --type --sandbox --meta --task --output -s -a -p -d --slug --assignee --priority --description"
+	args := shell.Scan(words, withValue)
+	mayDropChecks := func(w shell.Word) bool { return w.Unknown || dropsClientChecks(w.Text) }
 	operands := shell.Texts(args.Operands)
 	if len(operands) > 0 && operands[0] == "runtime" {
 		operands = operands[1:]
@@ -88,19 +89,21 @@ func (j *judge) ownCommand(words []shell.Word) {
 		j.refuse("", "what this asks trellis-gen to do is not known until it runs", "Write the command out.")
 	case command == "guard" && sub == "waive":
 		j.refuse("", "an agent cannot waive a rule", "Tell the user which rule is in the way, and why.")
-	case shell.Among(command, "clean init import") && !args.Has("--dry-run"), command == "hook", command == "channel" && strings.HasPrefix(sub, "__"),
+	case shell.Among(command, "clean init import") && !args.Has("--dry-run"),
+		command == "hook",
+		command == "channel" && strings.HasPrefix(sub, "__"),
 		shell.Among(command, "generate update") && args.Has("--force") && !args.Has("--dry-run --check"),
 		command == "pack" && sub != "list" && sub != "":
 		j.refuse("", "`"+strings.TrimSpace("trellis-gen "+command)+"` can switch the guardrails off in this form", "")
-	case command == "channel" && slices.ContainsFunc(args.Values("--sandbox"), func(w shell.Word) bool { return w.Unknown || unconfines(w.Text) }):
+	case command == "channel" && slices.ContainsFunc(args.Values("--sandbox"), mayDropChecks):
 		j.refuse("", "an unconfined worker could switch the guardrails off", "Use --sandbox workspace-write or read-only.")
 	case command == "task":
 		j.taskCommand(sub, operands[2:], args)
 	}
 }
 
-// taskCommand refuses to widen a task, or to leave its open steps behind for
-// work that has none.
+// taskCommand refuses to widen a task's paths, and to escape its open steps by
+// finishing it or by moving to a task that has no steps.
 func (j *judge) taskCommand(sub string, operands []string, args shell.Arguments) {
 	if sub == "set-meta" && strings.EqualFold(operands[1], allowedPathsKey) {
 		if t, err := j.tasks.Find(operands[0]); err != nil || len(allowedPathsOf(t.Meta)) > 0 {
@@ -113,7 +116,11 @@ func (j *judge) taskCommand(sub string, operands []string, args shell.Arguments)
 	leaves := sub == "finish"
 	switch types := args.Values("--type"); {
 	case sub == "create" && !args.Has("--no-start"):
-		leaves = j.Rules.Workflow(append([]shell.Word{{Text: guardrules.DefaultDevType}}, types...)[len(types)].Text) == nil
+		devType := guardrules.DefaultDevType
+		if len(types) > 0 {
+			devType = types[len(types)-1].Text
+		}
+		leaves = j.Rules.Workflow(devType) == nil
 	case sub == "start":
 		t, err := j.tasks.Find(operands[0])
 		leaves = err == nil && j.Rules.Workflow(cmp.Or(t.DevType, guardrules.DefaultDevType)) == nil
@@ -123,7 +130,8 @@ func (j *judge) taskCommand(sub string, operands []string, args shell.Arguments)
 	}
 }
 
-// inRepository tells the project's repository from one that a test makes.
+// inRepository reports whether dir is, or may be, in the project's repository. The
+// rules do not reach other repositories, such as one that a test suite makes.
 func (j *judge) inRepository(dir string) bool {
 	if dir == "" {
 		return true
@@ -133,10 +141,12 @@ func (j *judge) inRepository(dir string) bool {
 	return inside || common != "" && commonGitDir(shell.Real(dir)) == common
 }
 
-const commitValued = "-m -F -C -c -t -S? -u? --message --file --reuse-message --reedit-message --template --author --date --trailer --fixup --squash"
+// commitWithValue are the options of git commit that take a value.
+const commitWithValue = `-m -F -C -c -t -S? -u? --message --file --reuse-message --reedit-message --template
+	--author --date --trailer --fixup --squash`
 
 func (j *judge) gitCommand(call shell.Git, command shell.Command) {
-	switch args := shell.Scan(call.Args, commitValued); {
+	switch args := shell.Scan(call.Args, commitWithValue); {
 	case shell.Among(call.Subcommand, "commit merge pull push rebase am"):
 		skips := args.Has("--no-verify") || call.Subcommand == "commit" && args.Has("-n") ||
 			slices.ContainsFunc(call.Global.Values("-c --config-env"), func(w shell.Word) bool { return movesHooks(w.Text) }) ||
@@ -149,13 +159,15 @@ func (j *judge) gitCommand(call shell.Git, command shell.Command) {
 		}
 	case call.Subcommand == "commit-tree":
 		j.refuse("", "git commit-tree skips the git hooks", "Use git commit.")
-	case call.Subcommand == "config" && !command.Reader && (slices.ContainsFunc(command.Args(), movesHooks) || slices.Contains(command.Args(), "core")):
-		j.refuse("", "this changes which git hooks run", "")
+	case call.Subcommand == "config" && !command.Reader:
+		if slices.ContainsFunc(command.Args(), movesHooks) || slices.Contains(command.Args(), "core") {
+			j.refuse("", "this changes which git hooks run", "")
+		}
 	case call.Subcommand == "sparse-checkout" && len(args.Operands) > 0 && shell.Among(args.Operands[0].Text, "init set"):
 		j.refuse("", "this can take the rules and the hook entries out of the work tree", "")
 	case call.Subcommand == "clean":
 		j.gitClean(call)
-	case call.Subcommand == "stash" && (len(args.Operands) == 0 || shell.Among(args.Operands[0].Text, "push save")) && args.Dashes < 0:
+	case call.Subcommand == "stash" && stashesEverything(args):
 		if args.Has("-a --all") {
 			j.refuse("", "this takes away ignored files, and with them the guardrails' records", "Use --include-untracked.")
 		}
@@ -165,6 +177,11 @@ func (j *judge) gitCommand(call shell.Git, command shell.Command) {
 	}
 }
 
+// stashesEverything reports whether git stash is to save changes, with no paths after --.
+func stashesEverything(args shell.Arguments) bool {
+	return (len(args.Operands) == 0 || shell.Among(args.Operands[0].Text, "push save")) && args.Dashes < 0
+}
+
 func movesHooks(setting string) bool {
 	key, _, _ := strings.Cut(strings.ToLower(setting), "=")
 	return key == "core.hookspath" || key == "include.path" || strings.HasPrefix(key, "includeif.")
@@ -172,7 +189,8 @@ func movesHooks(setting string) bool {
 
 func skipsHooks(pair string) bool {
 	name, value, _ := strings.Cut(pair, "=")
-	return shell.Among(name, "HUSKY LEFTHOOK") && shell.Among(value, "0 false") || name == "SKIP" && strings.Contains(value, "trellis") ||
+	return shell.Among(name, "HUSKY LEFTHOOK") && shell.Among(value, "0 false") ||
+		name == "SKIP" && strings.Contains(value, "trellis") ||
 		strings.HasPrefix(name, "GIT_CONFIG_") && strings.Contains(strings.ToLower(value), "hookspath")
 }
 
@@ -184,11 +202,13 @@ func (j *judge) gitClean(call shell.Git) {
 	if len(args.Operands) == 0 {
 		args.Operands = []shell.Word{{Text: "."}}
 	}
-	spared := slices.ContainsFunc(args.Values("-e --exclude"), func(w shell.Word) bool { return strings.Trim(w.Text, "/") == trellisdir.Name })
+	isOurFolder := func(w shell.Word) bool { return strings.Trim(w.Text, "/") == trellisdir.Name }
+	spared := slices.ContainsFunc(args.Values("-e --exclude"), isOurFolder)
 	for _, operand := range args.Operands {
 		for _, name := range j.names(shell.Access{Op: shell.Delete, Path: shell.Join(call.Dir, operand.Text), Tree: true}) {
 			if (args.Has("-X") || args.Has("-x") && !spared) && match.PathWithin(trellisdir.Runtime, name) {
-				j.refuse("", "this deletes ignored files, and with them the guardrails' records", "Name the folders to clean, or use -x with `-e "+trellisdir.Name+"`.")
+				const advice = "Name the folders to clean, or use -x with `-e " + trellisdir.Name + "`."
+				j.refuse("", "this deletes ignored files, and with them the guardrails' records", advice)
 			}
 			j.protectUncommitted(name, true)
 		}
@@ -206,8 +226,10 @@ func (j *judge) protectUncommitted(dir string, untracked bool) {
 	if untracked {
 		mode = "--untracked-files=all"
 	}
-	if pending, _ := git.Inert(j.Root, append([]string{"status", "--porcelain", "--ignore-submodules", mode, "--"}, files...)...); pending != "" {
-		j.refuse("", "this would discard rules that are not committed yet", "Name the paths that you mean, or ask the user to commit the rules.")
+	status := append([]string{"status", "--porcelain", "--ignore-submodules", mode, "--"}, files...)
+	if pending, _ := git.Inert(j.Root, status...); pending != "" {
+		const advice = "Name the paths that you mean, or ask the user to commit the rules."
+		j.refuse("", "this would discard rules that are not committed yet", advice)
 	}
 }
 
@@ -227,9 +249,7 @@ func (j *judge) commitMessage(call shell.Git, args shell.Arguments) {
 		texts = append(texts, strings.Replace(value.Text, trailerKey+"=", trailerKey+":", 1))
 	}
 	for _, file := range args.Values("-F -t --file --template") {
-		file := shell.Join(call.Dir, file.Text)
-		message, _ := fsx.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), trellisdir.MaxTextBytes) // git reports a missing file
-		texts = append(texts, string(message))
+		texts = append(texts, readIfThere(shell.Join(call.Dir, file.Text))) // git reports a missing file
 	}
 	reused := args.Values("-C -c --reuse-message --reedit-message")
 	if args.Has("--amend") && !args.Has("-m -F --message --file") {
@@ -240,8 +260,10 @@ func (j *judge) commitMessage(call shell.Git, args shell.Arguments) {
 		texts = append(texts, message)
 	}
 	for _, trailer := range parseTrailers(strings.ReplaceAll(strings.Join(texts, "\n"), `\n`, "\n")) {
-		if !slices.ContainsFunc(j.waivers, func(granted Waiver) bool { return strings.EqualFold(granted.Rule, trailer.Rule) }) {
-			j.refuse("", "only a person may write a "+trailerKey+" trailer", "Commit without it, or tell the user which rule is in the way.")
+		grants := func(waiver Waiver) bool { return strings.EqualFold(waiver.Rule, trailer.Rule) }
+		if !slices.ContainsFunc(j.waivers, grants) {
+			const advice = "Commit without it, or tell the user which rule is in the way."
+			j.refuse("", "only a person may write a "+trailerKey+" trailer", advice)
 		}
 	}
 }

@@ -62,9 +62,10 @@ func (c *lineChecker) patterns(name string, lines []diff.Line) (found []Violatio
 			c.compiled[rule.Regex] = regexp.MustCompile(rule.Regex) // the loader has parsed it
 		}
 		for _, line := range lines {
-			// The line is not quoted, since a pattern may well be about secrets.
+			// The message leaves the line out, since the pattern may be one for secrets.
 			if c.compiled[rule.Regex].MatchString(line.Text) {
-				found = append(found, atLine(line.Number, violation(rule.Rule, name, "an added line matches `"+rule.Regex+"`", "Write it another way.")))
+				v := violation(rule.Rule, name, "an added line matches `"+rule.Regex+"`", "Write it another way.")
+				found = append(found, atLine(line.Number, v))
 			}
 		}
 	}

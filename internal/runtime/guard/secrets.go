@@ -28,12 +28,17 @@ func secretIn(line string) (kind string) {
 	}
 	name := ""
 	for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return strings.ContainsRune(" \t=:\"'`,;[]", r) }) {
-		if looksRandom(word, 16) && !shell.Among(strings.ToLower(name), "key auth") && secret.NamesSecret(name) && secret.InSetting(name, word) != "" {
+		if looksRandom(word, 16) && namesCredential(name) && secret.InSetting(name, word) != "" {
 			return "the value of " + name[:min(len(name), 40)]
 		}
 		name = word
 	}
 	return ""
+}
+
+// namesCredential leaves out "key" and "auth", which code uses for much else.
+func namesCredential(name string) bool {
+	return !shell.Among(strings.ToLower(name), "key auth") && secret.NamesSecret(name)
 }
 
 // looksRandom tells a generated value from a word, an identifier or a call: its
@@ -42,18 +47,20 @@ func looksRandom(word string, minLength int) bool {
 	if len(word) < minLength || strings.ContainsAny(word, "(){}<>$.") {
 		return false
 	}
-	digits, changes, previous := 0, 0, 0
+	const other, digit, capital, small = 0, 1, 2, 3
+	digits, changes, previous := 0, 0, other
 	for _, r := range word {
-		class := 0
+		class := other
 		switch {
 		case unicode.IsDigit(r):
-			class, digits = 1, digits+1
+			class, digits = digit, digits+1
 		case unicode.IsUpper(r):
-			class = 2
+			class = capital
 		case unicode.IsLower(r):
-			class = 3
+			class = small
 		}
-		if class != previous && class != 0 && previous != 0 && (previous != 2 || class != 3) {
+		startsWord := previous == capital && class == small // as in camelCase
+		if class != previous && class != other && previous != other && !startsWord {
 			changes++
 		}
 		previous = class
@@ -77,7 +84,8 @@ func redact(line string) string {
 			words[i] = "[secret]"
 		}
 		name = ""
-		if shell.IsOption(bare) && !strings.Contains(bare, "=") || strings.HasSuffix(bare, ":") || i+1 < len(words) && words[i+1] == "=" {
+		beforeEquals := i+1 < len(words) && words[i+1] == "="
+		if shell.IsOption(bare) && !strings.Contains(bare, "=") || strings.HasSuffix(bare, ":") || beforeEquals {
 			name = bare
 		}
 	}

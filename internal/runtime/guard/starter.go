@@ -33,27 +33,29 @@ cases:
   - {run: git push origin main, expect: allow}
   - {run: git push -f origin main, expect: deny}
 `
-	// The three rules above suit any repository; the rest depend on it.
-	maxFittedRules = 2
+	// The three rules above suit any repository. Init adds at most this many that
+	// depend on what the repository holds.
+	maxExtraRules = 2
 )
 
 // Init writes three to five starter rules that fit the repository, with
 // examples, and returns the files' names.
 func Init(root string) ([]string, error) {
-	p, _ := open(root) // broken rules are rules too
+	p, _ := open(root) // broken rule files must not be overwritten either
 	if slices.ContainsFunc(p.Rules.Files, func(name string) bool { return !match.PathWithin(name, trellisdir.Packs) }) {
 		return nil, fmt.Errorf("there are rules already, in %s", p.Rules.Files[0])
 	}
 	files := map[string]string{"output.yaml": starterOutput, "action.git.yaml": starterAction, "tests.yaml": starterTests}
-	room := maxFittedRules
+	room := maxExtraRules
 	if lint := p.lintCommand(); lint != "" && len(p.Rules.Checkpoints) == 0 {
 		files["action.git.yaml"] += "checkpoints:\n  - {name: lint, before: git commit, run: " + lint + ", timeout: 5m}\n"
 		files["tests.yaml"] += "  - {run: git commit -m wip, expect: deny, rule: lint}\n"
 		room--
 	}
-	if folders := p.borrowedFolders(); len(folders) > 0 {
+	if folders := p.foldersToProtect(); len(folders) > 0 {
 		folders = folders[:min(room, len(folders))]
-		files["project.yaml"] = "# The boundaries of the project.\nconstraints:\n  read_only_paths: [" + strings.Join(folders, ", ") + "]\n"
+		list := "[" + strings.Join(folders, ", ") + "]"
+		files["project.yaml"] = "# The boundaries of the project.\nconstraints:\n  read_only_paths: " + list + "\n"
 		files["tests.yaml"] += "  - {write: " + folders[0] + "example, expect: deny}\n"
 	}
 	var written []string
@@ -68,8 +70,8 @@ func Init(root string) ([]string, error) {
 	return written, nil
 }
 
-// borrowedFolders lists the folders that are seldom a coding task's to change.
-func (p *Project) borrowedFolders() (folders []string) {
+// foldersToProtect lists the folders that a coding task should seldom change.
+func (p *Project) foldersToProtect() (folders []string) {
 	for _, folder := range []string{"infra/", "terraform/", "third_party/", "vendor/", ".github/workflows/"} {
 		if files, _ := diff.Files(p.Root, strings.TrimSuffix(folder, "/")); len(files) > 0 {
 			folders = append(folders, folder)
@@ -81,7 +83,7 @@ func (p *Project) borrowedFolders() (folders []string) {
 // lintCommand returns the check that the repository already has, or "".
 func (p *Project) lintCommand() string {
 	var manifest struct{ Scripts map[string]string }
-	_ = json.Unmarshal([]byte(p.readText("package.json")), &manifest) // then it has no scripts
+	_ = json.Unmarshal([]byte(p.readText("package.json")), &manifest) // a missing or broken file has no scripts
 	switch {
 	case strings.Contains("\n"+p.readText("Makefile"), "\nlint:"):
 		return "make lint"

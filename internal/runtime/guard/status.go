@@ -28,7 +28,7 @@ type Description struct {
 	Source schemas.Position `json:"source"`
 }
 
-// Describe lists the rules, a layer at a time.
+// Describe lists the rules, in the order of guardrules.Set.Rules.
 func (p *Project) Describe() []Description {
 	details := map[guardrules.Rule]string{}
 	for _, rule := range slices.Concat(p.Rules.Tools, p.Rules.Python) {
@@ -39,10 +39,12 @@ func (p *Project) Describe() []Description {
 		for i, step := range rule.Steps {
 			names[i] = step.Name
 		}
-		details[rule.Rule] = fmt.Sprintf("%s (%s)", rule.Subject, cmp.Or(strings.Join(names, ", "), "only "+rule.Allowed.String()))
+		limits := cmp.Or(strings.Join(names, ", "), "only "+rule.Allowed.String())
+		details[rule.Rule] = fmt.Sprintf("%s (%s)", rule.Subject, limits)
 	}
 	for _, rule := range p.Rules.Checkpoints {
-		details[rule.Rule] = fmt.Sprintf("%s (`%s` before %s)", rule.Subject, text.OneLine(rule.Run), strings.Join(rule.Before, ", "))
+		before := strings.Join(rule.Before, ", ")
+		details[rule.Rule] = fmt.Sprintf("%s (`%s` before %s)", rule.Subject, text.OneLine(rule.Run), before)
 	}
 	for _, rule := range p.Rules.Sizes {
 		details[rule.Rule] = strconv.Itoa(rule.Limit)
@@ -147,7 +149,8 @@ func MissingHooks(root string) schemas.Diagnostics {
 	status := Status{Rules: p.Describe()}
 	status.Hooks, _ = p.hookEntries()
 	if names := status.Unhooked(); len(names) > 0 {
-		return schemas.Diagnostics{schemas.Warnf(schemas.FileStart(p.Rules.Files[0]), "the guardrails have no hook entry for %s", strings.Join(names, ", "))}
+		at := schemas.FileStart(p.Rules.Files[0])
+		return schemas.Diagnostics{schemas.Warnf(at, "the guardrails have no hook entry for %s", strings.Join(names, ", "))}
 	}
 	return nil
 }
@@ -175,7 +178,8 @@ func Unenforced(root string, platform *platforms.Platform) error {
 	case err != nil:
 		return fmt.Errorf("the guardrails are broken: %s", err.Error())
 	case p.Rules.HasRules() && !hook.Registered(root, platform, hook.PreToolUse):
-		return fmt.Errorf("the project has guardrails, and %s has no hook entry for them; enable it in %s and run `%s generate`", platform.Name, trellisdir.Config, p.command())
+		return fmt.Errorf("the project has guardrails, and %s has no hook entry for them; enable it in %s and run `%s generate`",
+			platform.Name, trellisdir.Config, p.command())
 	}
 	return nil
 }

@@ -65,8 +65,9 @@ func (p *Project) Progress(t *task.Task) (*Progress, error) {
 	return progress, err
 }
 
-// Current returns a conversation's task, or nil. A damaged one still counts,
-// or damaging it would be a way out.
+// Current returns a conversation's task, or nil. borrowed says that it is another
+// conversation's, and so perhaps not the caller's. A damaged task still counts, or an
+// agent could escape its rules by damaging it.
 func (p *Project) Current(key session.Key) (t *task.Task, borrowed bool) {
 	current := p.tasks.Current(key)
 	if current.Err != nil {
@@ -104,8 +105,12 @@ func parseTaskLimits(source string) (taskLimits, error) {
 	return taskLimits{strings.ToLower(cmp.Or(fields.DevType, guardrules.DefaultDevType)), allowedPathsOf(fields.Meta)}, err
 }
 
+func (pr *Progress) recordIndex(step string) int {
+	return slices.IndexFunc(pr.Records, func(r StepRecord) bool { return strings.EqualFold(r.Name, step) })
+}
+
 func (pr *Progress) record(step guardrules.Step) (record StepRecord, done bool) {
-	if i := slices.IndexFunc(pr.Records, func(r StepRecord) bool { return strings.EqualFold(r.Name, step.Name) }); i >= 0 {
+	if i := pr.recordIndex(step.Name); i >= 0 {
 		return pr.Records[i], true
 	}
 	return StepRecord{}, false
@@ -147,7 +152,8 @@ func (pr *Progress) openSteps(p *Project) Violation {
 	for i, step := range open {
 		names[i] = step.Name
 	}
-	return violation(pr.stepRule(open[0]), "", fmt.Sprintf("task %s has open steps: %s", pr.Task.Name, strings.Join(names, ", ")), p.NextStep(open[0]))
+	problem := fmt.Sprintf("task %s has open steps: %s", pr.Task.Name, strings.Join(names, ", "))
+	return violation(pr.stepRule(open[0]), "", problem, p.NextStep(open[0]))
 }
 
 // NextStep tells an agent how to do a step.
@@ -180,12 +186,13 @@ func (pr *Progress) limitWithin(p *Project, name string, steps []guardrules.Step
 	outside := func(globs match.PathGlobs, at schemas.Position, whose string) {
 		if len(globs) > 0 && !globs.Match(name) && !isTaskData(name) {
 			rule := guardrules.Rule{Kind: guardrules.AllowedPaths, At: at}
-			found = append(found, violation(rule, name, name+" is outside the paths of "+whose, fmt.Sprintf("Change only %s.", globs)).orWaiver())
+			advice := fmt.Sprintf("Change only %s.", globs)
+			found = append(found, violation(rule, name, name+" is outside the paths of "+whose, advice).orWaiver())
 		}
 	}
 	outside(pr.allowed, schemas.FileStart(pr.Task.File()), "task "+pr.Task.Name)
 	outside(pr.Workflow.Allowed, pr.Workflow.AllowedAt, "tasks of type "+pr.Workflow.Subject)
-	// The first step is for thinking, unless it names paths of its own.
+	// The first step is for planning, so it may change no file unless it names paths.
 	isFirst := func(step guardrules.Step) bool { return step.Name == pr.Workflow.Steps[0].Name }
 	permits := func(step guardrules.Step) bool {
 		return step.Allowed.Match(name) || len(step.Allowed) == 0 && !isFirst(step)

@@ -40,27 +40,30 @@ func OpenSteps(root string, t *task.Task) error {
 	standing, waived := applyWaivers(left, waivers)
 	p.logVerdict(Decision{Gate: "archive", Subject: t.Name, Task: t.Name}, standing, waived)
 	if len(standing) > 0 {
-		return fmt.Errorf("%s A person can drop the steps with `guard waive %s --task %s`", standing[0], guardrules.WorkflowSteps, t.Name)
+		return fmt.Errorf("%s A person can drop the steps with `guard waive %s --task %s`",
+			standing[0], guardrules.WorkflowSteps, t.Name)
 	}
 	return err
 }
 
-// lasting returns the steps whose commands must pass on the finished work.
-func (pr *Progress) lasting() []guardrules.Step {
+// stepsToRecheck returns the steps whose commands must pass on the finished work.
+func (pr *Progress) stepsToRecheck() []guardrules.Step {
 	if pr == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(pr.Workflow.Steps), func(step guardrules.Step) bool { return step.Once || len(step.Commands) == 0 })
+	nothingToRepeat := func(step guardrules.Step) bool { return step.Once || len(step.Commands) == 0 }
+	return slices.DeleteFunc(slices.Clone(pr.Workflow.Steps), nothingToRepeat)
 }
 
-// stale returns the lasting steps that have not passed on the files as they are.
+// stale returns those of the stepsToRecheck whose commands have not passed
+// since the files last changed.
 func (p *Project) stale(progress *Progress) ([]guardrules.Step, error) {
-	lasting := progress.lasting()
-	if len(lasting) == 0 {
+	steps := progress.stepsToRecheck()
+	if len(steps) == 0 {
 		return nil, nil
 	}
 	now, err := p.digest()
-	return slices.DeleteFunc(lasting, func(step guardrules.Step) bool {
+	return slices.DeleteFunc(steps, func(step guardrules.Step) bool {
 		record, _ := progress.record(step)
 		return record.Contents == now
 	}), err
@@ -76,14 +79,17 @@ func (p *Project) workLeft(progress *Progress) ([]Violation, error) {
 		return nil, err
 	}
 	problem := fmt.Sprintf("step %s of task %s has not passed since the files last changed", stale[0].Name, progress.Task.Name)
-	advice := fmt.Sprintf("Run `%s guard step done %s --task %s` again.", p.command(), shell.Quote(stale[0].Name), shell.Quote(progress.Task.Name))
+	stepName, taskName := shell.Quote(stale[0].Name), shell.Quote(progress.Task.Name)
+	advice := fmt.Sprintf("Run `%s guard step done %s --task %s` again.", p.command(), stepName, taskName)
 	return []Violation{violation(progress.stepRule(stale[0]), "", problem, advice)}, nil
 }
 
 // FinishStep checks a step's outputs, runs its commands, whose output goes to
 // out, and records it. A step that is done may be done again, and keeps the
 // outputs that are not given anew.
-func (p *Project) FinishStep(ctx context.Context, t *task.Task, name string, outputs map[string]string, out io.Writer) (*Progress, error) {
+func (p *Project) FinishStep(
+	ctx context.Context, t *task.Task, name string, outputs map[string]string, out io.Writer,
+) (*Progress, error) {
 	progress, err := p.Progress(t)
 	if err != nil {
 		return nil, err
@@ -105,7 +111,9 @@ func (p *Project) FinishStep(ctx context.Context, t *task.Task, name string, out
 
 // doStep returns the records to store. The step that ends the work also runs the
 // commands of the stale steps before it.
-func (p *Project) doStep(ctx context.Context, progress *Progress, step guardrules.Step, outputs map[string]string, out io.Writer) ([]StepRecord, error) {
+func (p *Project) doStep(
+	ctx context.Context, progress *Progress, step guardrules.Step, outputs map[string]string, out io.Writer,
+) ([]StepRecord, error) {
 	earlier, isRepeat := progress.record(step)
 	own := StepRecord{Name: step.Name, Done: time.Now().UTC().Truncate(time.Second), Outputs: map[string]string{}}
 	maps.Copy(own.Outputs, earlier.Outputs)
@@ -126,10 +134,10 @@ func (p *Project) doStep(ctx context.Context, progress *Progress, step guardrule
 		}
 		records = append(others, own)
 	}
-	if len(progress.lasting()) == 0 {
+	if len(progress.stepsToRecheck()) == 0 {
 		return records, nil
 	}
-	// Taken last, so that what the commands write does not make them stale.
+	// The digest is taken last, so that files which the commands write do not make the steps stale.
 	contents, err := p.digest()
 	for i := range records {
 		records[i].Contents = contents
@@ -137,14 +145,16 @@ func (p *Project) doStep(ctx context.Context, progress *Progress, step guardrule
 	return records, err
 }
 
-// passAgain runs the stale steps but last, and returns the records of all the
-// lasting steps but that one.
-func (p *Project) passAgain(ctx context.Context, progress *Progress, last guardrules.Step, out io.Writer) (records []StepRecord, err error) {
+// passAgain runs the commands of the stale steps again, and returns the records of
+// the stepsToRecheck. It leaves out last, which has just been done.
+func (p *Project) passAgain(
+	ctx context.Context, progress *Progress, last guardrules.Step, out io.Writer,
+) (records []StepRecord, err error) {
 	stale, err := p.stale(progress)
 	if err != nil {
 		return nil, err
 	}
-	for _, step := range progress.lasting() {
+	for _, step := range progress.stepsToRecheck() {
 		if step.Name == last.Name {
 			continue
 		}
@@ -171,7 +181,8 @@ func (p *Project) runStep(ctx context.Context, step guardrules.Step, out io.Writ
 // reachable returns the named step if those before it are done.
 func (pr *Progress) reachable(p *Project, t *task.Task, name string) (guardrules.Step, error) {
 	if pr == nil || len(pr.Workflow.Steps) == 0 {
-		return guardrules.Step{}, exit.Errorf(exit.Usage, "task %s is of type %s, which has no steps", t.Name, cmp.Or(t.DevType, guardrules.DefaultDevType))
+		devType := cmp.Or(t.DevType, guardrules.DefaultDevType)
+		return guardrules.Step{}, exit.Errorf(exit.Usage, "task %s is of type %s, which has no steps", t.Name, devType)
 	}
 	steps := pr.Workflow.Steps
 	var names []string
@@ -196,7 +207,8 @@ func (p *Project) checkOutputs(step guardrules.Step, outputs map[string]string) 
 		}
 		for _, name := range text.SplitList(strings.ReplaceAll(outputs[key], "\n", ",")) {
 			if listsPaths && !p.knowsPath(name) {
-				return fmt.Errorf("%s lists %q, which is not in the project; give paths from its root, separated by commas", key, name)
+				const advice = "give paths from its root, separated by commas"
+				return fmt.Errorf("%s lists %q, which is not in the project; %s", key, name, advice)
 			}
 		}
 	}
@@ -224,7 +236,7 @@ func (p *Project) recordSteps(t *task.Task, records []StepRecord) (*Progress, er
 		return nil, err
 	}
 	for _, record := range records {
-		if i := slices.IndexFunc(progress.Records, func(r StepRecord) bool { return strings.EqualFold(r.Name, record.Name) }); i >= 0 {
+		if i := progress.recordIndex(record.Name); i >= 0 {
 			progress.Records[i] = record
 		} else {
 			progress.Records = append(progress.Records, record)

@@ -9,7 +9,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 )
 
-// maxStopBlocks bounds how often one turn is sent back to its open steps.
+// maxStopBlocks is how often in one turn the Stop hook sends an agent back to its
+// open steps.
 const maxStopBlocks = 2
 
 // A turn is what Stop needs to know of a conversation whose task has steps.
@@ -21,14 +22,14 @@ type turn struct {
 
 func turnFile(key session.Key) string { return stateDir + "/turns/" + string(key) + ".json" }
 
-// readTurn takes a damaged record for none, since it is rewritten every turn.
+// readTurn treats a damaged record as missing, since it is rewritten every turn.
 func (p *Project) readTurn(key session.Key) (current turn) {
 	_ = p.readRecord(turnFile(key), &current)
 	return current
 }
 
-// noteTurn may fail without harm: Stop then lets the turn end, and the steps
-// stay open.
+// noteTurn records the files' digest before a turn first changes them. It may fail
+// without harm: Stop then lets the turn end, and the steps stay open.
 func (j *judge) noteTurn(key session.Key) {
 	current := j.readTurn(key)
 	if current.Contents != "" {
@@ -59,7 +60,8 @@ func beforeStop(e *hook.Event) (hook.Reply, error) {
 	standing, err := stepsLeftOpen(e, current)
 	if len(standing) > 0 && current.Blocks < maxStopBlocks {
 		current.Blocks++
-		return hook.Reply{Deny: "This turn changed files, and " + standing[0].String() + " If a step cannot be done, tell the user why."}, p.writeRecord(turnFile(key), current)
+		reason := "This turn changed files, and " + standing[0].String() + " If a step cannot be done, tell the user why."
+		return hook.Reply{Deny: reason}, p.writeRecord(turnFile(key), current)
 	}
 	if removal := os.Remove(p.abs(turnFile(key))); !errors.Is(removal, fs.ErrNotExist) {
 		err = errors.Join(err, removal)
@@ -67,7 +69,8 @@ func beforeStop(e *hook.Event) (hook.Reply, error) {
 	return hook.Reply{}, err
 }
 
-// stepsLeftOpen returns the steps that are left as a violation if the turn changed files.
+// stepsLeftOpen returns a violation if the turn changed files and its task still has
+// steps to do.
 func stepsLeftOpen(e *hook.Event, current turn) ([]Violation, error) {
 	p, err := open(e.Root)
 	if err != nil {

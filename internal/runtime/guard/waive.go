@@ -67,7 +67,8 @@ func parseTrailers(message string) (waivers []Waiver) {
 		}
 		key, value, _ := strings.Cut(line, ":")
 		if words := strings.Fields(value); strings.EqualFold(strings.TrimSpace(key), trailerKey) && len(words) > 0 {
-			waivers = append(waivers, Waiver{Rule: strings.Trim(strings.TrimRight(words[0], ":,"), "'\"`"), Reason: strings.Join(words[1:], " ")})
+			rule := strings.Trim(strings.TrimRight(words[0], ":,"), "'\"`")
+			waivers = append(waivers, Waiver{Rule: rule, Reason: strings.Join(words[1:], " ")})
 		}
 	}
 	return waivers
@@ -77,7 +78,8 @@ func parseTrailers(message string) (waivers []Waiver) {
 func (p *Project) Waivers() ([]Waiver, error) {
 	var record struct{ Waivers []Waiver }
 	err := p.readRecord(waiversFile, &record)
-	return slices.DeleteFunc(record.Waivers, func(w Waiver) bool { return w.Task == "" || !p.exists(task.Dir+"/"+w.Task) }), err
+	expired := func(w Waiver) bool { return w.Task == "" || !p.exists(task.Dir+"/"+w.Task) }
+	return slices.DeleteFunc(record.Waivers, expired), err
 }
 
 // waiversOf lists the waivers of a task, which may be nil.
@@ -89,7 +91,8 @@ func (p *Project) waiversOf(t *task.Task) ([]Waiver, error) {
 	return slices.DeleteFunc(waivers, func(w Waiver) bool { return w.Task != t.Name }), err
 }
 
-// waivableRules adds the rule that any task may have to those of the files.
+// waivableRules lists the rules that a waiver may name: those in the rule files,
+// and allowed_paths, which any task may set.
 func waivableRules(rules *guardrules.Set) []guardrules.Rule {
 	return append(rules.Rules(), guardrules.Rule{Kind: guardrules.AllowedPaths})
 }
@@ -117,13 +120,15 @@ func (p *Project) Waive(t *task.Task, name, reason string) error {
 	}
 	for _, rule := range rules {
 		if rule.Named(name) && !waivable(rule) {
-			return fmt.Errorf("%s cannot be waived for an agent; make the change yourself, and commit it with a %s trailer", rule.ID(), trailerKey)
+			return fmt.Errorf("%s cannot be waived for an agent; make the change yourself, and commit it with a %s trailer",
+				rule.ID(), trailerKey)
 		}
 	}
 	if reason = text.OneLine(reason); reason == "" {
 		reason = "granted for task " + t.Name
 	}
-	_, err := p.replaceWaiver(t, name, Waiver{Rule: name, Reason: reason, Task: t.Name, Granted: time.Now().UTC().Truncate(time.Second)})
+	now := time.Now().UTC().Truncate(time.Second)
+	_, err := p.replaceWaiver(t, name, Waiver{Rule: name, Reason: reason, Task: t.Name, Granted: now})
 	p.log(Decision{Gate: "waive", Verdict: Waive, Task: t.Name, Subject: reason, Rules: []string{name}})
 	return err
 }

@@ -129,7 +129,8 @@ func (f *guardFile) projectRules(constraints projectRules, top keyPath) {
 	}
 	if at := top.key(string(AllowedTools)); constraints.Tools != nil {
 		for i, tool := range constraints.Tools {
-			f.check(!strings.ContainsAny(tool, " ("), at.index(i), "give a program's name alone; deny_commands can rule out some of its uses")
+			const message = "give a program's name alone; deny_commands can rule out some of its uses"
+			f.check(!strings.ContainsAny(tool, " ("), at.index(i), message)
 		}
 		f.guard.Tools = append(f.guard.Tools, ListRule{Rule{Kind: AllowedTools, At: f.doc.KeyAt(at...)}, constraints.Tools})
 	}
@@ -159,7 +160,8 @@ func (f *guardFile) task() {
 	}
 	_, named, _ := strings.Cut(strings.TrimSuffix(path.Base(f.name), path.Ext(f.name)), ".")
 	devType := cmp.Or(file.Type, named, DefaultDevType)
-	f.check(named == "" || strings.EqualFold(named, devType), keyPath{"task_type"}, "the file's name says %q, and task_type says %q", named, devType)
+	agree := named == "" || strings.EqualFold(named, devType)
+	f.check(agree, keyPath{"task_type"}, "the file's name says %q, and task_type says %q", named, devType)
 	if other := f.guard.Workflow(devType); other != nil {
 		f.check(f.folder.pack != "", nil, "%s already has the steps for %q", other.At.File, devType)
 		return
@@ -230,7 +232,8 @@ func (f *guardFile) action() {
 	for i, c := range file.Checkpoints {
 		at := keyPath{string(Checkpoints)}.index(i)
 		f.check(c.Name != "" && strings.TrimSpace(c.Run) != "", at, "a checkpoint needs a name and a command to run")
-		checkpoint := Checkpoint{Rule: f.rule(Checkpoints, c.Name, at), Run: c.Run, Timeout: f.timeout(c.Timeout, at), Silent: c.Silent}
+		rule := f.rule(Checkpoints, c.Name, at)
+		checkpoint := Checkpoint{Rule: rule, Run: c.Run, Timeout: f.timeout(c.Timeout, at), Silent: c.Silent}
 		if len(c.Before) == 0 {
 			c.Before = []string{"git commit"}
 		}
@@ -242,7 +245,8 @@ func (f *guardFile) action() {
 			f.check(fs.ValidPath(name), at.key("expectedFilesNeedToBeEmpty").index(n), "a path must be inside the project")
 			checkpoint.EmptyFiles = append(checkpoint.EmptyFiles, name)
 		}
-		if other := slices.IndexFunc(f.guard.Checkpoints, func(o Checkpoint) bool { return strings.EqualFold(o.Subject, c.Name) }); other >= 0 {
+		sameName := func(o Checkpoint) bool { return strings.EqualFold(o.Subject, c.Name) }
+		if other := slices.IndexFunc(f.guard.Checkpoints, sameName); other >= 0 {
 			f.check(f.folder.pack != "", at, "%s already has a checkpoint called %q", f.guard.Checkpoints[other].At, c.Name)
 		} else if f.mayRun() {
 			f.guard.Checkpoints = append(f.guard.Checkpoints, checkpoint)
@@ -257,7 +261,8 @@ func (f *guardFile) tests() {
 	}
 	for i, example := range file.Cases {
 		at := keyPath{"cases"}.index(i)
-		acts := slices.DeleteFunc([]string{example.Run, example.Write, example.Delete}, func(act string) bool { return act == "" })
+		acts := []string{example.Run, example.Write, example.Delete}
+		acts = slices.DeleteFunc(acts, func(act string) bool { return act == "" })
 		f.check(len(acts) == 1, at, "a case needs exactly one of run, write and delete")
 		example.At = f.doc.At(at...)
 		f.cases = append(f.cases, example)

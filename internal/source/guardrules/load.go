@@ -20,7 +20,8 @@ const (
 	RootFolder = "trellis"
 )
 
-// The layers of rules, and their examples. Each is a file name's first word.
+// A layer is a kind of rule file, named by the first word of the file's name, as in
+// action.git.yaml. Examples for `guard test` have a layer of their own.
 const (
 	projectLayer = "project"
 	taskLayer    = "task"
@@ -56,7 +57,7 @@ type guardReader struct {
 }
 
 // Read reads the rules of the project at root quickly enough for a hook.
-// It finds the mistakes that Load finds in rules, in plainer words.
+// It skips the schemas, so its messages say less than those of Load.
 func Read(root fs.FS) (*Set, schemas.Diagnostics) {
 	r := &guardReader{decode: schemas.DecodeStrict}
 	r.read(root)

@@ -43,15 +43,20 @@ func (f *guardFile) output() {
 
 func (f *guardFile) outputRules(output outputRules, top keyPath) {
 	exclude := f.globs(output.Diff.Exclude, top.key("diff").key("exclude"))
-	for _, size := range []SizeRule{{Rule{Kind: MaxAddedLines}, output.Diff.Lines, exclude}, {Rule{Kind: MaxChangedFiles}, output.Diff.Files, exclude}} {
-		if at := top.key("diff").key(string(size.Kind)); f.doc.Find(at...) != nil && f.check(size.Limit > 0, at, "a limit must be 1 or more") {
+	for _, size := range []SizeRule{
+		{Rule{Kind: MaxAddedLines}, output.Diff.Lines, exclude},
+		{Rule{Kind: MaxChangedFiles}, output.Diff.Files, exclude},
+	} {
+		at := top.key("diff").key(string(size.Kind))
+		if f.doc.Find(at...) != nil && f.check(size.Limit > 0, at, "a limit must be 1 or more") {
 			size.At = f.doc.At(at...)
 			f.guard.Sizes = append(f.guard.Sizes, size)
 		}
 	}
 	f.python(output, top)
 	if at := top.key("security"); output.Security.Scan {
-		f.guard.Secrets = append(f.guard.Secrets, SecretsRule{f.rule(SecretsScan, "", at.key("secrets_scan")), f.globs(output.Security.Exclude, at.key("exclude"))})
+		rule := f.rule(SecretsScan, "", at.key("secrets_scan"))
+		f.guard.Secrets = append(f.guard.Secrets, SecretsRule{rule, f.globs(output.Security.Exclude, at.key("exclude"))})
 	}
 	for i, pattern := range output.Patterns {
 		at := top.key(string(ForbiddenPatterns)).index(i)
@@ -69,17 +74,20 @@ func (f *guardFile) python(output outputRules, top keyPath) {
 		f.guard.Python = append(f.guard.Python, ListRule{f.rule(kind, "", at), values})
 	}
 	style, docstrings := top.key("style"), top.key("docstrings")
-	if at := style.key("python_indent"); f.doc.Find(at...) != nil && f.check(output.Style.Indent > 0, at, "an indent must be 1 or more") {
+	at := style.key("python_indent")
+	if f.doc.Find(at...) != nil && f.check(output.Style.Indent > 0, at, "an indent must be 1 or more") {
 		add(PythonIndent, at, strconv.Itoa(output.Style.Indent))
 	}
-	if at, quotes := style.key("quote_style"), output.Style.Quotes; quotes != "" && f.check(quotes == "double" || quotes == "single", at, "quotes are double or single") {
+	at, quotes := style.key("quote_style"), output.Style.Quotes
+	if quotes != "" && f.check(quotes == "double" || quotes == "single", at, "quotes are double or single") {
 		add(QuoteStyle, at, quotes)
 	}
 	if output.Docstrings.Required {
 		add(Docstrings, docstrings.key("required"))
 	}
 	for i, language := range output.Docstrings.Languages {
-		f.check(LanguageScripts(language) != nil, docstrings.key("languages").index(i), "unknown language %q; give a two-letter code such as en or zh", language)
+		const message = "unknown language %q; give a two-letter code such as en or zh"
+		f.check(LanguageScripts(language) != nil, docstrings.key("languages").index(i), message, language)
 	}
 	if len(output.Docstrings.Languages) > 0 {
 		add(DocstringLanguages, docstrings.key("languages"), output.Docstrings.Languages...)

@@ -25,7 +25,7 @@ type Set struct {
 	Commands     []Rule
 	Checkpoints  []Checkpoint
 	Sizes        []SizeRule
-	Python       []ListRule // Values are the setting
+	Python       []ListRule // Values hold the rule's setting, such as an indent
 	Secrets      []SecretsRule
 	Patterns     []PatternRule
 }
@@ -94,7 +94,7 @@ type ListRule struct {
 	Values []string
 }
 
-// A SizeRule bounds a change.
+// A SizeRule limits how many lines a change adds, or how many files it touches.
 type SizeRule struct {
 	Rule
 	Limit   int
@@ -161,7 +161,7 @@ type Case struct {
 	At schemas.Position `yaml:"-"`
 }
 
-// Rules lists every rule, a layer at a time.
+// Rules lists every rule, grouped by the kind of file that it is written in.
 func (g *Set) Rules() []Rule {
 	return slices.Concat(rulesOf(g.Paths), g.Dependencies, rulesOf(g.Tools), rulesOf(g.Workflows), g.Commands,
 		rulesOf(g.Checkpoints), rulesOf(g.Sizes), rulesOf(g.Python), rulesOf(g.Secrets), rulesOf(g.Patterns))

@@ -60,20 +60,22 @@ func (s *acp) Open(ctx context.Context, conn *Conn, listener Listener) error {
 	return nil
 }
 
-// initialize returns the method that opens the session.
+// initialize makes the handshake, and returns the method that opens the session.
 func (s *acp) initialize(ctx context.Context) (method string, err error) {
+	hello := object{"protocolVersion": acpVersion, "clientCapabilities": object{}, "clientInfo": clientInfo()}
 	agent, err := call[struct {
 		ProtocolVersion   int
 		AgentCapabilities struct {
 			LoadSession         bool
 			SessionCapabilities struct{ Resume *struct{} }
 		}
-	}](ctx, &s.rpc, "initialize", object{"protocolVersion": acpVersion, "clientCapabilities": object{}, "clientInfo": clientInfo()})
+	}](ctx, &s.rpc, "initialize", hello)
 	switch can := agent.AgentCapabilities; {
 	case err != nil:
 		return "", err
 	case agent.ProtocolVersion != acpVersion:
-		return "", fmt.Errorf("the client speaks version %d of the Agent Client Protocol, not %d", agent.ProtocolVersion, acpVersion)
+		return "", fmt.Errorf("the client speaks version %d of the Agent Client Protocol, not %d",
+			agent.ProtocolVersion, acpVersion)
 	case s.Resume == "":
 		return "session/new", nil
 	case can.SessionCapabilities.Resume != nil:
@@ -86,7 +88,8 @@ func (s *acp) initialize(ctx context.Context) (method string, err error) {
 
 func (s *acp) configure(ctx context.Context, session acpSession) error {
 	if s.Mode != "" {
-		if _, err := call[struct{}](ctx, &s.rpc, "session/set_mode", object{"sessionId": s.sessionID, "modeId": s.Mode}); err != nil {
+		params := object{"sessionId": s.sessionID, "modeId": s.Mode}
+		if _, err := call[struct{}](ctx, &s.rpc, "session/set_mode", params); err != nil {
 			return err
 		}
 	}
@@ -95,7 +98,8 @@ func (s *acp) configure(ctx context.Context, session acpSession) error {
 	}
 	for _, option := range session.ConfigOptions {
 		if option.Category == "model" {
-			_, err := call[struct{}](ctx, &s.rpc, "session/set_config_option", object{"sessionId": s.sessionID, "configId": option.ID, "value": s.Model})
+			params := object{"sessionId": s.sessionID, "configId": option.ID, "value": s.Model}
+			_, err := call[struct{}](ctx, &s.rpc, "session/set_config_option", params)
 			return err
 		}
 	}
@@ -115,10 +119,10 @@ func (s *acp) Prompt(text string) {
 			failure = "the turn stopped with " + reason
 		}
 		if s.cancelled {
-			failure = "cancelled" // some clients call a cancelled turn ended
+			failure = "cancelled" // some clients report a cancelled turn as a normal end
 		}
 		if failure == "" {
-			s.briefing = "" // a client may forget the prompt of a turn that fails
+			s.briefing = "" // after a failed turn it is sent again, since the client may have dropped it
 		}
 		s.listener.TurnEnded(Result{Failure: failure})
 	})
@@ -149,7 +153,7 @@ func (s *acp) track(update []byte) *acpCall {
 	if s.calls[id] == nil {
 		s.calls[id] = new(acpCall)
 	}
-	_ = json.Unmarshal(update, s.calls[id]) // what does not fit stays as it was
+	_ = json.Unmarshal(update, s.calls[id]) // a field of the wrong type keeps its old value
 	return s.calls[id]
 }
 

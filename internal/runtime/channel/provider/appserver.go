@@ -17,12 +17,13 @@ type appServer struct {
 	threadID string
 	turns    int
 	turnOpen bool
-	turnID   string // empty until the server names the open turn
-	// cancelled is set by an interrupt that came before the turn's name.
+	turnID   string // empty until the server has sent the open turn's id
+	// cancelled is set by an interrupt that came before turnID was known.
 	cancelled bool
 	// briefing goes before the next turn's text.
 	briefing string
-	// changes holds the paths of the patch under way, which its approval lacks.
+	// changes holds the paths of the patch under way, since the request to approve it
+	// does not list them.
 	changes map[string][]string
 }
 
@@ -68,8 +69,9 @@ func (s *appServer) threadRequest(prompt string, overrides object) (method strin
 	if overrides[profileKey] == nil { // a sandbox would replace the profile
 		params["sandbox"] = s.Sandbox
 	}
-	// The server saves a folder as trusted when a writing thread names it. Left
-	// out, the folder is the one that the server was started in.
+	// If a thread that may write names its folder, the server saves that folder as
+	// trusted, and we never give trust for the user. A thread that names none works in
+	// the folder that the server was started in.
 	if !s.Untrusted || s.Sandbox == ReadOnly {
 		params["cwd"] = s.Dir
 	}
@@ -89,8 +91,9 @@ func (s *appServer) threadRequest(prompt string, overrides object) (method strin
 	return "thread/resume", params
 }
 
-// asksFirst is for an agent without a shell. The client reads through its
-// shell, so the tool stays, and only commands that read are approved.
+// asksFirst reports whether the client must ask before each command. That is so for
+// an agent without a shell: the client reads files through its shell, so the tool
+// stays, and we approve only the commands that read.
 func (s *appServer) asksFirst() bool { return !s.Has(Shell) && s.Sandbox != ReadOnly }
 
 func (s *appServer) Prompt(text string) {

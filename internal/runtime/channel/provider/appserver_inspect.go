@@ -15,7 +15,8 @@ const (
 	sealedProfile = "channel-read-only"
 )
 
-// sealsSince is the first 0.x release that is known to keep a profile sealed.
+// sealsSince is the first 0.x release that is known to keep allowed commands
+// inside the sandbox of sealedProfile.
 const sealsSince = 177
 
 type serverInfo struct{ UserAgent string } // "NAME/VERSION ..."
@@ -37,8 +38,8 @@ type serverConfig struct {
 	}
 }
 
-// inspect asks the server what it has loaded, refuses what would break a
-// promise, and returns the settings that the thread must override.
+// inspect asks the server what it has loaded, fails if that could let the worker
+// past its limits, and returns the settings that the thread must override.
 func (s *appServer) inspect(ctx context.Context, server serverInfo) (overrides object, err error) {
 	if s.Sandbox != ReadOnly && s.Has(MCP) && !s.asksFirst() {
 		return object{}, nil
@@ -57,15 +58,18 @@ func (s *appServer) inspect(ctx context.Context, server serverInfo) (overrides o
 	switch file := loaded.allowRule(); {
 	case file == "":
 	case s.asksFirst():
-		return nil, fmt.Errorf("the agent has no shell, but would run the commands that %s allows; remove its allow rules, or choose another provider or --sandbox %s", file, ReadOnly)
+		return nil, fmt.Errorf("the agent has no shell, but would run the commands that %s allows; "+
+			"remove its allow rules, or choose another provider or --sandbox %s", file, ReadOnly)
 	case s.Sandbox == ReadOnly:
 		if !server.canSeal() {
-			return nil, fmt.Errorf("read-only cannot hold: %s has an allow rule, and before release 0.%d an allowed command may leave the sandbox; update the client, or remove the rule", file, sealsSince)
+			return nil, fmt.Errorf("read-only cannot hold: %s has an allow rule, and before release 0.%d "+
+				"an allowed command may leave the sandbox; update the client, or remove the rule", file, sealsSince)
 		}
-		// An allowed command leaves the sandbox unless that would uncover a
-		// hidden file. So the profile hides one that the worker does not need.
+		// The client runs an allowed command outside the sandbox, unless the profile denies
+		// reading some file. So ours denies one that the worker does not need.
 		overrides[profileKey] = sealedProfile
-		overrides["permissions"] = object{sealedProfile: object{"extends": ":read-only", "filesystem": object{s.PromptFile: "deny"}}}
+		profile := object{"extends": ":read-only", "filesystem": object{s.PromptFile: "deny"}}
+		overrides["permissions"] = object{sealedProfile: profile}
 	}
 	return overrides, nil
 }
@@ -101,10 +105,11 @@ func (c serverConfig) allowRule() string {
 	return ""
 }
 
-// allowsCommand reports whether some rule is not seen to forbid or to prompt,
-// since one without a decision allows.
+// allowsCommand reports whether a rules file may allow some command. A rule allows
+// unless its decision is "forbidden" or "prompt".
 func allowsCommand(rules string) bool {
-	tokens := regexp.MustCompile(`decision\s*=\s*["'](?:forbidden|prompt)["']|prefix_rule\s*\(|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*`)
+	const stringOrComment = `"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*`
+	tokens := regexp.MustCompile(`decision\s*=\s*["'](?:forbidden|prompt)["']|prefix_rule\s*\(|` + stringOrComment)
 	allows := false
 	for _, token := range tokens.FindAllString(rules, -1) {
 		switch {

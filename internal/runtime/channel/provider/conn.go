@@ -17,7 +17,7 @@ const maxLineBytes = 128 << 20
 // ErrClosed means that the client closed its output.
 var ErrClosed = errors.New("the client closed its output")
 
-// A Conn is a client's standard streams, a JSON value a line.
+// A Conn is a client's standard streams, with one JSON value on each line.
 type Conn struct {
 	// Lines is closed at the end of the client's output.
 	Lines <-chan []byte
@@ -48,7 +48,7 @@ func Connect(stdin io.WriteCloser, stdout io.Reader, transcript io.Writer) *Conn
 	return conn
 }
 
-// readLines keeps no buffer as large as the longest line, as a Scanner would.
+// readLines avoids bufio.Scanner, which would keep a buffer as large as the longest line.
 func readLines(from io.Reader, lines chan<- []byte) error {
 	reader := bufio.NewReader(from)
 	for line := []byte(nil); len(line) <= maxLineBytes; {
@@ -83,8 +83,8 @@ func (c *Conn) CloseInput() {
 // Keep adds a line to the transcript.
 func (c *Conn) Keep(line []byte) { _, _ = c.Transcript.Write(append(line, '\n')) }
 
-// pump feeds receive until done. The replies of a handshake can hold the
-// user's settings, so the transcript gets only what is not protocol.
+// pump passes lines to receive until done reports true. The replies of a handshake
+// can hold the user's settings, so protocol messages stay out of the transcript.
 func (c *Conn) pump(ctx context.Context, receive func([]byte), done func() bool) error {
 	for !done() {
 		select {
@@ -103,8 +103,8 @@ func (c *Conn) pump(ctx context.Context, receive func([]byte), done func() bool)
 	return nil
 }
 
-// decode reads as much of a message as fits. Clients add and retype fields
-// between releases, and one odd field must not lose a turn's end.
+// decode reads the fields of a message that have the expected types. Clients change
+// fields between releases, and one odd field must not make us miss the end of a turn.
 func decode[T any](data []byte) (value T) {
 	_ = json.Unmarshal(data, &value)
 	return value

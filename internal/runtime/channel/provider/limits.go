@@ -94,7 +94,8 @@ func (o *Options) mayRunOne(command shell.Command) bool {
 
 // reads reports whether a command only reads, and only in the project.
 func (o *Options) reads(command shell.Command) bool {
-	return command.ReadOnly() && known(command.Paths) && command.Dir != "" && o.mayRead(append(pathsOf(command.Paths), command.Dir))
+	pathsKnown := known(command.Paths) && command.Dir != ""
+	return command.ReadOnly() && pathsKnown && o.mayRead(append(pathsOf(command.Paths), command.Dir))
 }
 
 func scoped(tools []spec.Tool) []spec.Tool {
@@ -151,5 +152,6 @@ func (o *Options) inScope(tool, target string) bool {
 		target = shell.Join(o.Dir, target)
 	}
 	folders := policy.FoldersOf(o.Root)
-	return slices.ContainsFunc(o.Tools.Allow, func(entry spec.Tool) bool { return entry.Covers(tool) && folders.Grants(entry, target) })
+	grants := func(entry spec.Tool) bool { return entry.Covers(tool) && folders.Grants(entry, target) }
+	return slices.ContainsFunc(o.Tools.Allow, grants)
 }

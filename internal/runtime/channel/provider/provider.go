@@ -1,5 +1,6 @@
-// Package provider speaks the protocols by which clients take turns as
-// workers. A platform's worker table names one of them.
+// Package provider drives an AI client that runs as a worker: it sends prompts, reports
+// progress, and answers the client's requests for approval. It has an adapter for each
+// wire protocol, and the [worker] table of a platform.toml names the one to use.
 package provider
 
 import (
@@ -15,7 +16,7 @@ import (
 type Options struct {
 	Protocol string `json:"protocol"`
 	Dir      string `json:"cwd"`
-	Root     string `json:"root"` // the project's
+	Root     string `json:"root"` // the project's folder
 	Model    string `json:"model,omitzero"`
 	Resume   string `json:"resume,omitzero"`
 	// PromptFile holds the system prompt, since arguments are visible to every user.
@@ -23,7 +24,8 @@ type Options struct {
 	Mode       string `json:"mode,omitzero"`
 	// Untrusted is set where the user has not trusted the project in the client.
 	Untrusted bool `json:"untrusted,omitzero"`
-	// CommandInTitle is set for a client whose requests have the command nowhere else.
+	// CommandInTitle is set for a client whose requests for approval give a shell
+	// command only in their title.
 	CommandInTitle bool `json:"commandInTitle,omitzero"`
 	Limits
 }
@@ -44,7 +46,7 @@ type Session interface {
 	Prompt(text string)
 	// Interrupt asks the open turn to end. It may be repeated.
 	Interrupt()
-	// Receive takes a line of the client's output. One that means nothing is ignored.
+	// Receive takes a line of the client's output. A line that it does not understand is ignored.
 	Receive(line []byte)
 }
 

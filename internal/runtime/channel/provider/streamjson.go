@@ -23,10 +23,10 @@ type streamJSON struct {
 
 	sessionID string
 	requests  int
-	// ready and startFailure end the handshake.
+	// The handshake is over when either of these is set.
 	ready        bool
 	startFailure error
-	said         bool // in this turn
+	said         bool // whether the client has sent any text in this turn
 }
 
 func newStreamJSON(options Options) *streamJSON {
@@ -36,7 +36,7 @@ func newStreamJSON(options Options) *streamJSON {
 func (s *streamJSON) Arguments() []string {
 	args := []string{"--session-id", s.sessionID}
 	if s.Resume != "" {
-		// Otherwise the first life's prompt is replayed.
+		// Without the second option, the client reuses the system prompt of the earlier run.
 		args = []string{"--resume", s.Resume, "--system-prompt-snapshot", "off"}
 	}
 	args = append(args, "--append-system-prompt-file", s.PromptFile)
@@ -86,7 +86,8 @@ func (s *streamJSON) Open(ctx context.Context, conn *Conn, listener Listener) er
 		request["hooks"] = object{"PreToolUse": []object{{"hookCallbackIds": []string{"agent-limits"}}}}
 	}
 	s.request(request)
-	if err := conn.pump(ctx, s.Receive, func() bool { return s.ready || s.startFailure != nil }); err != nil || s.startFailure != nil {
+	answered := func() bool { return s.ready || s.startFailure != nil }
+	if err := conn.pump(ctx, s.Receive, answered); err != nil || s.startFailure != nil {
 		return cmp.Or(s.startFailure, err)
 	}
 	listener.Identified(s.sessionID, false)

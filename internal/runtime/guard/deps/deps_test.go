@@ -18,13 +18,19 @@ func namesOf(packages []Package) string {
 var manifests = []struct{ file, source, want string }{
 	{"go.mod", "module m\nrequire a.io/x v1\nrequire (\n\tb.io/y/v2 v2 // why\n\tc.io/z v1 // indirect\n)\nexclude (\n\td.io/q v1\n)\n", "a.io/x b.io/y/v2"},
 	{"web/package.json", `{"scripts":{"a":"b"},"dependencies":{"@s/x":"1","al":"npm:real@2","own":"workspace:*"},"devDependencies":{"d":"1"}}`, "@s/x d real"},
-	{"Cargo.toml", "[dependencies]\nserde_json = '1'\nal = {package = 'real'}\nown = {path = '..'}\n[target.'cfg(unix)'.dev-dependencies.nix]\nversion = '1'", "nix real serde-json"},
-	{"requirements-dev.txt", "# pandas\n-r base.txt\nRequests[socks]>=2 ; python_version>'3'\n-e .\n-e git+https://x.test/y.git#egg=Py_Y\nz @ https://x.test/z.zip\n  --hash=sha256:0\ngit+https://x.test/w.git@v1", "py-y requests w z"},
+	{"Cargo.toml", "[dependencies]\nserde_json = '1'\nal = {package = 'real'}\nown = {path = '..'}\n" +
+		"[target.'cfg(unix)'.dev-dependencies.nix]\nversion = '1'", "nix real serde-json"},
+	{"requirements-dev.txt", "# pandas\n-r base.txt\nRequests[socks]>=2 ; python_version>'3'\n-e .\n-e git+https://x.test/y.git#egg=Py_Y\n" +
+		"z @ https://x.test/z.zip\n  --hash=sha256:0\ngit+https://x.test/w.git@v1", "py-y requests w z"},
+	{"go.mod", "module m\nrequire (\n\ta.io/x latest\n\tb.io/y\n", "a.io/x b.io/y"},
 	{"requirements/base.in", "flask==3\n", "flask"},
-	{"pyproject.toml", "[project]\nname='n'\ndependencies=['a>1']\n[project.optional-dependencies]\nx=['b']\n[dependency-groups]\ndev=['c',{include-group='x'}]\n[tool.poetry.dependencies]\npython='3'\nd='1'\n[tool.poetry.group.t.dependencies]\ne='1'", "a b c d e"},
+	{"pyproject.toml", "[project]\nname='n'\ndependencies=['a>1']\n[project.optional-dependencies]\nx=['b']\n" +
+		"[dependency-groups]\ndev=['c',{include-group='x'}]\n" +
+		"[tool.poetry.dependencies]\npython='3'\nd='1'\n[tool.poetry.group.t.dependencies]\ne='1'", "a b c d e"},
 	{"Pipfile", "[packages]\na='*'\n[requires]\npython_version='3'", "a"},
 	{"setup.py", "setup(name='n', python_requires='>=3', install_requires=['a[x]>1',\n \"b\"], extras_require={'dev': ['c']})", "a b c"},
-	{"setup.cfg", "[metadata]\nname = n\n[options]\npython_requires = >=3\ninstall_requires =\n  a>1\n  b\npackages = find:\n[options.extras_require]\ndev = c", "a b c"},
+	{"setup.cfg", "[metadata]\nname = n\n[options]\npython_requires = >=3\ninstall_requires =\n  a>1\n  b\n" +
+		"packages = find:\n[options.extras_require]\ndev = c", "a b c"},
 	{"environment.yml", "dependencies:\n- python=3\n- forge::a=1\n- pip:\n  - b", "a b"},
 }
 

@@ -12,22 +12,29 @@ type installer struct {
 	ecosystem Ecosystem
 	programs  string
 	verbs     string // alternatives, separated by commas
-	valued    string // options that take a value
-	harmless  string // options with which the project gains nothing
+	withValue string // options that take a value
+	harmless  string // options with which no dependency is added to the project
 }
 
-const pipValued = `-r -c -e -t -i -f -p -n -G -E --requirement --constraint --editable --target --index-url --extra-index-url --find-links
-	--prefix --root --python --group --extra --optional --package --source --index --only-binary --no-binary --platform --timeout
-	--retries --cache-dir --trusted-host --upgrade-strategy --python-version --name --channel --file --directory --project`
+const pipWithValue = `-r -c -e -t -i -f -p -n -G -E --requirement --constraint --editable --target --index-url
+	--extra-index-url --find-links --prefix --root --python --group --extra --optional --package --source --index
+	--only-binary --no-binary --platform --timeout --retries --cache-dir --trusted-host --upgrade-strategy
+	--python-version --name --channel --file --directory --project`
+
+const (
+	npmWithValue   = "-w --workspace --prefix --registry --tag --omit --include --loglevel --cache"
+	pnpmWithValue  = "-C -F --filter --dir --cwd --registry --reporter --network-timeout"
+	cargoWithValue = "-F -p --features --package --rename --git --branch --tag --rev --target --registry --manifest-path"
+)
 
 var installers = [...]installer{
-	{Python, "pip pipenv conda mamba micromamba", "install", pipValued, "--dry-run"},
-	{Python, "uv", "add,pip install", pipValued, "--dry-run"},
-	{Python, "poetry pdm rye pixi", "add", pipValued, "--dry-run"},
-	{NPM, "npm", "install,i,add", "-w --workspace --prefix --registry --tag --omit --include --loglevel --cache", "-g --global --dry-run"},
-	{NPM, "pnpm bun yarn", "add,install,i", "-C -F --filter --dir --cwd --registry --reporter --network-timeout", "-g --global --dry-run"},
+	{Python, "pip pipenv conda mamba micromamba", "install", pipWithValue, "--dry-run"},
+	{Python, "uv", "add,pip install", pipWithValue, "--dry-run"},
+	{Python, "poetry pdm rye pixi", "add", pipWithValue, "--dry-run"},
+	{NPM, "npm", "install,i,add", npmWithValue, "-g --global --dry-run"},
+	{NPM, "pnpm bun yarn", "add,install,i", pnpmWithValue, "-g --global --dry-run"},
 	{Go, "go", "get", "-C -modfile -tags", ""},
-	{Cargo, "cargo", "add", "-F -p --features --package --rename --git --branch --tag --rev --target --registry --manifest-path", "--path --dry-run"},
+	{Cargo, "cargo", "add", cargoWithValue, "--path --dry-run"},
 }
 
 // Installed lists the packages that a command asks a package manager to add.
@@ -40,7 +47,7 @@ func Installed(words []shell.Word) []Package {
 		if !slices.Contains(strings.Fields(known.programs), program) {
 			continue
 		}
-		args := shell.Scan(words[1:], known.valued)
+		args := shell.Scan(words[1:], known.withValue)
 		var operands []string
 		for _, operand := range args.Operands {
 			if !strings.HasPrefix(operand.Text, "$") && !strings.HasPrefix(operand.Text, "+") {
@@ -51,7 +58,8 @@ func Installed(words []shell.Word) []Package {
 			operands = operands[2:]
 		}
 		for verb := range strings.SplitSeq(known.verbs, ",") {
-			if verb := strings.Fields(verb); len(operands) >= len(verb) && slices.Equal(operands[:len(verb)], verb) && !args.Has(known.harmless) {
+			verb := strings.Fields(verb)
+			if len(operands) >= len(verb) && slices.Equal(operands[:len(verb)], verb) && !args.Has(known.harmless) {
 				return known.ecosystem.packages(known.ecosystem.names(operands[len(verb):]))
 			}
 		}

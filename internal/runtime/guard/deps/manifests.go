@@ -12,7 +12,8 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// goMod leaves out indirect requirements, which nobody chose.
+// goMod lists the direct requirements in a go.mod. Unlike golang.org/x/mod, it also
+// reads a file that is half edited, such as a requirement without its version.
 func goMod(source string) (names []string, _ error) {
 	block := ""
 	for line := range strings.Lines(source) {
@@ -95,7 +96,8 @@ func pythonTOML(source string) (names []string, _ error) {
 	_, err := toml.Decode(source, &manifest)
 	project, poetry := table(manifest, "project"), table(manifest, "tool", "poetry")
 	for _, lists := range []any{
-		project["dependencies"], project["optional-dependencies"], manifest["dependency-groups"], table(manifest, "build-system")["requires"],
+		project["dependencies"], project["optional-dependencies"], manifest["dependency-groups"],
+		table(manifest, "build-system")["requires"],
 		table(manifest, "tool", "uv")["dev-dependencies"], table(manifest, "tool", "pdm")["dev-dependencies"],
 	} {
 		names = append(names, requirementsIn(lists)...)
@@ -178,7 +180,8 @@ func setupCfg(source string) (names []string, _ error) {
 			section, listing = strings.Trim(strings.TrimSpace(line), "[]"), false
 		case !strings.ContainsAny(line[:1], " \t\n#"):
 			key, value, _ := strings.Cut(line, "=")
-			listing = section == "options.extras_require" || section == "options" && strings.Contains(key, "_require") && !strings.HasPrefix(key, "python")
+			listsPackages := strings.Contains(key, "_require") && !strings.HasPrefix(key, "python")
+			listing = section == "options.extras_require" || section == "options" && listsPackages
 			line = value
 		}
 		if listing {

@@ -35,6 +35,12 @@ type File struct {
 	wide             bool // git takes it for binary, and it may be UTF-16
 }
 
+// Adds reports whether the line of this number is among the added ones.
+func (f File) Adds(number int) bool {
+	_, found := slices.BinarySearchFunc(f.Added, number, func(l Line, number int) int { return l.Number - number })
+	return found
+}
+
 // A Change is the difference between a commit and a later state.
 type Change struct {
 	Root string
@@ -64,7 +70,7 @@ func WorkTree(root string) (*Change, error) {
 // Staged compares the index with HEAD.
 func Staged(root string) (*Change, error) { return uncommitted(root, "--cached") }
 
-// Since compares HEAD with the commit at which it left ref.
+// Since compares HEAD with the commit at which it branched from ref.
 func Since(root, ref string) (*Change, error) {
 	base, err := git.Run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if err != nil {
@@ -72,7 +78,8 @@ func Since(root, ref string) (*Change, error) {
 	}
 	fork, err := git.Run(root, "merge-base", base, "HEAD")
 	if err != nil {
-		return nil, &BaseError{fmt.Sprintf("HEAD has no commit in common with %s; in a shallow clone, run `git fetch --unshallow`", ref)}
+		const advice = "in a shallow clone, run `git fetch --unshallow`"
+		return nil, &BaseError{fmt.Sprintf("HEAD has no commit in common with %s; %s", ref, advice)}
 	}
 	files, err := compare(root, fork, "HEAD")
 	return &Change{Root: root, Base: base, Files: files, commits: base + "..HEAD"}, err
@@ -84,7 +91,7 @@ type BaseError struct{ reason string }
 func (e *BaseError) Error() string { return e.reason }
 
 func uncommitted(root string, flags ...string) (*Change, error) {
-	// With --revs-only, an unborn HEAD is left out and is no error.
+	// With --revs-only, a repository without commits gives no HEAD and no error.
 	out, err := git.Run(root, "rev-parse", "--git-path", "MERGE_HEAD", "--revs-only", "HEAD")
 	if err != nil {
 		return nil, err
@@ -113,8 +120,8 @@ func uncommitted(root string, flags ...string) (*Change, error) {
 	return change, nil
 }
 
-// ownWork keeps what a merge has that neither parent had, given its differences
-// from each of them.
+// ownWork returns the changes that a merge itself makes: those that are both in
+// its diff from our parent and in its diff from theirs.
 func ownWork(ours, theirs []File) (own []File) {
 	byPath := make(map[string]File, len(theirs))
 	for _, file := range theirs {
@@ -123,8 +130,7 @@ func ownWork(ours, theirs []File) (own []File) {
 	for _, file := range ours {
 		other, differs := byPath[file.Path]
 		file.Added = slices.DeleteFunc(file.Added, func(line Line) bool {
-			_, found := slices.BinarySearchFunc(other.Added, line.Number, func(l Line, number int) int { return l.Number - number })
-			return !found
+			return !other.Adds(line.Number)
 		})
 		combinesBoth := len(file.Added) == 0 && !file.Deleted && file.oldBlob != other.oldBlob
 		if differs && !combinesBoth {
@@ -242,7 +248,8 @@ func (c *Change) Commits() ([]Commit, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := git.Run(c.Root, "log", "-z", "--topo-order", "--no-show-signature", "--no-relative", "--no-renames", "--cc", "--name-only", "--format=%x00/%h %p%n%B", c.commits, "--")
+	out, err := git.Run(c.Root, "log", "-z", "--topo-order", "--no-show-signature", "--no-relative", "--no-renames",
+		"--cc", "--name-only", "--format=%x00/%h %p%n%B", c.commits, "--")
 	var commits []Commit
 	for _, record := range strings.Split(out, "\x00/")[1:] { // no path starts with a slash
 		fields := strings.Split(record, "\x00")

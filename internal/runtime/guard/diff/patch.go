@@ -21,8 +21,9 @@ const sniffBytes = 8000
 // could hide a line or change the format.
 func compare(root string, revisions ...string) ([]File, error) {
 	args := append([]string{
-		"diff", "--raw", "--patch", "-z", "--no-abbrev", "--unified=0", "--inter-hunk-context=0", "--find-renames", "--relative",
-		"--text", "--ignore-cr-at-eol", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix", "--submodule=short", "--ignore-submodules=dirty",
+		"diff", "--raw", "--patch", "-z", "--no-abbrev", "--unified=0", "--inter-hunk-context=0", "--find-renames",
+		"--relative", "--text", "--ignore-cr-at-eol", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix",
+		"--submodule=short", "--ignore-submodules=dirty",
 	}, revisions...)
 	var stderr bytes.Buffer
 	cmd := git.Command(root, append(args, "--")...)
@@ -80,7 +81,9 @@ func NewLines(before, after string) (added []Line) {
 	return added
 }
 
-// parseDiff reads the raw listing of files and then their patches.
+// parseDiff reads the raw listing of files and then their patches. It keeps only the
+// added lines of text files. A general diff parser would hold every line, also of large
+// binary files, which --text puts in the patch.
 func parseDiff(out io.Reader) ([]File, error) {
 	in := bufio.NewReader(out)
 	field := func() string {
@@ -93,11 +96,13 @@ func parseDiff(out io.Reader) ([]File, error) {
 		if len(words) != 5 {
 			return nil, errors.New("git diff printed something unexpected")
 		}
-		file := File{Path: field(), Deleted: words[4] == "D", oldBlob: words[2], newBlob: words[3], regular: strings.HasPrefix(words[1], "100")}
-		if words[4][0] == 'R' {
+		oldMode, newMode, status := words[0][1:], words[1], words[4]
+		file := File{Path: field(), Deleted: status == "D", oldBlob: words[2], newBlob: words[3]}
+		file.regular = strings.HasPrefix(newMode, "100")
+		if status[0] == 'R' {
 			file.From, file.Path = file.Path, field()
 		}
-		if strings.HasPrefix(words[0], ":160") || strings.HasPrefix(words[1], "160") { // a submodule's commit is no blob
+		if strings.HasPrefix(oldMode, "160") || strings.HasPrefix(newMode, "160") { // a submodule's commit is no blob
 			file.oldBlob, file.newBlob = "0", "0"
 		}
 		files = append(files, file)
@@ -141,7 +146,8 @@ func addLines(in *bufio.Reader, files []File) error {
 	}
 }
 
-// mayBeUTF16 looks for a byte order mark, or for the other half of a line end.
+// mayBeUTF16 looks for a byte order mark, or for the zero byte that UTF-16 puts
+// beside each newline.
 func mayBeUTF16(line string) bool {
 	return strings.HasPrefix(line, "\xff\xfe") || strings.HasPrefix(line, "\x00") || strings.HasSuffix(line, "\x00")
 }

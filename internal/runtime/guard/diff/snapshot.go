@@ -31,7 +31,8 @@ func TakeSnapshot(root string, skip func(name string) bool) (Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := git.Paths(root, append(inert, "ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard")...)
+	list := []string{"ls-files", "-z", "-v", "--stage", "--modified", "--others", "--exclude-standard"}
+	entries, err := git.Paths(root, append(inert, list...)...)
 	if err != nil {
 		return nil, err
 	}
@@ -87,7 +88,7 @@ func snapshotByTime(root string, skip func(string) bool) (Snapshot, error) {
 	})
 }
 
-// Digest sums the snapshot up.
+// Digest returns one hash of the whole snapshot.
 func (s Snapshot) Digest() string {
 	sum := sha256.New()
 	for _, name := range slices.Sorted(maps.Keys(s)) {
@@ -102,7 +103,8 @@ func IsRepository(dir string) bool { return fsx.WorkTreeTop(dir) != "" }
 // Files lists the files below dir that git does not ignore.
 func Files(root, dir string) ([]string, error) {
 	if IsRepository(root) {
-		return git.Paths(root, append(git.NoPrograms(), "--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir)...)
+		list := []string{"--literal-pathspecs", "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", dir}
+		return git.Paths(root, append(git.NoPrograms(), list...)...)
 	}
 	var names []string
 	err := fs.WalkDir(os.DirFS(root), dir, func(name string, entry fs.DirEntry, err error) error {
@@ -116,7 +118,8 @@ func Files(root, dir string) ([]string, error) {
 
 // PartlyStaged lists the staged files that were edited again afterwards.
 func PartlyStaged(root string) ([]string, error) {
-	staged, err := git.Paths(root, append(git.NoPrograms(), "diff", "--cached", "-z", "--name-only", "--relative", "--no-renames")...)
+	listStaged := []string{"diff", "--cached", "-z", "--name-only", "--relative", "--no-renames"}
+	staged, err := git.Paths(root, append(git.NoPrograms(), listStaged...)...)
 	if err != nil || len(staged) == 0 {
 		return nil, err
 	}
@@ -139,7 +142,7 @@ func PartlyStaged(root string) ([]string, error) {
 
 // ExportIndex writes the staged files to the empty folder dir, and returns the
 // project's root there. What git ignores, such as installed packages, is
-// linked, so that commands work as they do at home.
+// linked, so that commands work as they do in the work tree.
 func ExportIndex(root, dir string) (string, error) {
 	top := fsx.WorkTreeTop(root)
 	if _, err := git.Run(top, "checkout-index", "--all", "--prefix="+filepath.ToSlash(dir)+"/"); err != nil {

@@ -7,7 +7,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 )
 
-// foreignDocstrings finds the lines of docstrings that are written in a script
+// foreignDocstrings finds the lines of docstrings that use a writing system
 // that none of the languages uses.
 func foreignDocstrings(sources []Source, languages []string) []Finding {
 	scripts := []*unicode.RangeTable{unicode.Common}
@@ -19,7 +19,8 @@ func foreignDocstrings(sources []Source, languages []string) []Finding {
 		for _, doc := range docstrings(source.Text) {
 			for n, line := range strings.Split(doc.text, "\n") {
 				if hasForeignWord(line, scripts) {
-					findings = append(findings, Finding{Source: i, Line: doc.line + n, Message: "the docstring is not written in " + strings.Join(languages, " or ")})
+					message := "the docstring is not written in " + strings.Join(languages, " or ")
+					findings = append(findings, Finding{Source: i, Line: doc.line + n, Message: message})
 				}
 			}
 		}

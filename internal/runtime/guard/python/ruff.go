@@ -26,7 +26,7 @@ type Source struct{ Path, Text string }
 
 // A Finding is a line that breaks a rule.
 type Finding struct {
-	Source  int // an index
+	Source  int // the index of the file among the sources
 	Line    int
 	Message string
 	// Unparsed says that the file is not valid Python, so nothing was checked.
@@ -48,7 +48,8 @@ func Check(root string, rule guardrules.ListRule, sources []Source) ([]Finding, 
 }
 
 func findRuff(root string) (string, error) {
-	for _, program := range []string{"ruff", filepath.Join(root, ".venv", "bin", "ruff"), filepath.Join(root, ".venv", "Scripts", "ruff")} {
+	venv := filepath.Join(root, ".venv")
+	for _, program := range []string{"ruff", filepath.Join(venv, "bin", "ruff"), filepath.Join(venv, "Scripts", "ruff")} {
 		if found, err := exec.LookPath(program); err == nil {
 			return found, nil
 		}
@@ -70,11 +71,15 @@ func ruff(root string, sources []Source, codes string, settings ...string) ([]Fi
 	defer os.RemoveAll(dir)
 	for i, source := range sources {
 		// The name stays, since it tells ruff whether the module is public.
-		if err := fsx.WriteFile(filepath.Join(dir, strconv.Itoa(i), filepath.Base(source.Path)), []byte(source.Text), 0o600); err != nil {
+		copied := filepath.Join(dir, strconv.Itoa(i), filepath.Base(source.Path))
+		if err := fsx.WriteFile(copied, []byte(source.Text), 0o600); err != nil {
 			return nil, err
 		}
 	}
-	args := []string{"check", "--isolated", "--no-cache", "--preview", "--ignore-noqa", "--no-respect-gitignore", "--exit-zero", "--output-format", "json", "--select", codes}
+	args := []string{
+		"check", "--isolated", "--no-cache", "--preview", "--ignore-noqa", "--no-respect-gitignore",
+		"--exit-zero", "--output-format", "json", "--select", codes,
+	}
 	for _, setting := range settings {
 		args = append(args, "--config", setting)
 	}
