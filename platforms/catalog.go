@@ -23,10 +23,13 @@ var builtin embed.FS
 // ProjectDir holds a project's own platform folders.
 const ProjectDir = trellisdir.Name + "/platforms"
 
-// SharedDir holds the templates that platforms of one shape have in common.
+// SharedDir holds the templates that several platforms use.
 const SharedDir = "shared"
 
 const dataFile = "platform.toml"
+
+// projectFile is the path of a project's own platform.toml.
+func projectFile(platform string) string { return ProjectDir + "/" + platform + "/" + dataFile }
 
 // Builtin returns the built-in platforms' folders.
 func Builtin() fs.FS { return builtin }
@@ -57,51 +60,22 @@ func (c *Catalog) Names() []string {
 	return slices.Compact(names)
 }
 
-// Titles gives each platform's title by name, without reading the rest of it.
-func (c *Catalog) Titles() map[string]string {
-	titles := map[string]string{}
-	for _, name := range c.Names() {
-		p := Platform{Name: name, project: c.project}
-		data, _ := p.ReadFile(dataFile) // Get reports a fault
-		firstLine, _, _ := bytes.Cut(data, []byte("\n"))
-		_ = toml.Unmarshal(firstLine, &p)
-		titles[name] = cmp.Or(p.Title, name)
-	}
-	return titles
-}
-
 // Plain returns a platform that has only the built-in shared templates.
 func Plain() *Platform { return &Platform{Name: SharedDir, project: embed.FS{}} }
 
 // Get reads one platform. A fault in a project's platform.toml is a
 // schemas.Diagnostics.
 func (c *Catalog) Get(name string) (*Platform, error) {
-	p := &Platform{Name: name, project: c.project}
-	file := ProjectDir + "/" + name + "/" + dataFile
-	source, err := fsx.ReadFile(c.project, file, schemas.MaxDocumentBytes)
-	if err == nil {
-		if err := p.load(file, source).Err(); err != nil {
-			return nil, err
-		}
-		return p, nil
-	}
-	if !errors.Is(err, fs.ErrNotExist) {
+	found, err := c.describe(name, nil)
+	if err != nil {
 		return nil, err
 	}
-	if source, err = builtin.ReadFile(name + "/" + dataFile); err != nil {
-		if slices.Contains(c.Names(), name) {
-			return nil, schemas.Diagnostics{schemas.Errorf(schemas.FileStart(file), "this file is missing").
-				WithHint("`trellis-gen eject PLATFORM` gives one to start from")}
-		}
-		return nil, fmt.Errorf("unknown platform %q", name)
+	p := &Platform{Name: name, project: c.project, ancestors: found.ancestors}
+	if err := p.fill(found.values); err != nil {
+		return nil, schemas.Diagnostics{schemas.Errorf(schemas.FileStart(projectFile(name)), "%v", err)}
 	}
-	// The built-in data is validated by a test, not on every run.
-	return p, decode(source, p)
+	return p, nil
 }
-
-// decode reads data that is known to be valid. Every hook pays for it,
-// and this decoder takes an eighth of the time of the one that checks users' files.
-func decode(data []byte, into any) error { return toml.Unmarshal(data, into) }
 
 // Select reads the named platforms, in order of name. The names may include
 // spec.AllPlatforms; unknown ones are passed over.
@@ -117,14 +91,17 @@ func (c *Catalog) Select(names []string) ([]*Platform, schemas.Diagnostics) {
 	var problems schemas.Diagnostics
 	for _, read := range parallel.Map(wanted, func(name string) result {
 		p, err := c.Get(name)
-		if invalid, ok := errors.AsType[schemas.Diagnostics](err); ok {
-			return result{problems: invalid}
-		} else if err != nil {
-			return result{problems: schemas.Diagnostics{schemas.Errorf(schemas.FileStart(ProjectDir+"/"+name+"/"+dataFile), "%v", err)}}
+		invalid, ok := errors.AsType[schemas.Diagnostics](err)
+		if !ok && err != nil {
+			invalid.Add(schemas.Errorf(schemas.FileStart(projectFile(name)), "%v", err))
 		}
-		return result{platform: p}
+		return result{p, invalid}
 	}) {
-		problems.Add(read.problems...)
+		for _, problem := range read.problems {
+			if !slices.Contains(problems, problem) { // platforms that extend a broken one all report its faults
+				problems.Add(problem)
+			}
+		}
 		if read.platform != nil {
 			selected = append(selected, read.platform)
 		}
@@ -132,22 +109,69 @@ func (c *Catalog) Select(names []string) ([]*Platform, schemas.Diagnostics) {
 	return selected, problems
 }
 
-// ReadFile returns a file of the platform: the project's, else the built-in
-// one, else the one that platforms share.
-func (p *Platform) ReadFile(name string) ([]byte, error) {
-	data, _, err := p.Locate(name)
-	return data, err
+// Titles gives each platform's title by name.
+func (c *Catalog) Titles() map[string]string {
+	titles := map[string]string{}
+	for _, name := range c.Names() {
+		titles[name] = cmp.Or(c.summarize(name).Title, name)
+	}
+	return titles
 }
 
-// Locate is ReadFile that also gives the path of a project's own file, and ""
-// for a built-in one.
-func (p *Platform) Locate(name string) (data []byte, projectFile string, err error) {
-	for _, dir := range []string{p.Name, SharedDir} {
-		projectFile = ProjectDir + "/" + dir + "/" + name
-		if data, err = fsx.ReadFile(p.project, projectFile, trellisdir.MaxTextBytes); !errors.Is(err, fs.ErrNotExist) {
-			return data, projectFile, err
+// Session returns one platform's session table. It is empty for a broken platform.
+func (c *Catalog) Session(name string) Session { return c.summarize(name).Session }
+
+// A summary is the keys that commands need from every platform, enabled or not.
+// No platform inherits them from another.
+type summary struct {
+	Title   string  `toml:"title"`
+	Extends string  `toml:"extends"`
+	Session Session `toml:"session"`
+}
+
+// summarize is much quicker than Get, which reports the faults that it passes over.
+func (c *Catalog) summarize(name string) (s summary) {
+	source, err := fsx.ReadFile(c.project, projectFile(name), schemas.MaxDocumentBytes)
+	if err != nil {
+		// A test holds the built-in files to this layout, so the rest need not be parsed.
+		source, _ = builtin.ReadFile(name + "/" + dataFile)
+		title, _, _ := bytes.Cut(source, []byte("\n"))
+		_, session, _ := bytes.Cut(source, []byte("\n[session]"))
+		session, _, _ = bytes.Cut(session, []byte("\n["))
+		_ = toml.Unmarshal(fmt.Appendf(nil, "%s\n[session]%s", title, session), &s)
+		return s
+	}
+	if lineNestedPast(string(source), schemas.MaxDepth) == 0 && toml.Unmarshal(source, &s) == nil && s.Extends == "" {
+		return s
+	}
+	if p, err := c.Get(name); err == nil {
+		return summary{Title: p.Title, Session: p.Session}
+	}
+	return s
+}
+
+// Template returns a template from the platform's folder, else from that of a
+// platform that it extends, else from the shared one. In each, the project's
+// file comes before the built-in one. The path is "" for a built-in file.
+func (p *Platform) Template(name string) (data []byte, path string, err error) {
+	return p.locate(name, slices.Concat([]folder{{name: p.Name}}, p.ancestors, []folder{{name: SharedDir}}))
+}
+
+// A folder is where one platform's files are.
+type folder struct {
+	name string
+	// builtinOnly leaves the project's folder of that name out.
+	builtinOnly bool
+}
+
+func (p *Platform) locate(name string, folders []folder) (data []byte, path string, err error) {
+	for _, dir := range folders {
+		if path = ProjectDir + "/" + dir.name + "/" + name; !dir.builtinOnly {
+			if data, err = fsx.ReadFile(p.project, path, trellisdir.MaxTextBytes); !errors.Is(err, fs.ErrNotExist) {
+				return data, path, err
+			}
 		}
-		if data, err = builtin.ReadFile(dir + "/" + name); err == nil {
+		if data, err = builtin.ReadFile(dir.name + "/" + name); err == nil {
 			return data, "", nil
 		}
 	}

@@ -1,13 +1,13 @@
 package platforms
 
 import (
-	"bytes"
 	"reflect"
 	"strings"
 	"testing"
 	"testing/fstest"
 
-	"github.com/pelletier/go-toml/v2"
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 // The built-in data skips validation at run time, so it gets it here.
@@ -21,17 +21,44 @@ func TestBuiltinPlatformsPassTheirSchema(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var embedded, ejected Platform
-		if err := toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(&embedded); err != nil {
-			t.Fatalf("%s: %v", name, err)
+		embedded, ejected := mustGet(t, nil, name), mustGet(t, map[string]string{name: string(data)}, name)
+		if diff := difference(embedded, ejected); diff != "" {
+			t.Errorf("%s: a project's copy reads differently:\n%s", name, diff)
 		}
-		if problems := ejected.load(name+"/platform.toml", data); problems != nil {
-			t.Errorf("%v", problems)
+		if s := Open(nil).summarize(name); s.Title != embedded.Title || !reflect.DeepEqual(s.Session, embedded.Session) {
+			t.Errorf("%s: the summary is %v; put title on the first line, and session in a table of its own", name, s)
 		}
-		if !reflect.DeepEqual(embedded.Agent, ejected.Agent) || !reflect.DeepEqual(embedded.Hooks, ejected.Hooks) {
-			t.Errorf("%s: a project's copy reads differently", name)
+		if gap := embedded.HookGap(); gap != nil {
+			t.Errorf("%s: %s", name, gap.Problem)
 		}
 	}
+}
+
+// catalogOf returns the catalog of a project that has these files. A name
+// without a slash stands for that platform's platform.toml.
+func catalogOf(files map[string]string) *Catalog {
+	project := fstest.MapFS{}
+	for name, content := range files {
+		if !strings.Contains(name, "/") {
+			name += "/" + dataFile
+		}
+		project[ProjectDir+"/"+name] = &fstest.MapFile{Data: []byte(content)}
+	}
+	return Open(project)
+}
+
+func mustGet(t *testing.T, files map[string]string, name string) *Platform {
+	t.Helper()
+	p, err := catalogOf(files).Get(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func difference(a, b *Platform) string {
+	samePattern := cmp.Comparer(func(a, b Pattern) bool { return a.source == b.source })
+	return cmp.Diff(a, b, samePattern, cmpopts.IgnoreUnexported(Platform{}), cmp.AllowUnexported(Hooks{}))
 }
 
 func TestFaultsInAProjectsPlatformHavePositions(t *testing.T) {

@@ -27,7 +27,7 @@ func FeatureNames() []string {
 	return []string{"instructions", "rules", "agents", "limits", "skills", "commands", "mcp", "permissions", "hooks"}
 }
 
-// Features sums the platform's data up, as a project with config gets it.
+// Features says how the platform supports each feature, in a project with that config.
 func (p *Platform) Features(config spec.Config) []Feature {
 	const native, none, standIn, hook = "native", "none", "stand-in", "hook"
 	either := func(holds bool, then, otherwise string) string {
@@ -41,10 +41,10 @@ func (p *Platform) Features(config spec.Config) []Feature {
 		either(p.Instructions.File != "", native, none),
 		either(slices.Contains(p.Rule.Activations, spec.OnPaths), native, "pointer"),
 		either(subagents, native, either(p.Inline.Path != "", standIn, none)),
-		either(subagents && p.Limits.Style != Flags, native, either(subagents, either(p.Hooks.NamesAgent, hook, "partial"), "prompt")),
+		either(subagents, either(p.Limits.Style != Flags, native, either(p.Hooks.NamesAgent, hook, "partial")), "prompt"),
 		either(len(p.Skill.Folders) > 0, native, none),
 		either(p.Command.Path == "", none, either(p.Command.As == "", native, standIn)),
-		p.MCP.Support(), p.Permissions.Support(), p.Hooks.Support(),
+		p.MCP.support(), p.Permissions.support(), p.Hooks.support(),
 	}
 	features := make([]Feature, len(support))
 	for i, name := range FeatureNames() {

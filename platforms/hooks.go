@@ -4,58 +4,71 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// Hooks is a client's hook dialect: where its entries go, what it sends and
-// what it takes for an answer. schemas/platform.json describes each key.
+// Hooks describes a client's hooks: where they are registered, what the client
+// sends them, and which answers it understands.
 type Hooks struct {
 	Entries HookEntries `toml:"entries"`
 	// Events maps the canonical events that the client has to its own names.
 	Events map[spec.Event]string `toml:"events"`
-	// Canonical marks the client whose payloads and replies need no translation.
-	Canonical bool `toml:"canonical"`
+	// SkipWhen names, by event, a payload field that is set when the client fires
+	// the event at a moment that the canonical one does not cover.
+	SkipWhen map[spec.Event]string `toml:"skip_when"`
+	// Verbatim says that users' hooks can read the client's payload, and the
+	// client their answers, with no translation.
+	Verbatim bool `toml:"verbatim"`
+	// ProjectVariable names the folder that the conversation started in.
+	ProjectVariable string `toml:"project_variable"`
+
+	// Payload and Input map canonical keys to dotted paths in the client's payload
+	// and tool input. The first path present wins, and the canonical key is tried last.
+	Payload map[string][]string `toml:"payload"`
+	Input   map[string][]string `toml:"input"`
+	Replies []HookReply         `toml:"replies"`
+	// Borrowers are the other clients that also run this client's entries.
+	Borrowers []Borrower `toml:"borrowers"`
+
+	HookCalls   `toml:"calls"`
+	HookContext `toml:"context"`
+
+	// Tools maps canonical tools, and DeleteTool, to the names that hooks see.
+	Tools map[string][]string
+	// powerShell lists the shell tools that take PowerShell on every system.
+	powerShell []string
+}
+
+// HookCalls says how a client's tool calls look to a hook.
+type HookCalls struct {
 	// NamesAgent says that a tool call inside a sub-agent names the agent.
 	NamesAgent bool `toml:"names_agent"`
 	// ReadsByShell says that the client has no tool but the shell to read with.
 	ReadsByShell bool `toml:"reads_by_shell"`
-	// SubagentRoute is how context reaches a sub-agent, or empty if it cannot.
-	SubagentRoute SubagentRoute `toml:"subagent_route"`
-	// ContextLimit is how many bytes of one hook's context are kept; 0 is all.
-	ContextLimit int `toml:"context_limit"`
-	// ProjectVariable names the folder that the conversation started in.
-	ProjectVariable string `toml:"project_variable"`
-
-	// Payload and Input map Claude's keys to dotted paths in the client's payload
-	// and tool input. The first path present wins, and Claude's key comes last.
-	Payload map[string][]string `toml:"payload"`
-	Input   map[string][]string `toml:"input"`
-	// Tools maps canonical tools, and DeleteTool, to the names that hooks see.
-	Tools map[string][]string `toml:"tools"`
-	// PowerShell lists the shell tools that take PowerShell, and
-	// PowerShellOnWindows those that take it only there.
-	PowerShell          []string `toml:"powershell"`
+	// PowerShellOnWindows lists the shell tools that take PowerShell only there.
 	PowerShellOnWindows []string `toml:"powershell_on_windows"`
 	// MCPNames are the forms of an MCP tool's name, such as "mcp_{server}_{tool}".
 	MCPNames []string `toml:"mcp_names"`
-	// Wrappers are tools whose inner call fires the same event again.
+	// Wrappers are tools that call another tool, which fires the event again.
 	Wrappers []string `toml:"wrappers"`
 	// PathMark is a prefix that the client drops from a tool's path.
 	PathMark string `toml:"path_mark"`
-	// ContextTag is the element in which the client puts a session's context
-	// before the first prompt that hooks see.
-	ContextTag string `toml:"context_tag"`
-	// SkipWhen names, by event, a payload field that is set when the client's
-	// event is not the canonical one.
-	SkipWhen map[spec.Event]string `toml:"skip_when"`
-
-	Replies []HookReply `toml:"replies"`
-	// Borrowers are the other clients that also run this client's entries.
-	Borrowers []Borrower `toml:"borrowers"`
 }
 
-// DeleteTool is the key in Hooks.Tools of tools that delete a file. Claude has
-// none, so a call of one counts as an Edit.
+// HookContext says what a client does with the text that hooks add for the model.
+type HookContext struct {
+	// SubagentRoute is how the text reaches a sub-agent, or empty if it cannot.
+	SubagentRoute SubagentRoute `toml:"subagent_route"`
+	// ContextLimit is how many bytes of one hook's text are kept; 0 is all.
+	ContextLimit int `toml:"limit"`
+	// ContextTag is the XML element in which the client puts the text from the
+	// session's start before the first prompt.
+	ContextTag string `toml:"tag"`
+}
+
+// DeleteTool is the key in [tools] for tools that delete a file. The source has
+// no such tool, so a call of one counts as an Edit.
 const DeleteTool = "Delete"
 
 // A SubagentRoute is a way for context to reach a sub-agent.
@@ -72,17 +85,53 @@ func (h *Hooks) DeliversContext() bool { return h.SubagentRoute != "" }
 
 // RunsPowerShell reports whether a shell tool takes PowerShell on an operating system.
 func (h *Hooks) RunsPowerShell(tool, goos string) bool {
-	return slices.Contains(h.PowerShell, tool) || goos == "windows" && slices.Contains(h.PowerShellOnWindows, tool)
+	return slices.Contains(h.powerShell, tool) || goos == "windows" && slices.Contains(h.PowerShellOnWindows, tool)
 }
 
 // CanDeny reports whether a hook can stop a tool call.
-func (h *Hooks) CanDeny() bool { return h.Reply(Deny, spec.PreToolUse) != nil }
+func (h *Hooks) CanDeny() bool {
+	return h.Entries.File != "" && h.Events[spec.PreToolUse] != "" && h.Reply(Deny, spec.PreToolUse) != nil
+}
+
+// A HookGap is why a client's hooks cannot hold an agent to a project's rules.
+type HookGap struct {
+	Problem string `json:"problem"`
+	Fix     string `json:"fix"`
+}
+
+// HookGap returns nil if a hook can recognise and stop the client's shell
+// commands and changes to files.
+func (p *Platform) HookGap() *HookGap {
+	h := &p.Hooks
+	gap := func(problem, fix string) *HookGap {
+		return &HookGap{problem, fix + " in " + projectFile(p.Name) + ", or take " + p.Name + " out of `platforms` in " + trellisdir.Config}
+	}
+	switch {
+	case h.Entries.File == "":
+		return gap("the platform describes no hooks", "add [hooks]")
+	case h.Events[spec.PreToolUse] == "":
+		return gap("the platform has no hook before a tool call", "add PreToolUse to [hooks.events]")
+	case !h.CanDeny():
+		return gap("the platform's hooks have no reply that stops a tool call", "add a deny on PreToolUse to hooks.replies")
+	case h.Entries.Matchers == SameNames:
+		return nil
+	}
+	// One of Write and Edit is enough for a client that does not have the other.
+	writes := h.Tools["Write"] != nil || h.Tools["Edit"] != nil
+	unnamed := slices.DeleteFunc([]string{"Bash", "Write", "Edit"}, func(tool string) bool {
+		return h.Tools[tool] != nil || tool != "Bash" && writes && p.Tools[tool] == nil
+	})
+	if len(unnamed) == 0 {
+		return nil
+	}
+	return gap("the platform does not say what its hooks call "+strings.Join(unnamed, " or "), "add the names to [tools]")
+}
 
 // CanAsk reports whether a hook can have the user confirm a tool call.
 func (h *Hooks) CanAsk() bool { return h.Reply(Ask, spec.PreToolUse) != nil }
 
-// Support is one word for how fully the client runs users' hooks.
-func (h *Hooks) Support() string {
+// support is one word for how fully the client runs users' hooks.
+func (h *Hooks) support() string {
 	switch {
 	case len(h.Events) == 0:
 		return "none"
@@ -106,8 +155,8 @@ func (h *Hooks) Matcher(tools ...string) string {
 		if tool == "Edit" {
 			names = slices.Concat(names, h.Tools[DeleteTool])
 		}
-		if names == nil {
-			names = []string{tool}
+		if names == nil || h.Entries.Matchers == SameNames && !slices.Contains(names, tool) {
+			names = append(slices.Clone(names), tool)
 		}
 		for _, name := range names {
 			if !slices.Contains(natives, name) {
@@ -135,7 +184,7 @@ type HookEntries struct {
 	At []string `toml:"at"`
 	// Header holds the other top-level keys that the file needs.
 	Header map[string]any `toml:"header"`
-	// Hides is a second place for hooks, whose events File replaces.
+	// Hides is a second place for hooks. The client ignores an event there if File has it too.
 	Hides HookPlace `toml:"hides"`
 	// Switches are the other files that can turn hooks off; "~/" is the home folder.
 	Switches []string `toml:"switches"`
@@ -201,7 +250,7 @@ type MatcherStyle string
 
 // The values of MatcherStyle.
 const (
-	SameNames MatcherStyle = "same"     // Claude's matchers, as they are
+	SameNames MatcherStyle = "same"     // the source's matchers, as they are
 	OwnNames  MatcherStyle = "names"    // a|b
 	Anchored  MatcherStyle = "anchored" // ^(a|b)$
 )
@@ -221,7 +270,7 @@ type ReplyKind string
 
 // The values of ReplyKind.
 const (
-	NoOpinion ReplyKind = "none" // for a client that takes silence for a fault
+	NoOpinion ReplyKind = "none" // for a client that treats an empty answer as an error
 	Context   ReplyKind = "context"
 	Deny      ReplyKind = "deny" // refuse the call or the prompt, or keep the turn going
 	Ask       ReplyKind = "ask"
@@ -238,24 +287,13 @@ func (h *Hooks) Reply(kind ReplyKind, event spec.Event) *HookReply {
 	return nil
 }
 
-// A Borrower is known by its payload, which has all the keys in Has and none
-// in Lacks. Variable, if given, must be set too; it never decides alone,
-// because a client started from another's shell inherits it.
+// A Borrower is another client that runs this client's hook entries. We tell it
+// by its payload, which has all the keys in Has and none in Lacks. Variable, if
+// given, must be set too. It is not enough alone, because a client started from
+// another's shell inherits it.
 type Borrower struct {
 	Platform string   `toml:"platform"`
 	Has      []string `toml:"has"`
 	Lacks    []string `toml:"lacks"`
 	Variable string   `toml:"variable"`
-}
-
-// ShellWords joins words into a POSIX command line. A word without a quote in
-// it reads the same in PowerShell.
-func ShellWords(words ...string) string {
-	quoted := slices.Clone(words)
-	for i, word := range words {
-		if word == "" || strings.Trim(word, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./") != "" {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-	}
-	return strings.Join(quoted, " ")
 }

@@ -8,7 +8,7 @@ type Import struct {
 	// Paths lists further patterns like a Target's, by kind of item.
 	Paths map[string][]string `toml:"paths"`
 	// Tools maps a canonical tool to its further names.
-	Tools map[string][]string `toml:"tools"`
+	Tools map[string][]string
 	// OtherTools are built-in tools whose names look like those of MCP tools.
 	OtherTools []string `toml:"other_tools"`
 	// RulesOnRequest is true if a rule that says nothing of its scope is not always on.
@@ -29,6 +29,9 @@ type Import struct {
 	Unread []string `toml:"unread"`
 	// Rulesync lists rulesync's names for the client.
 	Rulesync []string `toml:"rulesync"`
+	// RulesyncShared says that rulesync's keys for this client are those of the
+	// source. They are then imported for all clients, and not as overrides.
+	RulesyncShared bool `toml:"rulesync_shared"`
 }
 
 // EmbeddedItems are agents or commands that are defined, by name, in the

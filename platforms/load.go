@@ -2,72 +2,84 @@ package platforms
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	fasttoml "github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
 )
 
-// load fills p from a project's own platform.toml.
-func (p *Platform) load(file string, data []byte) schemas.Diagnostics {
-	doc, problems := loadTOML("platform", file, data, p)
-	if problems.HasErrors() {
-		return problems
-	}
-	return append(problems, p.checkPatterns(doc)...)
+// fill sets p from the values of a valid platform.toml.
+func (p *Platform) fill(values table) error {
+	tools, _ := values["tools"].(table)
+	err := decode(values, p)
+	p.nameTools(tools)
+	return err
 }
 
-// loadTOML reads a project's file through the schema of its kind. The document
-// is nil if the file does not parse.
-func loadTOML(kind schemas.Kind, file string, data []byte, into any) (*schemas.Document, schemas.Diagnostics) {
-	root, problems := parseTOML(file, data)
-	if problems != nil {
-		return nil, problems
-	}
-	doc, problems := schemas.Check(kind, file, root, nil)
-	if problems.HasErrors() {
-		return doc, problems
-	}
-	// Decode what the schema saw, in which letter case and lone values are put right.
-	var normal map[string]any
-	err := doc.Root.Decode(&normal)
-	if err == nil {
-		data, err = toml.Marshal(normal)
-	}
-	if err == nil {
-		err = decode(data, into)
-	}
-	if err != nil {
-		problems.Add(schemas.Errorf(schemas.FileStart(file), "%v", err))
-	}
-	return doc, problems
+// A tomlFile is a project's file, parsed and not yet checked.
+type tomlFile struct {
+	path      string
+	values    table
+	positions map[string]unstable.Position
 }
 
-// parseTOML gives a file as the tree that schemas check, with its positions.
-func parseTOML(file string, data []byte) (*yaml.Node, schemas.Diagnostics) {
-	source, problems := schemas.DecodeText(file, data)
+func parseTOML(path string, data []byte) (*tomlFile, schemas.Diagnostics) {
+	source, problems := schemas.DecodeText(path, data)
 	if problems != nil {
 		return nil, problems
 	}
 	if line := lineNestedPast(source, schemas.MaxDepth); line > 0 {
-		at := schemas.Position{File: file, Line: line, Col: 1}
+		at := schemas.Position{File: path, Line: line, Col: 1}
 		return nil, schemas.Diagnostics{schemas.Errorf(at, "values nest deeper than the limit of %d levels", schemas.MaxDepth)}
 	}
-	var values map[string]any
-	if _, err := toml.Decode(source, &values); err != nil {
-		return nil, schemas.Diagnostics{tomlError(file, err)}
+	file := &tomlFile{path: path, values: table{}}
+	if _, err := toml.Decode(source, &file.values); err != nil {
+		return nil, schemas.Diagnostics{tomlError(path, err)}
 	}
+	file.positions = keyPositions(source)
+	return file, nil
+}
+
+// at is the position of a top-level key.
+func (f *tomlFile) at(key string) schemas.Position {
+	position := f.positions["/"+keyIn(f.values, key)]
+	return schemas.Position{File: f.path, Line: position.Line, Col: position.Column}
+}
+
+// check validates the file. If it is valid, normal gets the values as the
+// schema spells them, with letter case put right and lone values made lists.
+func (f *tomlFile) check(kind schemas.Kind, normal *table) (*schemas.Document, schemas.Diagnostics) {
 	root := new(yaml.Node)
-	if err := root.Encode(values); err != nil {
-		return nil, schemas.Diagnostics{tomlError(file, err)}
+	if err := root.Encode(f.values); err != nil {
+		return nil, schemas.Diagnostics{tomlError(f.path, err)}
 	}
-	place(root, "", keyPositions(source), unstable.Position{Line: 1, Column: 1})
-	return root, nil
+	setPositions(root, "", f.positions, unstable.Position{Line: 1, Column: 1})
+	doc, problems := schemas.Check(kind, f.path, root, nil)
+	if problems.HasErrors() {
+		return doc, problems
+	}
+	// Going through TOML once more gives the Go types that a built-in file's values have.
+	var values table
+	var data []byte
+	err := doc.Root.Decode(&values)
+	if err == nil {
+		data, err = toml.Marshal(values)
+	}
+	if *normal = (table{}); err == nil {
+		err = fasttoml.Unmarshal(data, normal)
+	}
+	if err != nil {
+		problems.Add(schemas.Errorf(schemas.FileStart(f.path), "%v", err))
+	}
+	return doc, problems
 }
 
 // lineNestedPast finds brackets that would take the parsers' recursion too deep.
@@ -87,26 +99,54 @@ func lineNestedPast(source string, limit int) int {
 	return 0
 }
 
-func (p *Platform) checkPatterns(doc *schemas.Document) (problems schemas.Diagnostics) {
-	check := func(pattern *Pattern, path ...string) {
-		if pattern == nil {
+// checkValues finds the faults in a platform.toml that its schema cannot.
+func checkValues(doc *schemas.Document, values table) (problems schemas.Diagnostics) {
+	checkPattern := func(path string, groups int) {
+		steps := strings.Split(path, ".")
+		node := doc.Find(steps...)
+		if node == nil {
 			return
 		}
-		if _, err := regexp.Compile(pattern.source); err != nil {
-			problems.Add(schemas.Errorf(doc.At(path...), "%v", err))
+		if pattern, err := regexp.Compile(node.Value); err != nil {
+			problems.Add(schemas.Errorf(doc.At(steps...), "%v", err))
+		} else if pattern.NumSubexp() < groups {
+			problems.Add(schemas.Errorf(doc.At(steps...), "%s needs a group, in parentheses, around the text to read", path))
 		}
 	}
-	check(p.Models, "models")
-	for i, escape := range p.Escapes {
-		check(escape.Match, "escapes", strconv.Itoa(i), "match")
-		check(escape.Undo, "escapes", strconv.Itoa(i), "undo")
+	for _, path := range []string{"models", "mcp.variables.misreads", "import.mcp.variables.misreads", "permissions.lines.read_start"} {
+		checkPattern(path, 0)
+	}
+	checkPattern("permissions.lines.read_words", 1)
+	checkPattern("permissions.lines.read_decision", 1)
+	for i := range texts(values["escapes"]) {
+		checkPattern("escapes."+strconv.Itoa(i)+".match", 0)
+		checkPattern("escapes."+strconv.Itoa(i)+".undo", 0)
+	}
+	tools, _ := values["tools"].(table)
+	checkTools := func(path string) {
+		for _, tool := range toolPlaceholders(fmt.Sprint(get(values, path))) {
+			if firstName(toolTable(tools[tool])) == "" {
+				problems.Add(schemas.Errorf(doc.At(strings.Split(path, ".")...), "%s has {%s}, but [tools] gives %[2]s no name", path, tool))
+			}
+		}
+	}
+	checkTools("hooks.calls.powershell_on_windows")
+	forms, _ := get(values, "permissions.forms").(table)
+	for _, form := range slices.Sorted(maps.Keys(forms)) {
+		checkTools("permissions.forms." + form)
+	}
+	if style := fmt.Sprint(get(values, "permissions.style")); style == string(RuleLines) || style == string(RuleTables) {
+		if doc.Find("permissions", style) == nil {
+			problems.Add(schemas.Errorf(doc.At("permissions", "style"), "this style needs the table [permissions.%s]", style))
+		}
 	}
 	return problems
 }
 
 func tomlError(file string, err error) schemas.Diagnostic {
 	if syntax, ok := errors.AsType[toml.ParseError](err); ok {
-		return schemas.Errorf(schemas.Position{File: file, Line: syntax.Position.Line, Col: syntax.Position.Col}, "invalid TOML: %s", syntax.Message)
+		at := schemas.Position{File: file, Line: syntax.Position.Line, Col: syntax.Position.Col}
+		return schemas.Errorf(at, "invalid TOML: %s", syntax.Message)
 	}
 	return schemas.Errorf(schemas.FileStart(file), "invalid TOML: %v", err)
 }
@@ -161,8 +201,9 @@ func keyPositions(source string) map[string]unstable.Position {
 	return positions
 }
 
-// place gives every node its key's position, else its parent's.
-func place(node *yaml.Node, path string, positions map[string]unstable.Position, at unstable.Position) {
+// setPositions gives every node the position of its key. A value that the file
+// does not have, because it is inherited, gets that of the table around it.
+func setPositions(node *yaml.Node, path string, positions map[string]unstable.Position, at unstable.Position) {
 	if own, ok := positions[path]; ok {
 		at = own
 	}
@@ -172,6 +213,6 @@ func place(node *yaml.Node, path string, positions map[string]unstable.Position,
 		if node.Kind == yaml.MappingNode {
 			step = node.Content[i-i%2].Value
 		}
-		place(child, path+"/"+step, positions, at)
+		setPositions(child, path+"/"+step, positions, at)
 	}
 }

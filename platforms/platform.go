@@ -1,6 +1,6 @@
 // Package platforms describes each client as data: a folder with a
-// platform.toml and templates. A project's own folders lie over the built-in
-// ones, file by file.
+// platform.toml and templates. A project's own files replace the built-in
+// ones of the same name, and a platform.toml can extend another platform's.
 package platforms
 
 import (
@@ -15,10 +15,10 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// A Platform is one client's platform.toml. schemas/platform.json describes
-// every key.
+// A Platform is one client's platform.toml, with what it inherits.
+// schemas/platform.json describes every key, and a test keeps the two in step.
 type Platform struct {
-	Name  string `toml:"-"`
+	Name  string
 	Title string `toml:"title"`
 	// Detect lists paths that show that a team uses the client.
 	Detect []string `toml:"detect"`
@@ -29,13 +29,14 @@ type Platform struct {
 	DefaultDispatch spec.Dispatch `toml:"dispatch"`
 	// Models matches the model names that the client knows.
 	Models *Pattern `toml:"models"`
-	// Tools maps a canonical tool to the names that grant it to an agent.
-	Tools  map[string][]string `toml:"tools"`
-	Limits Limits              `toml:"limits"`
+	// Tools maps each canonical tool that an agent can have to the names that grant
+	// it. This, Hooks.Tools and Import.Tools all come from the file's [tools].
+	Tools  map[string][]string
+	Limits Limits `toml:"limits"`
 
 	Instructions Instructions `toml:"instructions"`
 	Agent        Target       `toml:"agent"`
-	Inline       Target       `toml:"inline"` // the stand-in for an agent
+	Inline       Target       `toml:"inline"` // what an agent becomes on a client without sub-agents
 	Skill        Skill        `toml:"skill"`
 	Command      Target       `toml:"command"`
 	Rule         Target       `toml:"rule"`
@@ -50,7 +51,8 @@ type Platform struct {
 	Logs        Logs        `toml:"logs"`
 	Import      Import      `toml:"import"`
 
-	project fs.FS
+	project   fs.FS
+	ancestors []folder
 }
 
 // Dispatch says how the platform runs agents in a project.
@@ -59,11 +61,6 @@ func (p *Platform) Dispatch(config spec.Config) spec.Dispatch {
 		return spec.Inline
 	}
 	return cmp.Or(config.Dispatch[p.Name], p.DefaultDispatch, spec.Native)
-}
-
-// KnowsModel reports whether a model name means something to the client.
-func (p *Platform) KnowsModel(name string) bool {
-	return p.Models != nil && p.Models.Regexp().MatchString(name)
 }
 
 // AgentName is the name under which the client knows an agent, and reports it
@@ -98,6 +95,8 @@ type Limits struct {
 	MCPUnlisted bool `toml:"mcp_unlisted"`
 	// All is the list for an agent with no limit, where leaving it out gives less.
 	All []string `toml:"all"`
+	// AlwaysList adds every tool's names to All.
+	AlwaysList bool `toml:"always_list"`
 	// None is the list for an agent with no tools, where an empty one may give more.
 	None []string `toml:"none"`
 	// Others are the client's tools that have no canonical name.
@@ -109,8 +108,8 @@ type LimitStyle string
 
 // The limit styles.
 const (
-	// Canonical takes the source's lists as they are.
-	Canonical LimitStyle = "canonical"
+	// VerbatimList takes the source's lists as they are.
+	VerbatimList LimitStyle = "verbatim"
 	// AllowList takes the names of the tools that the agent may use.
 	AllowList LimitStyle = "allow-list"
 	// DenyMap takes a map in which the unwanted tools are denied. It grants
@@ -168,9 +167,9 @@ type Setting struct {
 // Arguments says how a command's text gets its arguments. What is left empty
 // is put in words instead.
 type Arguments struct {
-	// Canonical takes the source's text as it is.
-	Canonical bool   `toml:"canonical"`
-	All       string `toml:"all"`
+	// Verbatim says that the client reads the source's placeholders, so the text stays as it is.
+	Verbatim bool   `toml:"verbatim"`
+	All      string `toml:"all"`
 	// Nth is a positional argument, with {n} counting from one or {i} from zero.
 	Nth string `toml:"nth"`
 	// Shell runs {command} and puts its output in the text.

@@ -1,28 +1,11 @@
 package platforms
 
-import (
-	"bytes"
-
-	"github.com/pelletier/go-toml/v2"
-)
-
-// Session says how a client's shell names its conversation.
+// Session says how a command in the client's shell learns its conversation's id.
 type Session struct {
-	// Variables hold the conversation's id; the first that is set counts. A
-	// client with none needs a hook before each shell command.
+	// Variables hold the id, and the first that is set counts. A client with none
+	// needs a hook before each shell command to pass the id on.
 	Variables []string `toml:"variables"`
-	// Occasional are set by only some builds of the client, or are not always
-	// the main conversation's. A hook's word counts before them.
+	// Occasional variables are set by only some builds of the client, or may hold a
+	// sub-agent's id. They are used only if no hook has passed an id on.
 	Occasional []string `toml:"occasional_variables"`
-}
-
-// Session reads one platform's session table alone. A command must try every
-// platform's variables, and has no time to parse every platform whole.
-func (c *Catalog) Session(name string) (Session, error) {
-	source, _ := (&Platform{Name: name, project: c.project}).ReadFile(dataFile) // without the file there is no table
-	_, table, _ := bytes.Cut(source, []byte("\n[session]"))
-	table, _, _ = bytes.Cut(table, []byte("\n["))
-	var session Session
-	err := toml.Unmarshal(table, &session)
-	return session, err
 }

@@ -1,6 +1,10 @@
 package platforms
 
-import "github.com/trellis-gen/trellis-gen/spec"
+import (
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/spec"
+)
 
 // A SettingsFile is a file that the team edits too.
 type SettingsFile struct {
@@ -26,6 +30,8 @@ type MCP struct {
 	Types map[spec.Transport]string `toml:"types"`
 	// Keys renames type, command, args, env, url and headers.
 	Keys map[string]string `toml:"keys"`
+	// TransportKeys renames them for one transport, and comes before Keys.
+	TransportKeys map[spec.Transport]map[string]string `toml:"transport_keys"`
 	// OtherURLKey is a second key for a url, which only import needs.
 	OtherURLKey string `toml:"other_url_key"`
 	// Argv says that the command and its arguments are one list.
@@ -34,24 +40,34 @@ type MCP struct {
 	Constants map[string]any `toml:"constants"`
 	Allowed   map[string]any `toml:"allowed"`
 
+	MCPVariables `toml:"variables"`
+}
+
+// MCPVariables says how a server's entry can use environment variables.
+type MCPVariables struct {
 	// Reference is the client's form of ${NAME}, and Expands the fields in which it works.
 	Reference string   `toml:"reference"`
 	Expands   []string `toml:"expands"`
-	Defaults  bool     `toml:"defaults"`
+	// Defaults says that ${NAME:-default} works.
+	Defaults bool `toml:"defaults"`
 	// Misreads matches plain text to which the client gives a meaning there.
 	Misreads *Pattern `toml:"misreads"`
 	// Aliases maps the client's own variables to the source's text for them.
 	Aliases map[string]string `toml:"aliases"`
 	// Inherits says that a server gets the client's whole environment.
 	Inherits bool `toml:"inherits"`
-	// These keys take variables' names: to pass on, as a bearer token, and by header.
+	// These keys of a server hold names of variables: a list to pass on to it, the
+	// one with a bearer token, and one for each header.
 	ForwardKey    string `toml:"forward_key"`
 	BearerKey     string `toml:"bearer_key"`
 	HeaderVarsKey string `toml:"header_vars_key"`
 }
 
-// Key returns the client's name for a key of a server.
-func (m *MCP) Key(canonical string) string {
+// Key returns the client's name for a key of a server with that transport.
+func (m *MCP) Key(transport spec.Transport, canonical string) string {
+	if own, ok := m.TransportKeys[transport][canonical]; ok {
+		return own
+	}
 	if own, ok := m.Keys[canonical]; ok {
 		return own
 	}
@@ -62,8 +78,8 @@ func (m *MCP) Key(canonical string) string {
 type Permissions struct {
 	SettingsFile
 	Style RuleStyle `toml:"style"`
-	// Canonical takes the source's rules as they are, and enforces them all.
-	Canonical bool `toml:"canonical"`
+	// Verbatim says that the client reads the source's rules as they are, so it needs no Forms.
+	Verbatim bool `toml:"verbatim"`
 	// Effects has the effects that we may write, each with the client's word for it.
 	Effects map[spec.Effect]string `toml:"effects"`
 	// Forms spells a rule by its Form. {} stands for the command, path or name,
@@ -77,14 +93,39 @@ type Permissions struct {
 	SplitsLines bool `toml:"splits_lines"`
 	// NoAllow says why no allow is written, where Effects has none.
 	NoAllow string `toml:"no_allow"`
-	// Extras holds more keys for each rule of a Policy, by effect.
-	Extras map[spec.Effect]string `toml:"extras"`
+	// Lines and Tables hold the syntax of those two styles.
+	Lines  LineSyntax  `toml:"lines"`
+	Tables TableSyntax `toml:"tables"`
 	// Needs lists elements that a settings file must have for the rules to load.
 	Needs []NeededElement `toml:"needs"`
 	// Switches maps a tool to the setting that turns it off, where no rule can.
 	Switches map[string]Setting `toml:"switches"`
 	// Lists names the lists that the client wants even when they are empty.
 	Lists []spec.Effect `toml:"always_lists"`
+}
+
+// LineSyntax is the syntax of a file that has a line for each rule.
+type LineSyntax struct {
+	// Write is the line, with {text} or its quoted {words}, {decision} and {source}.
+	Write string `toml:"write"`
+	// Import splits a file at ReadStart, and takes the first group of the other two from each part.
+	ReadStart    *Pattern `toml:"read_start"`
+	ReadWords    *Pattern `toml:"read_words"`
+	ReadDecision *Pattern `toml:"read_decision"`
+	// OtherDecision says what a rule does whose decision is not among Effects.
+	OtherDecision string `toml:"other_decision"`
+}
+
+// TableSyntax is the syntax of a TOML file that has a table for each rule.
+type TableSyntax struct {
+	Name        string `toml:"name"`
+	DecisionKey string `toml:"decision_key"`
+	// ConditionKeys are the keys that Forms use, in the same order.
+	ConditionKeys []string `toml:"condition_keys"`
+	// IgnoredKeys do not change which calls a rule matches, so import drops them.
+	IgnoredKeys []string `toml:"ignored_keys"`
+	// Extras holds more lines for each rule, by effect.
+	Extras map[spec.Effect]string `toml:"extras"`
 }
 
 // A NeededElement is a value in a list of a shared settings file.
@@ -99,10 +140,10 @@ type RuleStyle string
 
 // The values of RuleStyle. The last two are whole files of ours.
 const (
-	RuleLists   RuleStyle = "lists"        // EFFECT: [TEXT]
-	RuleMap     RuleStyle = "map"          // TOOL: {PATTERN: EFFECT}, the last match winning; a text is TOOL or TOOL:PATTERN
-	PrefixRules RuleStyle = "prefix-rules" // prefix_rule(pattern=[WORDS], decision=EFFECT)
-	Policy      RuleStyle = "policy"       // [[rule]] tables; a text is KEY=VALUE;KEY=VALUE
+	RuleLists  RuleStyle = "lists"  // EFFECT: [TEXT]
+	RuleMap    RuleStyle = "map"    // TOOL: {PATTERN: EFFECT}, the last match winning; a text is TOOL or TOOL:PATTERN
+	RuleLines  RuleStyle = "lines"  // a line of text for each rule
+	RuleTables RuleStyle = "tables" // a TOML table for each rule; a text is KEY=VALUE;KEY=VALUE
 )
 
 // A PathStyle is how a client matches paths. Both start at the project root.
@@ -114,8 +155,8 @@ const (
 	WildcardPaths PathStyle = "wildcard" // * also matches slashes
 )
 
-// Support is one word for the table of platforms.
-func (m *MCP) Support() string {
+// support is one word for the table of platforms.
+func (m *MCP) support() string {
 	switch {
 	case len(m.Files) == 0:
 		return "none"
@@ -125,13 +166,38 @@ func (m *MCP) Support() string {
 	return "native"
 }
 
-// Support is one word for the table of platforms.
-func (p *Permissions) Support() string {
+// support is one word for the table of platforms.
+func (p *Permissions) support() string {
 	switch {
 	case len(p.Files) == 0:
 		return "hook"
-	case p.Canonical:
+	case p.EnforcesAll():
 		return "native"
 	}
 	return "partial"
 }
+
+// A Form is a kind of permission rule: a tool's name for the whole tool, or one
+// of the constants.
+type Form string
+
+// The forms of rules that are not about a whole tool.
+const (
+	FormPrefix  Form = "prefix"  // Bash(git push:*)
+	FormProgram Form = "program" // Bash(git:*), where it differs from FormPrefix
+	FormCommand Form = "command" // Bash(make test)
+	FormPattern Form = "pattern" // Bash(git * main)
+	FormRead    Form = "reading" // Read(./.env)
+	FormEdit    Form = "editing" // Edit(/db/**)
+	FormDomain  Form = "domain"  // WebFetch(domain:example.com)
+	FormAgent   Form = "named_agent"
+	FormSkill   Form = "named_skill"
+	FormServer  Form = "server" // mcp__wiki
+	FormTool    Form = "tool"   // mcp__wiki__search
+
+	// EveryForm, in Permissions.Enforces, says that the client holds to all rules by itself.
+	EveryForm Form = "all"
+)
+
+// EnforcesAll reports whether the client needs our hook for no rule at all.
+func (p *Permissions) EnforcesAll() bool { return slices.Contains(p.Enforces, EveryForm) }

@@ -16,9 +16,12 @@ type Target struct {
 	Path     string  `toml:"path"`
 	Template string  `toml:"template"`
 	Fields   []Field `toml:"fields"`
-	// KeepUnknown passes on every other key of the source's header.
-	KeepUnknown bool `toml:"keep_unknown"`
-	// As is the kind of file written, for a stand-in.
+	// PassKeys writes every other key of the source's header too, but for NeverPass.
+	PassKeys  bool     `toml:"pass_keys"`
+	NeverPass []string `toml:"never_pass"`
+	// ImportVerbatim says that a file of this kind is valid source, which import copies.
+	ImportVerbatim bool `toml:"import_verbatim"`
+	// As is the kind of file written instead, where the client lacks this kind.
 	As spec.Kind `toml:"as"`
 	// AlsoReads lists other folders in which the client finds this kind.
 	AlsoReads []string `toml:"also_reads"`

@@ -1,6 +1,7 @@
 package platforms
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 
@@ -52,16 +53,22 @@ type Proof struct {
 // Trust reads the platform's trust.toml. Without one, no step is needed.
 func (p *Platform) Trust() (Trust, error) {
 	var trust Trust
-	data, projectFile, err := p.Locate(trustFile)
+	// A platform that extends another is another program, so this file is not inherited.
+	data, path, err := p.locate(trustFile, []folder{{name: p.Name}, {name: SharedDir}})
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return trust, nil
 	case err != nil:
 		return trust, err
-	case projectFile == "": // the built-in data is validated by a test
+	case path == "": // a test validates the built-in files
 		err = toml.Unmarshal(data, &trust)
 		return trust, err
 	}
-	_, problems := loadTOML("trust", projectFile, data, &trust)
-	return trust, problems.Err()
+	var values table
+	file, problems := parseTOML(path, data)
+	if problems == nil {
+		_, problems = file.check("trust", &values)
+	}
+	err = cmp.Or(problems.Err(), decode(values, &trust))
+	return trust, err
 }

@@ -5,6 +5,7 @@ import (
 	"path"
 	"reflect"
 	"testing"
+	"testing/fstest"
 )
 
 func TestBuiltinTrustFilesPassTheirSchema(t *testing.T) {
@@ -14,9 +15,10 @@ func TestBuiltinTrustFilesPassTheirSchema(t *testing.T) {
 	}
 	for _, file := range files {
 		data, _ := builtin.ReadFile(file)
-		var checked Trust
-		if _, problems := loadTOML("trust", file, data, &checked); problems != nil {
-			t.Errorf("%v", problems)
+		ejected := &Platform{Name: path.Dir(file), project: fstest.MapFS{ProjectDir + "/" + file: {Data: data}}}
+		checked, err := ejected.Trust()
+		if err != nil {
+			t.Error(err)
 		}
 		p, _ := Open(nil).Get(path.Dir(file))
 		if unchecked, err := p.Trust(); err != nil || !reflect.DeepEqual(unchecked, checked) {

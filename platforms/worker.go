@@ -18,20 +18,23 @@ type Worker struct {
 	Without map[string]Launch `toml:"without"`
 	// SavesTrust is set for a client that trusts the project when a worker
 	// that may write starts there.
-	SavesTrust bool `toml:"saves_trust"`
-	// ToolHooks is set for a client that is known to run them as a worker.
-	ToolHooks bool `toml:"tool_hooks"`
-	// HooksNeedRoot is set for a client that loads a project's hooks only when
-	// it starts in the root.
-	HooksNeedRoot bool `toml:"hooks_need_root"`
-	// HooksSkipTrust is set for a client whose worker runs a project's hooks
-	// in a folder that is not trusted.
-	HooksSkipTrust bool `toml:"hooks_skip_trust"`
+	SavesTrust  bool `toml:"saves_trust"`
+	WorkerHooks `toml:"hooks"`
 	// CommandInTitle is set for a client that asks to run a command with the
 	// whole command line as the title, and no input.
 	CommandInTitle bool `toml:"command_in_title"`
 	// GrantWrite says how to let the client's own sandbox write the folder {dir}.
 	GrantWrite string `toml:"grant_write"`
+}
+
+// WorkerHooks says when a client that runs as a worker runs the project's hooks.
+type WorkerHooks struct {
+	// ToolHooks is set if it is known to run them before tool calls.
+	ToolHooks bool `toml:"on_tools"`
+	// HooksNeedRoot is set if it loads them only when it starts in the project's root.
+	HooksNeedRoot bool `toml:"need_root"`
+	// HooksSkipTrust is set if it runs them even in a folder that is not trusted.
+	HooksSkipTrust bool `toml:"skip_trust"`
 }
 
 // A Launch adds to the way that a client starts.

@@ -127,12 +127,11 @@ func (r guardRun) printStatus(status *guard.Status) {
 	}
 	r.table(rows)
 	r.say("")
-	unhooked := status.Unhooked()
 	if hooked := slices.DeleteFunc(slices.Sorted(maps.Keys(status.Hooks)), func(name string) bool { return !status.Hooks[name] }); len(hooked) > 0 {
 		r.say("Client hooks: %s", strings.Join(hooked, ", "))
 	}
-	if len(unhooked) > 0 {
-		r.say("No hook entry for %s: run `trellis-gen generate`", strings.Join(unhooked, ", "))
+	for _, advice := range status.HookAdvice() {
+		r.say("%s", advice)
 	}
 	if status.GitHook {
 		r.say("Git hook: installed")

@@ -14,6 +14,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -64,7 +65,7 @@ func runHook(cmd *cobra.Command, args []string, combined bool) error {
 	if combined || len(call.Commands) == 0 {
 		call.Handlers = hookHandlers()
 	} else if len(call.Commands) > 1 {
-		call.Commands = []string{platforms.ShellWords(call.Commands...)}
+		call.Commands = []string{text.ShellWords(call.Commands...)}
 	}
 	out, err := hook.Run(call)
 	if errors.Is(err, hook.ErrUnknownPlatform) {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -85,6 +86,12 @@ func checkOutputs(plan *generators.Plan) Finding {
 
 func checkHooks(project *generators.Project, plan *generators.Plan, p *platforms.Platform) (Finding, error) {
 	finding := Finding{Check: "hooks", Platform: p.Name, Status: Failed}
+	if gap := p.HookGap(); gap != nil && slices.ContainsFunc(project.Output.Losses, func(l loss.Loss) bool {
+		return l.Platform == p.Name && l.Class == loss.Widened && (l.Kind == "hook" || l.Kind == "permission")
+	}) {
+		finding.Detail, finding.Fix = "no hook can hold the project's rules, since "+gap.Problem, gap.Fix
+		return finding, nil
+	}
 	wanted := project.Output.HookEntries[p.Name]
 	if len(wanted) == 0 {
 		finding.Status, finding.Detail = OK, "no hook is needed"

@@ -33,7 +33,7 @@ type clientFile struct {
 }
 
 // isCanonical reports whether the file is in the source's own format.
-func (f *clientFile) isCanonical() bool { return f.target == nil || f.target.KeepUnknown }
+func (f *clientFile) isCanonical() bool { return f.target == nil || f.target.ImportVerbatim }
 
 // isSwitchedOff reports an agent that its client does not load, as other clients would.
 func (f *clientFile) isSwitchedOff() bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -83,9 +84,9 @@ func (m *migrator) foldRemovedRules(p *platforms.Platform) {
 			if gone.Claims == nil || slices.ContainsFunc(gone.Claims, func(claim merge.Claim) bool { return !missing[claim] }) {
 				continue
 			}
-			spelling := p.Permissions.Spell(gone.Permission).Texts
+			spelling := permission.Spell(&p.Permissions, gone.Permission).Texts
 			for _, rule := range m.source().Settings.Permissions {
-				same := keyOf(rule) == keyOf(gone.Permission) || rule.Effect == gone.Effect && spelling != nil && slices.Equal(p.Permissions.Spell(rule).Texts, spelling)
+				same := keyOf(rule) == keyOf(gone.Permission) || rule.Effect == gone.Effect && spelling != nil && slices.Equal(permission.Spell(&p.Permissions, rule).Texts, spelling)
 				if same && !slices.Contains(m.settings.dropped, rule) {
 					m.settings.dropped = append(m.settings.dropped, rule)
 					delete(m.settings.knownRules, keyOf(rule))

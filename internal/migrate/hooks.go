@@ -194,7 +194,7 @@ func readHandler(p *platforms.Platform, nativeEvent string, handler merge.Object
 			return nil, false, fmt.Errorf("the source would register it as %s, and its script may not read that event's payload", native)
 		}
 	}
-	if h.Matcher = spec.Matcher(matcher); !p.Hooks.Canonical {
+	if h.Matcher = spec.Matcher(matcher); !p.Hooks.Verbatim {
 		h.Native, h.Platforms = true, []string{p.Name}
 	}
 	return []spec.Hook{h}, false, checkHook(h, values)

@@ -218,7 +218,7 @@ func (m *migrator) openProject(root string) (err error) {
 	}
 	grants := func(rule spec.Permission) bool { return rule.Effect == spec.Allow }
 	if m.options.Paths == nil && len(m.project.Platforms) > 1 && slices.ContainsFunc(m.project.Source.Settings.Permissions, grants) {
-		m.settings.granter = m.canonicalPlatform().Name
+		m.settings.verbatimGrantsOnly = true
 	}
 	for _, skill := range m.project.Source.Skills {
 		m.assets[&skill.Item] = skill.Assets
@@ -255,7 +255,7 @@ func (m *migrator) chooseClients() {
 		}
 	}
 	m.clients = slices.Concat(inUse, presumed)
-	if i := slices.IndexFunc(m.clients, func(p *platforms.Platform) bool { return p.Agent.KeepUnknown }); i > 0 && i < len(inUse) {
+	if i := slices.IndexFunc(m.clients, func(p *platforms.Platform) bool { return p.Agent.ImportVerbatim }); i > 0 && i < len(inUse) {
 		richest := m.clients[i]
 		m.clients = slices.Insert(slices.Delete(m.clients, i, i+1), 0, richest)
 	}

@@ -150,7 +150,7 @@ func (m *migrator) rulesyncHeader(f *clientFile) *document {
 			}
 		case !isSection || e.key == "metadata":
 			d.entries = append(d.entries, e)
-		case p == nil || f.page.get("root") == true || f.kind == spec.KindSkill && !p.Agent.KeepUnknown:
+		case p == nil || f.page.get("root") == true || f.kind == spec.KindSkill && !p.Import.RulesyncShared:
 			m.skip(f.path, "its section "+e.key+": the source has no place for it")
 		default:
 			readRulesyncSection(d, f.kind, p, section)
@@ -168,9 +168,9 @@ func readRulesyncSection(d *document, kind spec.Kind, p *platforms.Platform, sec
 			field.Value = nil
 		}
 		switch {
-		case p.Agent.KeepUnknown && field.Value != nil:
+		case p.Import.RulesyncShared && field.Value != nil:
 			d.set(field.Key, field.Value)
-		case !p.Agent.KeepUnknown:
+		case !p.Import.RulesyncShared:
 			d.override(p.Name, field.Key, field.Value)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -125,7 +126,7 @@ func (m *migrator) withoutRulesyncRules(p *platforms.Platform) fs.FS {
 // copiesIn returns the entries of a client's settings that repeat the
 // rule, if we write it there in their place.
 func (r rulesyncPermission) copiesIn(values merge.Object, form *platforms.Permissions) (copies []merge.Entry) {
-	if form.Spell(r.Permission).Texts == nil {
+	if permission.Spell(form, r.Permission).Texts == nil {
 		return nil
 	}
 	word := form.Effects[r.Effect]
@@ -162,7 +163,7 @@ func (r rulesyncPermission) isCopiedAs(written string, form *platforms.Permissio
 		return written == r.pattern && r.Name == "Bash" || r.pattern == "*" && strings.EqualFold(written, r.category)
 	}
 	return scope == r.pattern && (strings.EqualFold(tool, r.category) ||
-		slices.ContainsFunc(form.Spell(r.Permission).Texts, func(ours string) bool { return strings.HasPrefix(ours, tool+"(") }))
+		slices.ContainsFunc(permission.Spell(form, r.Permission).Texts, func(ours string) bool { return strings.HasPrefix(ours, tool+"(") }))
 }
 
 // An overlay is a file system in which some files are replaced.

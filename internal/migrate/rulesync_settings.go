@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing/fstest"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
@@ -81,10 +82,12 @@ func (m *migrator) readRulesyncSettings() error {
 	return nil
 }
 
-// canonicalPlatform is the one whose files are in the source's own words.
-func (m *migrator) canonicalPlatform() *platforms.Platform {
-	return m.all[max(slices.IndexFunc(m.all, func(p *platforms.Platform) bool { return p.Permissions.Canonical }), 0)]
-}
+// rulesyncFormat is the platform in whose format rulesync keeps what all clients
+// share. That is a fact about rulesync, so no project's platform can change it.
+var rulesyncFormat = sync.OnceValue(func() *platforms.Platform {
+	builtin, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
+	return builtin[slices.IndexFunc(builtin, func(p *platforms.Platform) bool { return p.Import.RulesyncShared })]
+})
 
 func (m *migrator) readRulesyncServer(block rulesyncBlock, member merge.Member) error {
 	named := func(server *spec.Server) bool { return server.Name == member.Key }
@@ -142,7 +145,7 @@ func (m *migrator) rulesyncServer(name string, fields merge.Object) (*spec.Serve
 			plain = append(plain, field)
 		}
 	}
-	p := m.canonicalPlatform()
+	p := rulesyncFormat()
 	content, _ := json.Marshal(merge.Object{{Key: p.MCP.At[0], Value: merge.Object{{Key: name, Value: plain}}}}) // it came from JSON
 	found, err := settings.Read(fstest.MapFS{p.MCP.Files[0]: {Data: content}}, p)
 	switch {
@@ -155,7 +158,7 @@ func (m *migrator) rulesyncServer(name string, fields merge.Object) (*spec.Serve
 }
 
 func (m *migrator) readRulesyncHooks(block rulesyncBlock) {
-	canonical := m.canonicalPlatform()
+	canonical := rulesyncFormat()
 	for _, member := range block.members {
 		event := member.Key
 		if event == "beforeSubmitPrompt" {
@@ -167,7 +170,7 @@ func (m *migrator) readRulesyncHooks(block rulesyncBlock) {
 		for _, handler := range handlers {
 			fields, _ := handler.(merge.Object)
 			hooks, _, err := readHandler(canonical, event, fields)
-			if err == nil && block.platform != nil && !block.platform.Hooks.Canonical {
+			if err == nil && block.platform != nil && !block.platform.Hooks.Verbatim {
 				err = errors.New("it is for " + block.platform.Name + " alone, so it is read from that client's own file")
 			}
 			if err != nil {

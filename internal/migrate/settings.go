@@ -34,6 +34,8 @@ type foundSettings struct {
 	editedHooks map[int]*spec.Hook
 	// granter is the origin of the rules that allow.
 	granter string
+	// verbatimGrantsOnly takes allows only from a client that has them in the source's own words.
+	verbatimGrantsOnly bool
 }
 
 func (s *foundSettings) count() int { return len(s.servers) + len(s.rules) + len(s.hooks) }
@@ -187,6 +189,7 @@ func (m *migrator) addServer(p *platforms.Platform, found settings.FoundServer) 
 // clients, so only one client's grants move, and only narrow ones unless they
 // are in the source's own words.
 func (m *migrator) addRule(p *platforms.Platform, found settings.FoundRule) {
+	needsVerbatim := found.Scope == "" || m.settings.verbatimGrantsOnly
 	switch grants := found.Effect == spec.Allow; {
 	case m.settings.knownRules[keyOf(found.Permission)]:
 	case found.Effect == spec.Ask && found.Scope == "" && slices.ContainsFunc(m.allRules(), func(rule spec.Permission) bool {
@@ -194,14 +197,14 @@ func (m *migrator) addRule(p *platforms.Platform, found settings.FoundRule) {
 	}):
 		m.skip(found.File, fmt.Sprintf("ask %s: in the source it would outrank the rules that allow", found.Tool))
 		return
-	case grants && (m.settings.granter != "" && m.settings.granter != p.Name || found.Scope == "" && !p.Permissions.Canonical):
+	case grants && (m.settings.granter != "" && m.settings.granter != p.Name || needsVerbatim && !p.Permissions.Verbatim):
 		m.skip(found.File, fmt.Sprintf("allow %s: in the source it would be allowed in every client", found.Tool))
 		return
 	default:
 		if m.addRuleOnce(found.Permission); grants {
 			m.settings.granter = p.Name
 		}
-		if !p.Permissions.Canonical && len(m.options.From) != 1 {
+		if !p.Permissions.Verbatim && len(m.options.From) != 1 {
 			m.Differences = append(m.Differences, Difference{Summary: fmt.Sprintf("%s %s, from %s, now holds in every client", found.Effect, found.Tool, found.File)})
 		}
 	}

@@ -83,7 +83,7 @@ func (r *renderer) settleLimit(agent *spec.Agent, d *draft, inline bool) string 
 		return ""
 	}
 	gained := strings.ReplaceAll(strings.Join(d.limit.gained, ", "), spec.AnyMCP, "other MCP tools")
-	if p.Hooks.NamesAgent && !inline {
+	if p.Hooks.NamesAgent && !inline && p.HookGap() == nil {
 		r.limitedByHook[p.Name] = append(r.limitedByHook[p.Name], agent)
 		d.note(loss.Changed, "our hook denies it %s, which the client would allow", gained)
 		return ""

@@ -72,7 +72,7 @@ func (r *renderer) command(d *draft, prompt commandText, namesakes []*spec.Skill
 	}
 	model, _ := d.item.Field("model").(string)
 	d.model, d.carried = d.nativeModel(model), []string{"model"}
-	if !p.Arguments.Canonical {
+	if !p.Arguments.Verbatim {
 		d.body = prompt.spell(d)
 	}
 	d.write()

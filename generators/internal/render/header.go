@@ -95,7 +95,7 @@ func (d *draft) header() spec.Fields {
 	for _, field := range d.item.Fields {
 		switch {
 		case slices.Contains(d.carried, field.Key), header.Index(field.Key) >= 0:
-		case target.KeepUnknown && field.Key != "thinking" && field.Key != "fallbackModels": // those two are not Claude's
+		case target.PassKeys && !slices.Contains(target.NeverPass, field.Key):
 			header = append(header, field)
 		case field.Key == "arguments": // the names are resolved in the text
 		case field.Key == manualKey && target.As != spec.KindSkill: // only users start commands there
@@ -200,31 +200,19 @@ func (r *renderer) fitDescription(item *spec.Item, description string, limit int
 	return short
 }
 
-// nativeModel is the model that a platform gets: a mapped one, or the source's
-// if the client knows it. Otherwise the session's model is inherited.
-func (d *draft) nativeModel(model string) string {
-	p := d.site.owner
-	if model == "" || strings.EqualFold(model, "inherit") {
-		return ""
-	}
-	if d.item.Overrides[p.Name].Index("model") >= 0 {
-		return ""
-	}
-	mapped, isMapped := d.r.project.Config.Models[strings.ToLower(model)][p.Name]
-	switch {
-	case isMapped && (mapped == "" || strings.EqualFold(mapped, "inherit")):
-		return ""
+// nativeModel is the model that the file names, or "" for the conversation's own.
+func (d *draft) nativeModel(wanted string) string {
+	switch model, origin := d.site.owner.Model(d.r.project.Config, d.item, wanted); {
+	case origin == platforms.ModelInherited, origin == platforms.ModelOverridden: // an override is written with the others
 	case !d.site.target.Takes("model") && d.site.target.Template == "":
-		d.note(loss.Lost, "model %s is left out, since the client takes none here", model)
-	case isMapped:
-		d.note(loss.Changed, "model %s is mapped to %s", model, mapped)
-		return mapped
-	case p.KnowsModel(model):
+		d.note(loss.Lost, "model %s is left out, since the client takes none here", wanted)
+	case origin == platforms.ModelUnknown:
+		d.note(loss.Lost, "model %s is left out, since the client does not know it; `models` in the config can map it", wanted)
+	case origin == platforms.ModelMapped:
+		d.note(loss.Changed, "model %s is mapped to %s", wanted, model)
 		return model
-	case p.KnowsModel(strings.ToLower(model)):
-		return strings.ToLower(model)
 	default:
-		d.note(loss.Lost, "model %s is left out, since the client does not know it; `models` in the config can map it", model)
+		return model
 	}
 	return ""
 }

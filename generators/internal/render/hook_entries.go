@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -125,7 +126,7 @@ func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 		// Clients run hooks in whatever folder the conversation is in.
 		program = "until test -f " + trellisdir.Policy + " || test . -ef ..; do cd .. || break; done; " + program
 	}
-	commands := platforms.ShellWords(entry.Commands...)
+	commands := text.ShellWords(entry.Commands...)
 	if layout.Expands {
 		commands = strings.ReplaceAll(commands, "$", "$''")
 	}
@@ -139,7 +140,7 @@ func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 	case blockSubagents:
 		suffix = cmp.Or(layout.Missing.BlockSubagents, suffix)
 	}
-	fill := strings.NewReplacer("$advice", installAdvice, "$refusal", platforms.ShellWords(callback.Refusal(&p.Hooks, installAdvice)))
+	fill := strings.NewReplacer("$advice", installAdvice, "$refusal", text.ShellWords(callback.Refusal(&p.Hooks, installAdvice)))
 	line := strings.TrimSpace(program+" "+entry.Head()+" "+commands) + fill.Replace(suffix)
 	if layout.Missing.Group && suffix != "" {
 		return "(" + line + ")"
@@ -154,7 +155,7 @@ func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
 		line = "& " + line // or PowerShell takes the quoted path for a string
 	}
 	for _, command := range entry.Commands {
-		line += " " + strings.ReplaceAll(platforms.ShellWords(command), `'\''`, "''")
+		line += " " + strings.ReplaceAll(text.ShellWords(command), `'\''`, "''")
 	}
 	if entry.missing != blockAll && p.Hooks.Entries.Missing.Pass != "" {
 		line += "; exit 0"

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -21,10 +22,10 @@ func (r *renderer) policy() policy.Policy {
 	for _, p := range r.platforms {
 		enforced := policy.PlatformPolicy{Limits: len(r.limitedByHook[p.Name]) > 0}
 		for _, rule := range r.project.Settings.Permissions {
-			switch enforces := p.HookEnforces(rule); {
+			switch enforces := permission.HookEnforces(p, rule); {
 			case enforces && rule.Effect == spec.Deny:
 				enforced.Deny = append(enforced.Deny, rule.String())
-			case enforces || p.HookBacks(rule):
+			case enforces || permission.HookBacks(p, rule):
 				enforced.Ask = append(enforced.Ask, rule.String())
 			}
 		}

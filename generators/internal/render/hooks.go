@@ -8,6 +8,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -80,9 +81,12 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 	}
 	if entry, needed := r.preToolEntry(p); needed && dialect.CanDeny() {
 		entries = append(entries, entry)
-	} else if guard.HasRules() {
-		r.report(loss.Loss{Class: loss.Widened, Kind: "hook", Name: string(spec.PreToolUse), Source: trellisdir.Config, Platform: p.Name,
-			Detail: "no hook can stop a call, so guardrails hold only in the git hook and CI"})
+	}
+	if gap := p.HookGap(); gap != nil && guard.HasRules() {
+		r.report(loss.Loss{
+			Class: loss.Widened, Kind: "hook", Name: string(spec.PreToolUse), Source: trellisdir.Config, Platform: p.Name,
+			Detail: gap.Problem + ", so guardrails hold only in the git hook and CI; " + gap.Fix,
+		})
 	}
 	if dialect.DeliversContext() && slices.ContainsFunc(r.nativeAgents(p), hasManifest) {
 		entries = append(entries, subagentEntry(p, dialect.SubagentRoute))
@@ -110,9 +114,11 @@ func subagentEntry(p *platforms.Platform, route platforms.SubagentRoute) hookEnt
 func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed bool) {
 	entry = newHookEntry(p, spec.PreToolUse, spec.PreToolUse)
 	rules, guarded := r.project.Settings.Permissions, r.project.Guard.HasRules()
-	backsAsks, limits := slices.ContainsFunc(rules, p.HookBacks), len(r.limitedByHook[p.Name]) > 0
+	enforces := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookEnforces(p, rule) })
+	backsAsks := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookBacks(p, rule) })
+	limits := len(r.limitedByHook[p.Name]) > 0
 	switch {
-	case slices.ContainsFunc(rules, p.HookEnforces), guarded && (limits || backsAsks):
+	case enforces, guarded && (limits || backsAsks):
 		entry.missing = blockAll
 	case limits:
 		entry.missing = blockSubagents

@@ -57,7 +57,7 @@ func (r *renderer) limitFor(agent *spec.Agent, p *platforms.Platform, target *pl
 		l.allow = p.Limits.All
 	case target.As != "":
 		l.gainAll(spec.CoreTools())
-	case p.Limits.Style == platforms.Canonical:
+	case p.Limits.Style == platforms.VerbatimList:
 		l.passThrough()
 	case p.Limits.Style == platforms.Flags:
 		l.gainAll(r.toolsOf(p))

@@ -58,7 +58,7 @@ func (r *renderer) template(p *platforms.Platform, name string) *layoutTemplate 
 }
 
 func (r *renderer) parseTemplate(p *platforms.Platform, name string) (*layoutTemplate, schemas.Diagnostics) {
-	data, projectFile, err := p.Locate(name)
+	data, projectFile, err := p.Template(name)
 	if err != nil {
 		return nil, schemas.Diagnostics{schemas.Errorf(schemas.FileStart(platforms.ProjectDir+"/"+p.Name+"/platform.toml"), "%v", err)}
 	}

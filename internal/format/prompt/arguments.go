@@ -22,7 +22,7 @@ var dollarNumber = sync.OnceValue(func() *regexp.Regexp { return regexp.MustComp
 
 // Canonical puts the placeholders of a client's command in the source's form.
 func Canonical(forms platforms.Arguments, body string) string {
-	if forms.Canonical {
+	if forms.Verbatim {
 		return body
 	}
 	const mostArguments = 9

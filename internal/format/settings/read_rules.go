@@ -1,18 +1,14 @@
 package settings
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"path"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -38,7 +34,7 @@ func (r *reader) rules() error {
 			r.Rules = append(r.Rules, FoundRule{rule, originOf(file, merge.Entry{Path: off.Path, Value: value})})
 		}
 	}
-	if data.Style == platforms.PrefixRules || data.Style == platforms.Policy {
+	if data.Style == platforms.RuleLines || data.Style == platforms.RuleTables {
 		written, err := r.ruleFiles()
 		r.translateRules(written)
 		return err
@@ -86,7 +82,7 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 			r.leave(file, string(rule.effect)+" "+rule.text, "a later rule makes an exception to it, which the source cannot say")
 			return
 		}
-		if len(keys) == 1 && r.platform.Permissions.Readings(rule.effect, rule.text, r.names) == nil {
+		if len(keys) == 1 && permission.Readings(&r.platform.Permissions, rule.effect, rule.text, r.names) == nil {
 			// Short for a catch-all, which generate will find to be in order.
 			written = append(written, writtenRule{nativeRule{rule.effect, rule.text + ":" + merge.CatchAll}, Origin{File: file}})
 			return
@@ -119,10 +115,10 @@ func (r *reader) translateRules(written []writtenRule) {
 		if covered[w.nativeRule] {
 			continue
 		}
-		candidates := slices.DeleteFunc(data.Readings(w.effect, w.text, r.names), func(rule spec.Permission) bool {
-			return !rule.Known() || w.effect == spec.Allow && slices.ContainsFunc(data.Spell(rule).Texts, func(text string) bool {
+		candidates := slices.DeleteFunc(permission.Readings(data, w.effect, w.text, r.names), func(rule spec.Permission) bool {
+			return !rule.Known() || w.effect == spec.Allow && slices.ContainsFunc(permission.Spell(data, rule).Texts, func(text string) bool {
 				_, ok := present[nativeRule{w.effect, text}]
-				return !ok && !data.Canonical
+				return !ok && !data.Verbatim
 			})
 		})
 		what := strings.TrimSpace(string(w.effect) + " " + secret.Redact(w.text))
@@ -142,7 +138,7 @@ func (r *reader) gather(w writtenRule, candidates []spec.Permission, present map
 	var best FoundRule
 	var bestTexts []string
 	for _, rule := range candidates {
-		texts := r.platform.Permissions.Spell(rule).Texts
+		texts := permission.Spell(&r.platform.Permissions, rule).Texts
 		absent := func(text string) bool { _, ok := present[nativeRule{w.effect, text}]; return !ok }
 		if bestTexts == nil || len(texts) > len(bestTexts) && !slices.ContainsFunc(texts, absent) {
 			best.Permission, bestTexts = rule, texts
@@ -169,97 +165,4 @@ func holdsSecret(rule string) bool {
 				return secret.Find(word) != nil || strings.ContainsAny(word, "=@") && secret.InSetting("", word) != ""
 			})
 	})
-}
-
-// ruleFiles reads every file of rules in the folder of ours.
-func (r *reader) ruleFiles() (written []writtenRule, err error) {
-	data := &r.platform.Permissions
-	for _, ours := range data.Files {
-		entries, _ := fs.ReadDir(r.root, path.Dir(ours)) // most repositories have none
-		for _, entry := range entries {
-			file := path.Join(path.Dir(ours), entry.Name())
-			if path.Ext(file) != path.Ext(ours) {
-				continue
-			}
-			content, readErr := fsx.ReadFile(r.root, file, merge.MaxBytes)
-			var rules []nativeRule
-			if readErr == nil && data.Style == platforms.Policy {
-				rules, readErr = r.policyRules(file, content)
-			} else if readErr == nil {
-				rules, readErr = r.prefixRules(file, content)
-			}
-			err = errors.Join(err, readErr)
-			for _, rule := range rules {
-				written = append(written, writtenRule{rule, Origin{File: file}})
-			}
-		}
-	}
-	return written, err
-}
-
-// prefixRules reads the calls whose pattern is a list of plain words.
-func (r *reader) prefixRules(file string, content []byte) (rules []nativeRule, err error) {
-	source, err := text.Decode(content)
-	source = regexp.MustCompile(`(?m)^\s*#.*$`).ReplaceAllString(source, "")
-	pattern := regexp.MustCompile(`\bpattern\s*=\s*\[((?:\s*["'][^"'\\\s]+["']\s*,?)+)\s*\]`)
-	decision := regexp.MustCompile(`\bdecision\s*=\s*["'](\w+)`)
-	for i, call := range regexp.MustCompile(`(?m)^prefix_rule\s*\(`).Split(source, -1)[1:] {
-		words, word := pattern.FindStringSubmatch(call), decision.FindStringSubmatch(call)
-		switch what := fmt.Sprintf("rule %d", i+1); {
-		case word == nil || r.effectOf(word[1]) == "":
-			r.leave(file, what, "it lets a command run outside the sandbox, which the source cannot say")
-		case words == nil:
-			r.leave(file, what, "its pattern is not a list of plain words")
-		default:
-			var command []string
-			for _, quoted := range regexp.MustCompile(`["']([^"']+)["']`).FindAllStringSubmatch(words[1], -1) {
-				command = append(command, quoted[1])
-			}
-			rules = append(rules, nativeRule{r.effectOf(word[1]), strings.Join(command, " ")})
-		}
-	}
-	return rules, err
-}
-
-// policyRules reads the tables that have no condition beyond those that we write.
-func (r *reader) policyRules(file string, content []byte) (rules []nativeRule, err error) {
-	values, err := merge.Decode(file, merge.TOML, content)
-	tables, _ := values.Get("rule").([]any)
-	for i, table := range tables {
-		rest, _ := withMaps(table).(map[string]any)
-		effect := r.effectOf(rest["decision"])
-		texts := []string{""}
-		for _, key := range []string{"mcpName", "toolName", "commandPrefix"} {
-			choices := append(fields(rest).list(key), fields(rest).text(key))
-			texts = withCondition(texts, key, slices.DeleteFunc(choices, func(choice string) bool { return choice == "" }))
-		}
-		ours, _ := merge.Decode(file, merge.TOML, []byte(r.platform.Permissions.Extras[effect]))
-		if fmt.Sprint(rest["modes"]) == fmt.Sprint(ours.Get("modes")) {
-			delete(rest, "modes")
-		}
-		for _, key := range []string{"decision", "priority", "denyMessage"} {
-			delete(rest, key)
-		}
-		if len(rest) > 0 {
-			r.leave(file, fmt.Sprintf("rule %d", i+1), "it has a condition that the source cannot say")
-			continue
-		}
-		for _, text := range texts {
-			rules = append(rules, nativeRule{effect, strings.TrimPrefix(text, ";")})
-		}
-	}
-	return rules, err
-}
-
-// withCondition returns each text joined with each choice for a key.
-func withCondition(texts []string, key string, choices []string) (joined []string) {
-	if len(choices) == 0 {
-		return texts
-	}
-	for _, text := range texts {
-		for _, choice := range choices {
-			joined = append(joined, text+";"+key+"="+choice)
-		}
-	}
-	return joined
 }

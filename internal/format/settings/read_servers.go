@@ -98,18 +98,20 @@ func readServer(p *platforms.Platform, member merge.Member) (*spec.Server, error
 	m := &p.MCP
 	table, _ := withMaps(member.Value).(map[string]any)
 	rest := fields(table)
-	server := &spec.Server{
-		Name: member.Key, Env: rest.table(m.Key("env")), URL: rest.text(m.Key("url")), Headers: rest.table(m.Key("headers")),
-	}
+	transport := transportOf(m, rest)
+	key := func(canonical string) string { return m.Key(transport, canonical) }
+	server := &spec.Server{Name: member.Key, Env: rest.table(key("env")), URL: rest.text(key("url")), Headers: rest.table(key("headers"))}
 	if server.URL == "" {
 		server.URL = rest.text(m.OtherURLKey)
 	}
-	if argv := rest.list(m.Key("command")); len(argv) > 0 {
+	if argv := rest.list(key("command")); len(argv) > 0 {
 		server.Command, server.Args = argv[0], argv[1:]
 	} else {
-		server.Command, server.Args = rest.text(m.Key("command")), rest.list(m.Key("args"))
+		server.Command, server.Args = rest.text(key("command")), rest.list(key("args"))
 	}
-	if err := readType(m, server, rest.text(m.Key("type"))); err != nil {
+	if word := rest.text(key("type")); word == "" && transport == spec.SSE {
+		server.Type = spec.SSE
+	} else if err := readType(m, server, word); err != nil {
 		return nil, err
 	}
 	server, err := readReferences(m, server, rest)
@@ -129,6 +131,17 @@ func readServer(p *platforms.Platform, member merge.Member) (*spec.Server, error
 		return nil, errors.New(problems[0].Message)
 	}
 	return server, nil
+}
+
+// transportOf tells a server's transport by the key that holds its URL. Where
+// both have one key it says HTTP, and the server's type decides.
+func transportOf(m *platforms.MCP, server fields) spec.Transport {
+	for _, transport := range []spec.Transport{spec.HTTP, spec.SSE} {
+		if server[m.Key(transport, "url")] != nil {
+			return transport
+		}
+	}
+	return spec.Stdio
 }
 
 // restrictsServer reports whether a native key turns a server or some of its

@@ -111,7 +111,7 @@ func (r *renderer) serverValue(m *platforms.MCP, server nativeServer) merge.Obje
 	var value merge.Object
 	put := func(key string, content any) {
 		if reflect.ValueOf(content).Len() > 0 {
-			value = append(value, merge.Member{Key: m.Key(key), Value: content})
+			value = append(value, merge.Member{Key: m.Key(server.Transport(), key), Value: content})
 		}
 	}
 	put("type", m.Types[server.Transport()])

@@ -10,6 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -96,7 +97,7 @@ func TestSpellings(t *testing.T) {
 	} {
 		effect, text, _ := strings.Cut(c.rule, " ")
 		p, rule := platform(c.platform), must(spec.ParsePermission(spec.Effect(effect), text))
-		if got := strings.Join(p.Permissions.Spell(rule).Texts, "|"); got != c.want {
+		if got := strings.Join(permission.Spell(&p.Permissions, rule).Texts, "|"); got != c.want {
 			t.Errorf("%s, %s: got %q, want %q", c.platform, c.rule, got, c.want)
 		}
 	}
@@ -114,7 +115,7 @@ func TestNoRuleVanishes(t *testing.T) {
 		for _, text := range sampleRules() {
 			for _, effect := range spec.Effects() {
 				out := render(t, p, "", string(effect)+": ['"+text+"']")
-				if reflect.DeepEqual(out, Output{}) && !p.Lacks(must(spec.ParsePermission(effect, text))) {
+				if reflect.DeepEqual(out, Output{}) && !permission.Lacks(p, must(spec.ParsePermission(effect, text))) {
 					t.Errorf("%s: %s %s is neither written nor reported", name, effect, text)
 				}
 			}

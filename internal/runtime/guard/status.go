@@ -63,11 +63,13 @@ func (p *Project) Describe() []Description {
 type Status struct {
 	Rules []Description `json:"rules"`
 	// Hooks says, by platform, whether the client's hook entry is in place.
-	Hooks       map[string]bool            `json:"hooks"`
-	GitHook     bool                       `json:"git_hook"`
-	Checkpoints map[string]CheckpointState `json:"checkpoints"`
-	Task        *TaskStatus                `json:"task"`
-	Waivers     []Waiver                   `json:"waivers"`
+	Hooks map[string]bool `json:"hooks"`
+	// Gaps has the platforms whose hooks could not hold the rules, whatever is generated.
+	Gaps        map[string]*platforms.HookGap `json:"hook_gaps,omitempty"`
+	GitHook     bool                          `json:"git_hook"`
+	Checkpoints map[string]CheckpointState    `json:"checkpoints"`
+	Task        *TaskStatus                   `json:"task"`
+	Waivers     []Waiver                      `json:"waivers"`
 	// Unaccepted are the packs whose commands are off.
 	Unaccepted []string `json:"unaccepted_packs,omitempty"`
 }
@@ -90,11 +92,27 @@ func (s *Status) Unhooked() (names []string) {
 	return names
 }
 
+// HookAdvice says, a line for each cause, what to do about the Unhooked platforms.
+func (s *Status) HookAdvice() (lines []string) {
+	var notGenerated []string
+	for _, name := range s.Unhooked() {
+		if gap := s.Gaps[name]; gap != nil {
+			lines = append(lines, fmt.Sprintf("No hook can hold the rules on %s, since %s: %s", name, gap.Problem, gap.Fix))
+		} else {
+			notGenerated = append(notGenerated, name)
+		}
+	}
+	if notGenerated != nil {
+		lines = append(lines, "No hook entry for "+strings.Join(notGenerated, ", ")+": run `trellis-gen generate`")
+	}
+	return lines
+}
+
 // Status reports on the project as a conversation sees it.
 func (p *Project) Status(key session.Key) (*Status, error) {
 	status := &Status{Rules: p.Describe(), Unaccepted: p.Rules.Unaccepted, Checkpoints: map[string]CheckpointState{}}
 	var err error
-	if status.Hooks, err = p.hookEntries(); err != nil {
+	if err = p.checkHooks(status); err != nil {
 		return nil, err
 	}
 	status.GitHook = p.GitHookInstalled()
@@ -118,25 +136,28 @@ func (p *Project) Status(key session.Key) (*Status, error) {
 	return status, errors.Join(err, waiversErr)
 }
 
-// hookEntries says, for each enabled platform, whether its entry is in place.
-func (p *Project) hookEntries() (map[string]bool, error) {
+// checkHooks fills in Hooks and Gaps for the enabled platforms.
+func (p *Project) checkHooks(status *Status) error {
 	config, err := spec.ReadConfig(p.files)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	catalog, names := platforms.Open(p.files), config.Platforms
 	if slices.Contains(names, spec.AllPlatforms) {
 		names = catalog.Names()
 	}
-	entries := map[string]bool{}
+	status.Hooks, status.Gaps = map[string]bool{}, map[string]*platforms.HookGap{}
 	for _, name := range names {
 		platform, err := catalog.Get(name)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		entries[name] = hook.Registered(p.Root, platform, hook.PreToolUse)
+		if gap := platform.HookGap(); gap != nil {
+			status.Gaps[name] = gap
+		}
+		status.Hooks[name] = status.Gaps[name] == nil && hook.Registered(p.Root, platform, hook.PreToolUse)
 	}
-	return entries, nil
+	return nil
 }
 
 // MissingHooks warns if the project at root has rules that some client's hook
@@ -147,7 +168,7 @@ func MissingHooks(root string) schemas.Diagnostics {
 		return nil
 	}
 	status := Status{Rules: p.Describe()}
-	status.Hooks, _ = p.hookEntries()
+	_ = p.checkHooks(&status)
 	if names := status.Unhooked(); len(names) > 0 {
 		at := schemas.FileStart(p.Rules.Files[0])
 		return schemas.Diagnostics{schemas.Warnf(at, "the guardrails have no hook entry for %s", strings.Join(names, ", "))}
@@ -174,9 +195,11 @@ func (p *Project) taskStatus(progress *Progress) *TaskStatus {
 // the project at root. It returns nil if it would, or if there are no rules.
 func Unenforced(root string, platform *platforms.Platform) error {
 	p, err := open(root)
-	switch {
+	switch gap := platform.HookGap(); {
 	case err != nil:
 		return fmt.Errorf("the guardrails are broken: %s", err.Error())
+	case p.Rules.HasRules() && gap != nil:
+		return fmt.Errorf("the project has guardrails, which %s cannot hold: %s; %s", platform.Name, gap.Problem, gap.Fix)
 	case p.Rules.HasRules() && !hook.Registered(root, platform, hook.PreToolUse):
 		return fmt.Errorf("the project has guardrails, and %s has no hook entry for them; enable it in %s and run `%s generate`",
 			platform.Name, trellisdir.Config, p.command())

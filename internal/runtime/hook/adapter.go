@@ -118,7 +118,7 @@ func (a *adapter) run() Output {
 	if len(a.Handlers) > 0 && a.homeRoot != "" {
 		reply = a.handleIn(home, nearRoot)
 	}
-	if len(a.Commands) == 1 && len(a.Handlers) == 0 && a.platform.Hooks.Canonical && a.payloadErr == nil {
+	if len(a.Commands) == 1 && len(a.Handlers) == 0 && a.platform.Hooks.Verbatim && a.payloadErr == nil {
 		return a.relay(home, a.Commands[0])
 	}
 	for _, command := range a.Commands {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -16,7 +17,7 @@ import (
 // clientAsks reports whether the client's own rule is sure to match the call.
 func (c *judgedCall) clientAsks(rule spec.Permission, own *platforms.Permissions) bool {
 	switch {
-	case own.Spell(rule).Texts == nil:
+	case permission.Spell(own, rule).Texts == nil:
 		return false
 	case rule.Name == "Bash":
 		commands := plainCommands(c.Line)

@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -123,7 +122,7 @@ func redirectsToFile(command shell.Command) bool {
 	if len(command.Changes()) == 0 {
 		return false
 	}
-	alone, err := shell.Parse(platforms.ShellWords(shell.Texts(command.Words)...), command.Dir)
+	alone, err := shell.Parse(text.ShellWords(shell.Texts(command.Words)...), command.Dir)
 	return err != nil || len(alone) == 0 || len(alone[0].Changes()) < len(command.Changes())
 }
 

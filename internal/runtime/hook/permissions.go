@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -37,7 +38,7 @@ func checkPermissions(e *Event) (Reply, error) {
 		return Reply{}, err
 	}
 	reason := "This needs the user's approval: " + cite(asked[0]) + "."
-	if own.Spell(asked[0]).Texts != nil && !e.Platform.Hooks.CanAsk() {
+	if permission.Spell(own, asked[0]).Texts != nil && !e.Platform.Hooks.CanAsk() {
 		return Reply{Deny: fmt.Sprintf("%s %s, so that %s asks for it.", reason, plainForm(asked[0]), e.Platform.Title)}, nil
 	}
 	return Reply{Ask: reason}, nil

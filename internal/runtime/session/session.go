@@ -94,7 +94,7 @@ func fromEnvironment(root, exceptPlatform string) []Key {
 		if name == exceptPlatform {
 			continue
 		}
-		table, _ := catalog.Session(name) // validate reports a broken platform
+		table := catalog.Session(name) // validate reports a broken platform
 		for _, variable := range slices.Concat(table.Variables, table.Occasional) {
 			if id := strings.TrimSpace(os.Getenv(variable)); id != "" {
 				keys = append(keys, keyOf(name, id))

@@ -86,7 +86,7 @@ func (p *planner) chooseSandbox() (why string, err error) {
 func (p *planner) environment() []string {
 	dropped := []string{session.Variable}
 	for _, name := range p.catalog.Names() {
-		table, _ := p.catalog.Session(name) // a broken platform names no variables
+		table := p.catalog.Session(name) // a broken platform names no variables
 		dropped = slices.Concat(dropped, table.Variables, table.Occasional)
 	}
 	own := p.platform.Worker.Env

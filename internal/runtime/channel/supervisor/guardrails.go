@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -39,7 +40,7 @@ func (p *planner) checkRules() error {
 	var files []string
 	needsHook := false
 	for _, rule := range rules {
-		byHook := p.platform.Worker.ToolHooks && p.platform.HookEnforces(rule)
+		byHook := p.platform.Worker.ToolHooks && permission.HookEnforces(p.platform, rule)
 		carriers := p.nativeCarriers(rule)
 		if byHook {
 			needsHook, carriers = true, slices.Concat(carriers, p.platform.Hooks.Entries.Files(), []string{trellisdir.Policy})
@@ -64,7 +65,7 @@ func (p *planner) restricts(rule spec.Permission) bool {
 // nativeCarriers lists the files in which the client itself may read a rule.
 func (p *planner) nativeCarriers(rule spec.Permission) []string {
 	native := &p.platform.Permissions
-	if native.Spell(rule).Texts != nil {
+	if permission.Spell(native, rule).Texts != nil {
 		files := slices.Clone(native.Files)
 		for _, setting := range native.Needs {
 			files = append(files, setting.File)

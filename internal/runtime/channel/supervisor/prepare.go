@@ -189,19 +189,20 @@ func (p *planner) choosePlatform() (err error) {
 	return nil
 }
 
-// model is the flag's as typed, or the agent's if it suits the provider.
+// model is the flag's as typed, else the one that the agent's generated file has.
 func (p *planner) model() string {
-	wanted := p.agent.Model
-	if p.Model != "" || wanted == "" {
+	if p.Model != "" {
 		return p.Model
 	}
-	if mapped := p.project.Config.Models[strings.ToLower(wanted)][p.platform.Name]; mapped != "" {
-		return mapped
+	model, origin := p.platform.Model(p.project.Config, &p.agent.Item, p.agent.Model)
+	switch {
+	case origin != platforms.ModelUnknown:
+		return model
+	case p.agent.Provider == p.platform.Name: // the agent was written for this client
+		return p.agent.Model
 	}
-	if p.platform.KnowsModel(wanted) || p.agent.Provider == p.platform.Name {
-		return wanted
-	}
-	p.warn(fmt.Sprintf("%s does not know the agent's model %q and uses its default; map it under `models` in the config", p.platform.Title, wanted))
+	p.warn(fmt.Sprintf("%s does not know the agent's model %q and uses its default; map it under `models` in the config",
+		p.platform.Title, p.agent.Model))
 	return ""
 }
 

@@ -1,28 +1,30 @@
-package platforms
+package permission
 
 import (
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// Readings undoes Spell: it lists the rules whose spelling has the text, those
+// Readings is the reverse of Spell. It lists the rules whose spelling has the text, those
 // with the fewest texts first. Servers are the names of the MCP servers in use.
-func (p *Permissions) Readings(effect spec.Effect, text string, servers []string) (rules []spec.Permission) {
+func Readings(p *platforms.Permissions, effect spec.Effect, text string, servers []string) (rules []spec.Permission) {
 	var candidates []string
 	accepted := []string{text}
-	if p.Canonical {
+	if p.Verbatim {
 		candidates = []string{text}
 	}
 	for _, form := range slices.Sorted(maps.Keys(p.Forms)) { // whole tools sort first
 		for _, template := range p.Forms[form] {
 			for _, server := range serversFor(template, text, servers) {
 				if subject, ok := subjectOf(strings.ReplaceAll(template, "{server}", server), text); ok {
-					candidates = append(candidates, p.rulesFor(form, server, subject)...)
+					candidates = append(candidates, rulesFor(p, form, server, subject)...)
 					// The client may or may not tie a bare name to the root. A deny takes the wider reading.
-					if effect != spec.Allow && p.Paths == GlobPaths && (form == FormRead || form == FormEdit) && !strings.Contains(subject, "/") {
+					isPath := form == platforms.FormRead || form == platforms.FormEdit
+					if effect != spec.Allow && p.Paths == platforms.GlobPaths && isPath && !strings.Contains(subject, "/") {
 						accepted = append(accepted, fillForm(template, "", "**/"+subject))
 					}
 				}
@@ -31,18 +33,18 @@ func (p *Permissions) Readings(effect spec.Effect, text string, servers []string
 	}
 	for _, candidate := range candidates {
 		rule, err := spec.ParsePermission(effect, candidate)
-		spelling := p.Spell(rule)
-		spelled := slices.ContainsFunc(spelling.Texts, func(text string) bool { return p.Canonical || slices.Contains(accepted, text) })
+		spelling := Spell(p, rule)
+		spelled := slices.ContainsFunc(spelling.Texts, func(text string) bool { return p.Verbatim || slices.Contains(accepted, text) })
 		if err == nil && spelled && !spelling.Broader {
 			rules = append(rules, rule)
 		}
 	}
-	slices.SortStableFunc(rules, func(a, b spec.Permission) int { return len(p.Spell(a).Texts) - len(p.Spell(b).Texts) })
+	slices.SortStableFunc(rules, func(a, b spec.Permission) int { return len(Spell(p, a).Texts) - len(Spell(p, b).Texts) })
 	return rules
 }
 
-// serversFor lists what {server} may stand for. A text that is no more than a
-// joined name could be any tool's, so it needs a server that is known.
+// serversFor lists what {server} may stand for in text. A template that starts
+// with it would match any tool's name, so there only known servers count.
 func serversFor(template, text string, known []string) []string {
 	before, after, ok := strings.Cut(template, "{server}")
 	if !ok {
@@ -73,37 +75,37 @@ func subjectOf(template, text string) (subject string, ok bool) {
 	return subject, starts && ends
 }
 
-// rulesFor lists the rules that classify may have had before it.
-func (p *Permissions) rulesFor(form Form, server, subject string) []string {
+// rulesFor lists the rules for which classify may give this form and subject.
+func rulesFor(p *platforms.Permissions, form platforms.Form, server, subject string) []string {
 	switch form {
-	case FormPrefix, FormProgram:
+	case platforms.FormPrefix, platforms.FormProgram:
 		return []string{"Bash(" + subject + ":*)"}
-	case FormCommand, FormPattern:
+	case platforms.FormCommand, platforms.FormPattern:
 		return []string{"Bash(" + subject + ")"}
-	case FormRead, FormEdit:
-		tool := map[Form]string{FormRead: "Read", FormEdit: "Edit"}[form]
-		glob := p.Paths.glob(subject)
+	case platforms.FormRead, platforms.FormEdit:
+		tool := map[platforms.Form]string{platforms.FormRead: "Read", platforms.FormEdit: "Edit"}[form]
+		glob := readPath(p.Paths, subject)
 		if strings.HasPrefix(glob, "**/") {
 			return []string{tool + "(" + glob + ")"}
 		}
 		return []string{tool + "(./" + glob + ")", tool + "(/" + glob + ")", tool + "(**/" + glob + ")"}
-	case FormDomain:
+	case platforms.FormDomain:
 		return []string{"WebFetch(domain:" + subject + ")"}
-	case FormAgent:
+	case platforms.FormAgent:
 		return []string{"Agent(" + subject + ")"}
-	case FormSkill:
+	case platforms.FormSkill:
 		return []string{"Skill(" + subject + ")"}
-	case FormServer:
+	case platforms.FormServer:
 		return []string{"mcp__" + server}
-	case FormTool:
+	case platforms.FormTool:
 		return []string{"mcp__" + server + "__" + subject}
 	}
 	return []string{string(form)}
 }
 
-// glob undoes spell.
-func (style PathStyle) glob(pattern string) string {
-	if style != WildcardPaths {
+// readPath is the reverse of spellPath.
+func readPath(style platforms.PathStyle, pattern string) string {
+	if style != platforms.WildcardPaths {
 		return pattern
 	}
 	segments := strings.Split(pattern, "/")
