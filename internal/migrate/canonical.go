@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -49,7 +50,7 @@ func (f *clientFile) canonical() *document {
 	} else {
 		for _, e := range f.page.entries {
 			f.readField(d, e)
-			d.lead += strings.TrimLeft(trailingComments(e.lines), "\n")
+			d.lead += strings.TrimLeft(yamledit.TrailingComments(e.lines), "\n")
 		}
 	}
 	switch d.body = f.platform.Unescape(f.kind, f.page.body); f.kind {

@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -19,13 +20,13 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// A document is a header and a body. What is not changed keeps its spelling,
-// comments included.
+// A document is the header and body of an agent, skill, command or rule. Header
+// keys that are not changed keep their spelling and their comments.
 type document struct {
 	lead    string // the header's comments above its first key
 	entries []entry
 	body    string
-	// generated is true of a file that carried our notice.
+	// generated is true if the file had the notice that trellis-gen writes in its outputs.
 	generated bool
 }
 
@@ -57,29 +58,23 @@ func parseMarkdown(kind spec.Kind, file string, data []byte) (*document, error) 
 
 // splitEntries gives each key of a parsed header its lines.
 func splitEntries(header string, firstLine int, root *yaml.Node) *document {
-	d := &document{}
-	lines := slices.Collect(strings.Lines(header))
-	for i, line := range lines {
-		if strings.TrimSpace(line) == "# "+prompt.Notice {
-			lines[i], d.generated = "", true
-		}
-	}
-	end := len(lines)
-	for i := len(root.Content) - 2; i >= 0; i -= 2 {
-		e := entry{key: root.Content[i].Value, value: spec.ValueOf(root.Content[i+1])}
-		if start := root.Content[i].Line - firstLine; root.Style&yaml.FlowStyle == 0 && root.Content[i].Column == 1 && start >= 0 && start < end {
-			e.lines, end = strings.TrimSuffix(strings.Join(lines[start:end], ""), "\n")+"\n", start
-		}
-		d.entries = append(d.entries, e)
-	}
-	slices.Reverse(d.entries)
-	if len(d.entries) == 0 || d.entries[0].lines != "" {
-		d.lead = strings.Join(lines[:end], "")
+	lead, typed := yamledit.Split(header, firstLine, root)
+	d := &document{lead: withoutLines(lead, isNotice), generated: withoutLines(header, isNotice) != header}
+	for i, lines := range typed {
+		key, value := root.Content[2*i], root.Content[2*i+1]
+		d.entries = append(d.entries, entry{key: key.Value, value: spec.ValueOf(value), lines: withoutLines(lines, isNotice)})
 	}
 	return d
 }
 
-// parseNative reads a client's file. Where the body is a field, it is both.
+func isNotice(line string) bool { return strings.TrimSpace(line) == "# "+prompt.Notice }
+
+func withoutLines(text string, unwanted func(line string) bool) string {
+	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(text)), unwanted), "")
+}
+
+// parseNative reads a client's file. In a JSON or TOML file the body is one of
+// the fields, and the document has it both as that entry and as its body.
 func parseNative(kind spec.Kind, target *platforms.Target, file string, data []byte) (*document, error) {
 	format := (&platforms.Target{Path: file}).Format()
 	if format == platforms.Markdown {
@@ -102,7 +97,7 @@ func parseNative(kind spec.Kind, target *platforms.Target, file string, data []b
 	return d, nil
 }
 
-// tomlComments returns a file's comments, a line each, wherever they stand.
+// tomlComments returns all of a file's comments, one on each line.
 func tomlComments(data []byte) string {
 	var comments strings.Builder
 	var collect func(node *unstable.Node)
@@ -129,7 +124,7 @@ func settingsFormat(file string) merge.Format {
 	return merge.JSONC
 }
 
-// fieldValue gives a value from JSON, TOML or platform data a header's types.
+// fieldValue converts a value from JSON, TOML or platform data to the types of a spec.Field.
 func fieldValue(value any) any {
 	switch value := value.(type) {
 	case nil, string, bool:
@@ -183,18 +178,9 @@ func (d *document) set(key string, value any) {
 	case i < 0:
 		d.entries = append(d.entries, entry{key: key, value: value})
 	case !reflect.DeepEqual(d.entries[i].value, value):
-		d.entries[i] = entry{key: key, value: value, lines: yamlLines(key, value) + trailingComments(d.entries[i].lines)}
+		lines := yamledit.Entry(key, value) + yamledit.TrailingComments(d.entries[i].lines)
+		d.entries[i] = entry{key: key, value: value, lines: lines}
 	}
-}
-
-// trailingComments are the lines after a value, which are about the next key.
-func trailingComments(typed string) string {
-	lines := slices.Collect(strings.Lines(typed))
-	start := len(lines)
-	for start > 1 && (strings.HasPrefix(lines[start-1], "#") || lines[start-1] == "\n") {
-		start--
-	}
-	return strings.Join(lines[start:], "")
 }
 
 func (d *document) remove(key string) {
@@ -242,7 +228,7 @@ func (d *document) header() string {
 	header.WriteString(d.lead)
 	for _, e := range d.entries {
 		if e.lines == "" {
-			e.lines = yamlLines(e.key, e.value)
+			e.lines = yamledit.Entry(e.key, e.value)
 		}
 		header.WriteString(e.lines)
 	}
@@ -255,43 +241,6 @@ func (d *document) String() string {
 		return d.body
 	}
 	return "---\n" + header + "---\n" + d.body
-}
-
-func yamlLines(key string, value any) string {
-	var out strings.Builder
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	_ = encoder.Encode(yamlNode(spec.Fields{{Key: key, Value: value}})) // yamlNode makes valid nodes
-	return out.String()
-}
-
-func yamlNode(value any) *yaml.Node {
-	switch value := value.(type) {
-	case nil:
-		return &yaml.Node{Kind: yaml.ScalarNode, Value: "null"}
-	case string:
-		node := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
-		// A block of lines could hold one that ends the header, or looks like a key.
-		if strings.ContainsAny(value, "\n\r\u0085\u2028\u2029") {
-			node.Style = yaml.DoubleQuotedStyle
-		}
-		return node
-	case spec.Fields:
-		node := &yaml.Node{Kind: yaml.MappingNode}
-		for _, field := range value {
-			node.Content = append(node.Content, yamlNode(field.Key), yamlNode(field.Value))
-		}
-		return node
-	case []any:
-		node := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}
-		for _, element := range value {
-			if node.Content = append(node.Content, yamlNode(element)); node.Content[len(node.Content)-1].Kind != yaml.ScalarNode {
-				node.Style = 0
-			}
-		}
-		return node
-	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(value)}
 }
 
 func list(words []string) []any {

@@ -60,6 +60,18 @@ func FuzzConvert(f *testing.F) {
 	})
 }
 
+func TestAddingRulesKeepsWhatIsThere(t *testing.T) {
+	var rules []spec.Permission
+	for _, written := range []string{"Bash(rm *)", "Read(.env)"} {
+		rule, _ := spec.ParsePermission(spec.Deny, written)
+		rules = append(rules, rule)
+	}
+	got, err := addRules([]byte("\ufeff# ours\r\nDeny:\r\n  - Bash(rm:*) # why\r\n"), rules)
+	if want := "# ours\nDeny:\n  - Bash(rm:*) # why\n  - Read(.env)\n"; err != nil || string(got) != want {
+		t.Errorf("got %q (%v), want %q", got, err, want)
+	}
+}
+
 func TestLimitsAreReadBack(t *testing.T) {
 	for _, test := range []struct{ platform, header, allows, withholds string }{
 		{"cursor", "readonly: true", "Read WebFetch", "Write Edit NotebookEdit Bash"},

@@ -15,6 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -270,10 +271,10 @@ func (m *migrator) saveSettings() error {
 	}
 	return errors.Join(
 		m.editSource("mcp", len(found.changed), func(old []byte) ([]byte, error) { return updateServers(old, found.changed) }),
-		m.editSource("mcp", len(found.servers), func(old []byte) ([]byte, error) { return settings.AddServers(old, found.servers) }),
+		m.editSource("mcp", len(found.servers), func(old []byte) ([]byte, error) { return addServers(old, found.servers) }),
 		m.editSource("permissions", len(found.dropped), func(old []byte) ([]byte, error) { return removeRules(old, found.dropped) }),
 		m.editSource("hooks", len(found.editedHooks), func(old []byte) ([]byte, error) { return updateHooks(old, found.editedHooks) }),
-		m.editSource("permissions", len(found.rules), func(old []byte) ([]byte, error) { return settings.AddRules(old, found.rules) }),
+		m.editSource("permissions", len(found.rules), func(old []byte) ([]byte, error) { return addRules(old, found.rules) }),
 		m.editSource("hooks", len(found.hooks), func(old []byte) ([]byte, error) { return addHooks(old, found.hooks) }))
 }
 
@@ -290,7 +291,11 @@ func (m *migrator) editSource(name string, changes int, edit func(old []byte) ([
 	if err = ignoring(fs.ErrNotExist, err); err != nil {
 		return err
 	}
+	// Without a config there is no project, so nothing has checked this file yet.
+	if _, problems := schemas.Load(schemas.Kind(name), file, old, nil); problems.HasErrors() {
+		return problems
+	}
 	content, err := edit(old)
-	m.writeText(file, string(lock.WithLF(content)))
+	m.writeText(file, string(content))
 	return err
 }

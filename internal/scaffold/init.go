@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -26,22 +27,22 @@ type InitOptions struct {
 	Examples  bool
 }
 
-// Init makes root a project. In one that exists it adds only what a project
-// needs in order to work, so that repeating it brings nothing deleted back.
+// Init makes root a project. If it is one already, Init adds only what a project
+// needs in order to work, so examples that the team deleted do not come back.
 // It reports whether the project is new.
 func Init(root string, options InitOptions) (created bool, err error) {
 	tree, err := fsx.OpenTree(root)
 	if err != nil {
 		return false, err
 	}
-	if err := checkPlace(tree); err != nil {
+	if err := checkRoot(tree); err != nil {
 		return false, err
 	}
 	var files []file
 	created = !fsx.ExistsIn(tree, trellisdir.Config)
 	if created {
-		// The config comes last, so that a killed run is done again in full.
-		files = append(firstSource(tree, options), file{trellisdir.Config, []byte(configText(options))})
+		// The config marks a project as existing. It comes after the source, so that a killed run starts over.
+		files = append(startingFiles(tree, options), file{trellisdir.Config, []byte(configText(options))})
 	}
 	schema, _ := schemas.Text("config") // the kind exists
 	if have, _ := fs.ReadFile(tree, configSchemaFile); string(have) != string(schema) {
@@ -55,8 +56,8 @@ func Init(root string, options InitOptions) (created bool, err error) {
 	return created, PrepareForGit(root)
 }
 
-// PrepareForGit lets two branches' locks merge, and keeps this checkout's own
-// state out of git.
+// PrepareForGit tells git to merge generated.lock without conflicts, and to ignore
+// the files that belong to one checkout.
 func PrepareForGit(root string) error {
 	tree, err := fsx.OpenTree(root)
 	if err != nil {
@@ -67,42 +68,52 @@ func PrepareForGit(root string) error {
 		ensureLines(tree, trellisdir.Name+"/.gitignore", ".runtime/", ".developer"))
 }
 
-func checkPlace(tree *fsx.Tree) error {
+// checkRoot refuses the folders in which init would do harm.
+func checkRoot(tree *fsx.Tree) error {
 	home, _ := os.UserHomeDir()
 	homeInfo, _ := os.Stat(home)
 	if here, err := tree.Stat("."); err == nil && homeInfo != nil && os.SameFile(here, homeInfo) {
-		return exit.Errorf(exit.Usage, "the home folder cannot be a project, since its %s holds channels; name a folder", trellisdir.Name)
+		return exit.Errorf(exit.Usage,
+			"the home folder cannot be a project, since its %s holds channels; name a folder", trellisdir.Name)
 	}
-	if config, _ := spec.ReadConfig(tree); config.Platforms == nil && fsx.ExistsIn(tree, trellisdir.Name+"/.template-hashes.json") {
+	config, _ := spec.ReadConfig(tree)
+	if config.Platforms == nil && fsx.ExistsIn(tree, trellisdir.Name+"/.template-hashes.json") {
 		return exit.Errorf(exit.Usage, "this is a Trellis project; bring it over with `trellis-gen import --from trellis`")
 	}
 	return nil
 }
 
-func firstSource(tree *fsx.Tree, options InitOptions) (files []file) {
+// startingFiles returns the workflow and the examples that a new project starts with.
+func startingFiles(tree *fsx.Tree, options InitOptions) (files []file) {
 	if options.Workflow && !fsx.ExistsIn(tree, trellisdir.Workflow) {
 		workflow, _ := fs.ReadFile(spec.Builtin().FS, "workflow.md") // it is embedded
 		files = append(files, file{trellisdir.Workflow, workflow})
 	}
-	hasSource := slices.ContainsFunc(Kinds(), func(kind string) bool { return fsx.ExistsIn(tree, trellisdir.Name+"/"+spec.Kind(kind).Folder()) })
+	hasSource := slices.ContainsFunc(Kinds(), func(kind string) bool {
+		return fsx.ExistsIn(tree, trellisdir.Name+"/"+spec.Kind(kind).Folder())
+	})
 	if options.Examples && !hasSource && !fsx.ExistsIn(tree, trellisdir.Name+"/instructions.md") {
-		files = append(files, starter(spec.KindInstructions, ""), starter(spec.KindAgent, "example-reviewer"),
-			starter(spec.KindSkill, "example-release-notes"), starter(spec.KindCommand, "example-explain"), starter(spec.KindRule, "example-docs"))
+		files = append(files,
+			starter(spec.KindInstructions, ""),
+			starter(spec.KindAgent, "example-reviewer"),
+			starter(spec.KindSkill, "example-release-notes"),
+			starter(spec.KindCommand, "example-explain"),
+			starter(spec.KindRule, "example-docs"))
 	}
 	return files
 }
 
 func configText(options InitOptions) string {
 	config := "# yaml-language-server: $schema=schemas/config.json\n\n" +
-		"# The clients to generate for. `trellis-gen platforms` lists them.\nplatforms: " + platformList(options.Platforms) + "\n"
+		"# The clients to generate for. `trellis-gen platforms` lists them.\n" +
+		yamledit.Entry("platforms", platformsValue(options.Platforms))
 	if options.Workflow {
 		config += "\n# Whether archiving a task or recording a session makes a git commit.\nsession_auto_commit: false\n"
 	}
 	return config
 }
 
-// Detect lists the platforms that the repository shows signs of, or else the
-// two that most teams start with.
+// Detect lists the platforms whose files the repository has, or else the default ones.
 func Detect(root fs.FS) []string {
 	all, _ := platforms.Open(root).Select([]string{spec.AllPlatforms}) // generating reports a fault
 	var found []string
@@ -122,13 +133,15 @@ func Detect(root fs.FS) []string {
 	return found
 }
 
+// ensureLines appends to a file those of the wanted lines that it lacks.
 func ensureLines(tree *fsx.Tree, path string, wanted ...string) error {
 	content, err := fs.ReadFile(tree, path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	have, _ := text.Decode(content)
-	missing := slices.DeleteFunc(wanted, func(line string) bool { return slices.Contains(strings.Split(have, "\n"), line) })
+	lines := strings.Split(have, "\n")
+	missing := slices.DeleteFunc(wanted, func(line string) bool { return slices.Contains(lines, line) })
 	if len(missing) == 0 {
 		return nil
 	}

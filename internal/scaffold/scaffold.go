@@ -1,5 +1,6 @@
-// Package scaffold writes source files: a new project, a new item, or a copy
-// of something built in. It never replaces a file of the team's.
+// Package scaffold writes the first version of source files, for the commands
+// init (a new project), new (a new item) and eject (a copy of something built in).
+// It never replaces a file that the team wrote.
 package scaffold
 
 import (
@@ -35,8 +36,10 @@ type file struct {
 func New(root string, kind spec.Kind, name string) (string, error) {
 	folders := strings.Split(name, "/")
 	nested := len(folders) > 1 && (kind == spec.KindAgent || kind == spec.KindSkill)
-	if nested || len(name) > spec.MaxSkillName || slices.ContainsFunc(folders, func(part string) bool { return part == "" || spec.Slug(kind, part) != part }) {
-		return "", exit.Errorf(exit.Usage, "%q is not a plain name; use up to %d lower-case letters, digits and hyphens", name, spec.MaxSkillName)
+	notPlain := func(part string) bool { return part == "" || spec.Slug(kind, part) != part }
+	if nested || len(name) > spec.MaxSkillName || slices.ContainsFunc(folders, notPlain) {
+		return "", exit.Errorf(exit.Usage,
+			"%q is not a plain name; use up to %d lower-case letters, digits and hyphens", name, spec.MaxSkillName)
 	}
 	tree, err := fsx.OpenTree(root)
 	if err != nil {
@@ -52,9 +55,11 @@ func New(root string, kind spec.Kind, name string) (string, error) {
 	return item.path, createAll(tree, []file{item})
 }
 
+// starter returns the file that a new item begins as.
 func starter(kind spec.Kind, name string) file {
 	content, _ := starters.ReadFile("starters/" + string(kind) + ".md") // every kind has one
-	item := file{path.Join(trellisdir.Name, kind.Folder(), name+".md"), []byte(strings.Replace(string(content), "NAME", name, 1))}
+	named := strings.Replace(string(content), "NAME", name, 1)
+	item := file{path.Join(trellisdir.Name, kind.Folder(), name+".md"), []byte(named)}
 	switch kind {
 	case spec.KindSkill:
 		item.path = path.Join(trellisdir.Name, kind.Folder(), name, "SKILL.md")

@@ -11,10 +11,12 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
+	"gopkg.in/yaml.v3"
 	"pgregory.net/rapid"
 )
 
@@ -68,7 +70,35 @@ func (f Found) source() (servers, rules string) {
 	for _, rule := range f.Rules {
 		found.Permissions = append(found.Permissions, rule.Permission)
 	}
-	return string(must(AddServers(nil, found.Servers))), string(must(AddRules(nil, found.Permissions)))
+	return mcpYAML(found.Servers...), permissionsYAML(found.Permissions)
+}
+
+func mcpYAML(servers ...*spec.Server) string {
+	if servers == nil {
+		return ""
+	}
+	byName := &yaml.Node{Kind: yaml.MappingNode}
+	for _, server := range servers {
+		var node yaml.Node
+		must(0, node.Encode(server))
+		byName.Content = append(byName.Content, yamledit.Node(server.Name), &node)
+	}
+	return string(must(yaml.Marshal(map[string]any{"servers": byName})))
+}
+
+func permissionsYAML(rules []spec.Permission) (source string) {
+	for _, effect := range spec.Effects() {
+		var listed []string
+		for _, rule := range rules {
+			if rule.Effect == effect {
+				listed = append(listed, rule.String())
+			}
+		}
+		if listed != nil {
+			source += string(must(yaml.Marshal(map[spec.Effect][]string{effect: listed})))
+		}
+	}
+	return source
 }
 
 func TestSpellings(t *testing.T) {
@@ -143,7 +173,7 @@ func TestReadingBackGivesTheSameFiles(t *testing.T) {
 			rules = append(rules, must(spec.ParsePermission(rapid.SampledFrom(spec.Effects()).Draw(t, "effect"), text)))
 		}
 		p := all[rapid.IntRange(0, len(all)-1).Draw(t, "platform")]
-		first := render(t, p, "servers: {"+strings.Join(append(servers, "plain: {command: a}"), ", ")+"}", string(must(AddRules(nil, rules)))).written()
+		first := render(t, p, "servers: {"+strings.Join(append(servers, "plain: {command: a}"), ", ")+"}", permissionsYAML(rules)).written()
 		found := must(Read(tree(first), p))
 		serversAgain, rulesAgain := found.source()
 		if second := render(t, p, serversAgain, rulesAgain).written(); !maps.Equal(first, second) || found.Left != nil {
@@ -184,19 +214,12 @@ func TestReadingHandWrittenFiles(t *testing.T) {
 	}
 }
 
-func TestAddingToTheSourceKeepsWhatIsThere(t *testing.T) {
-	rules := []spec.Permission{must(spec.ParsePermission(spec.Deny, "Bash(rm *)")), must(spec.ParsePermission(spec.Deny, "Read(.env)"))}
-	if got := string(must(AddRules([]byte("# ours\nDeny:\n  - Bash(rm:*) # why\n"), rules))); got != "# ours\nDeny:\n  - Bash(rm:*) # why\n  - Read(.env)\n" {
-		t.Errorf("got\n%s", got)
-	}
-}
-
 func TestReconcileKeepsADifferenceAsAnOverride(t *testing.T) {
 	server, cursor := &spec.Server{Name: "a", Command: "a", Args: []string{"x"}}, platform("cursor")
 	if !Reconcile(server, &spec.Server{Name: "a", Command: "b"}, cursor) {
 		t.Fatal("refused")
 	}
-	files := render(t, cursor, string(must(AddServers(nil, []*spec.Server{server}))), "").written()
+	files := render(t, cursor, mcpYAML(server), "").written()
 	if got := slices.Collect(maps.Values(files))[0]; !strings.Contains(got, `"command": "b"`) || strings.Contains(got, "args") {
 		t.Errorf("got\n%s", got)
 	}
@@ -207,7 +230,7 @@ func BenchmarkRenderAndMerge(b *testing.B) {
 	for i := range 1000 {
 		rules = append(rules, must(spec.ParsePermission(spec.Effects()[i*3/1000], fmt.Sprintf("Bash(tool%d run:*)", i))))
 	}
-	project, _ := spec.Load(tree(map[string]string{".trellis/permissions.yaml": string(must(AddRules(nil, rules)))}))
+	project, _ := spec.Load(tree(map[string]string{".trellis/permissions.yaml": permissionsYAML(rules)}))
 	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
 	for b.Loop() {
 		Render(project, all, func(string) bool { return false }).written()
