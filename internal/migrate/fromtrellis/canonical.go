@@ -27,7 +27,7 @@ func (p *planner) canonical(it item, name string, content []byte) ([]byte, error
 	}
 	markdown := string(content)
 	if it.kind == spec.KindCommand {
-		// Its place in the source names it.
+		// In the source, a command is named by its path.
 		return []byte(withoutName(markdown)), nil
 	}
 	if manifest := builtinManifest(it.name); manifest != "" {

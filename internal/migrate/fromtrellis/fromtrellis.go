@@ -1,7 +1,10 @@
-// Package fromtrellis moves a project that Trellis installed over to
-// trellis-gen. Tasks, specs and journals are not touched. What Trellis wrote
-// and nobody edited makes way for what generate writes; an edited item becomes
-// an override in the source.
+// Package fromtrellis implements `import --from trellis`, which moves a project
+// that Trellis installed over to trellis-gen.
+//
+// Files that Trellis wrote and nobody edited are removed, since generate writes
+// their replacements. An edited agent, skill or command is copied into the source,
+// where it takes the place of the built-in one. Tasks, specs and journals are not
+// touched. Plan works out the changes, and Migration.Apply makes them.
 package fromtrellis
 
 import (
@@ -54,9 +57,10 @@ type planner struct {
 	Migration
 	installation
 	config spec.Config
-	// survivors has, for each settings file, the commands that it will still run.
-	survivors map[string]string
-	replaced  int
+	// keptCommands has, for each settings file, the commands that it will still run.
+	keptCommands map[string]string
+	// replaced counts the unedited files that are removed.
+	replaced int
 }
 
 // Plan works out the migration of the project at root, and writes nothing.
@@ -65,14 +69,16 @@ func Plan(root string) (*Migration, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{Migration: Migration{tree: tree, writes: map[string]file{}}, survivors: map[string]string{}}
+	p := &planner{Migration: Migration{tree: tree, writes: map[string]file{}}, keptCommands: map[string]string{}}
 	if p.installation, err = readInstallation(tree); err != nil {
 		return nil, err
 	}
 	if p.config, err = spec.ReadConfig(tree); err != nil {
 		return nil, err
 	}
-	stages := []func() error{p.planConfig, p.planRoles, p.planItems, p.planWorkflow, p.planInstructions, p.planSettings, p.planPrograms}
+	stages := []func() error{
+		p.planConfig, p.planRoles, p.planItems, p.planWorkflow, p.planInstructions, p.planSettings, p.planPrograms,
+	}
 	for _, stage := range stages {
 		if err := stage(); err != nil {
 			return nil, err
@@ -80,7 +86,7 @@ func Plan(root string) (*Migration, error) {
 	}
 	p.step("remove %s that Trellis wrote and nobody edited", text.Count(p.replaced, "file"))
 	p.step("keep a copy of all that changes in %s/", BackupDir)
-	// The list goes last, so that a run that is cut short can be repeated.
+	// Trellis's list of its files is removed last, so that a run that is cut short can be repeated.
 	p.removals = append(p.removals, versionFile, hashesFile)
 	for name := range p.writes {
 		if _, _, err := tree.Resolve(name); err != nil {
@@ -100,13 +106,13 @@ func (p *planner) note(format string, args ...any) {
 
 func (p *planner) write(name, content string) { p.writes[name] = file{[]byte(content), 0o666} }
 
-// replace removes a file that is as Trellis wrote it.
-func (p *planner) replace(name string) {
+// removeUnedited removes a file that is as Trellis wrote it.
+func (p *planner) removeUnedited(name string) {
 	p.removals = append(p.removals, name)
 	p.replaced++
 }
 
-// setAside moves an edited file out of its client's sight, to where git keeps it.
+// setAside moves an edited file to asideDir, where git keeps it and no client loads it.
 func (p *planner) setAside(name string) error {
 	edited, err := p.read(name)
 	if err == nil {
@@ -116,7 +122,8 @@ func (p *planner) setAside(name string) error {
 	return err
 }
 
-// inFolder drops a path's leading dot, or clients would find their files in dir too.
+// inFolder returns the path of a file's copy in dir. The leading dot is dropped, or
+// clients would load the copy too.
 func inFolder(dir, name string) string { return dir + "/" + strings.TrimPrefix(name, ".") }
 
 func (m *Migration) read(name string) (file, error) {

@@ -425,7 +425,7 @@ func TestCuttingEntriesKeepsAllOtherBytes(t *testing.T) {
 		bom + "{\r\n\t\"a\": [1,\r\n\t\"x.py\"],\r\n}\r\n": bom + "{\r\n\t\"a\": [1],\r\n}\r\n",
 		"{\"a\": [1, // one\n \"x.py\"]} // end":           "{\"a\": [1 // one\n]} // end",
 	} {
-		if got, err := (&entryCutter{targets: []string{"x.py"}}).from(before); got != want || err != nil {
+		if got, err := (&hookRemover{targets: []string{"x.py"}}).removeFrom(before); got != want || err != nil {
 			t.Errorf("%q became %q (%v), want %q", before, got, err, want)
 		}
 	}
@@ -435,8 +435,8 @@ func FuzzEntryCutter(f *testing.F) {
 	f.Add(`{"a": [1 /* c */, "x.py" , {"b": ["x.py"], "c": 2}], /* d */ "e": ["x.py",],}`)
 	f.Add("[// a\n\"x.py\", // b\n\"x.py\"]")
 	f.Fuzz(func(t *testing.T, before string) {
-		cut := &entryCutter{targets: []string{"x.py"}}
-		after, err := cut.from(before)
+		cut := &hookRemover{targets: []string{"x.py"}}
+		after, err := cut.removeFrom(before)
 		if err != nil {
 			return
 		}

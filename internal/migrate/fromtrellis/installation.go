@@ -44,7 +44,7 @@ func readInstallation(tree *fsx.Tree) (installation, error) {
 	if err != nil {
 		return in, err
 	}
-	known := pristineHashes(hashes, in.layout.findByName(tree))
+	known := uneditedHashes(hashes, in.layout.findByName(tree))
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		content, err := fsx.ReadFile(tree, name, trellisdir.MaxAssetBytes)
 		isListedHook := hashes[name] != "" && in.layout.isHookProgram(name)
@@ -53,7 +53,7 @@ func readInstallation(tree *fsx.Tree) (installation, error) {
 		case err != nil:
 			in.unreachable[name] = err
 			continue
-		case !isListedHook && in.layout.isTeams(name, content):
+		case !isListedHook && in.layout.belongsToTeam(name, content):
 			continue
 		default:
 			in.edited[name] = !matches(content, known[name])
@@ -63,9 +63,10 @@ func readInstallation(tree *fsx.Tree) (installation, error) {
 	return in, nil
 }
 
-// pristineHashes gives each file the hashes that show it unedited. Clients get
-// the same text, so an unlisted file takes those of its listed namesakes.
-func pristineHashes(listed map[string]string, found []string) map[string][]string {
+// uneditedHashes returns the hashes that each file may have if it is unedited. Every
+// client gets the same text, so an unlisted file takes those of the listed files
+// with the same base name.
+func uneditedHashes(listed map[string]string, found []string) map[string][]string {
 	hashes, byBase := map[string][]string{}, map[string][]string{}
 	for name, hash := range listed {
 		hashes[name] = []string{hash}
@@ -79,15 +80,14 @@ func pristineHashes(listed map[string]string, found []string) map[string][]strin
 	return hashes
 }
 
-func hasGenerated(tree *fsx.Tree) bool {
-	_, err := tree.Stat(trellisdir.Policy)
-	return err == nil
-}
+// hasGenerated reports whether trellis-gen has generated in this project.
+func hasGenerated(tree *fsx.Tree) bool { return fsx.ExistsIn(tree, trellisdir.Policy) }
 
 func readHashes(tree *fsx.Tree) (map[string]string, error) {
 	data, err := fsx.ReadFile(tree, hashesFile, trellisdir.MaxTextBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no %s: Trellis did not install this project, or it has been imported already", hashesFile)
+		return nil, fmt.Errorf(
+			"there is no %s: Trellis did not install this project, or it has been imported already", hashesFile)
 	} else if err != nil {
 		return nil, err
 	}
@@ -107,10 +107,11 @@ func readHashes(tree *fsx.Tree) (map[string]string, error) {
 
 const bom = "\ufeff"
 
-// matches allows for the line ends that git gives a checkout.
+// matches reports whether content has one of the hashes, with either kind of line end.
 func matches(content []byte, hashes []string) bool {
 	lf := bytes.ReplaceAll(bytes.TrimPrefix(content, []byte(bom)), []byte("\r\n"), []byte("\n"))
-	return slices.ContainsFunc([][]byte{content, lf, bytes.ReplaceAll(lf, []byte("\n"), []byte("\r\n"))}, func(form []byte) bool {
+	crlf := bytes.ReplaceAll(lf, []byte("\n"), []byte("\r\n"))
+	return slices.ContainsFunc([][]byte{content, lf, crlf}, func(form []byte) bool {
 		sum := sha256.Sum256(form)
 		return slices.Contains(hashes, hex.EncodeToString(sum[:]))
 	})
@@ -119,8 +120,8 @@ func matches(content []byte, hashes []string) bool {
 // present lists the installed files that still exist.
 func (in *installation) present() []string { return slices.Sorted(maps.Keys(in.edited)) }
 
-// pristine reports whether a file exists as Trellis wrote it.
-func (in *installation) pristine(name string) bool {
+// isUnedited reports whether a file exists as Trellis wrote it.
+func (in *installation) isUnedited(name string) bool {
 	edited, exists := in.edited[name]
 	return exists && !edited
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// An item is one of Trellis's agents, skills or commands, by its name here.
+// An item is one of Trellis's agents, skills or commands, by the name that it has in the source.
 type item struct {
 	kind spec.Kind
 	name string
@@ -35,8 +35,8 @@ func (it item) sourceFile() string {
 
 func skillFile(name string) string { return trellisdir.Name + "/skills/" + name + "/SKILL.md" }
 
-// planItems removes every client's copy of each item, and makes an override of
-// the first copy that was edited.
+// planItems removes every client's copy of each item. The first edited copy goes
+// into the source, where it overrides the built-in item.
 func (p *planner) planItems() error {
 	copies := map[item][]*itemCopy{}
 	var items []item
@@ -63,11 +63,14 @@ func (p *planner) planItems() error {
 	return nil
 }
 
-// copyAt counts a file that was added to a skill's folder as an edit.
+// copyAt reads the copy in a file or folder. A file added to a skill's folder counts as an edit.
 func (p *planner) copyAt(place string) (*itemCopy, error) {
 	files, err := p.filesIn(place)
-	return &itemCopy{place, files, slices.ContainsFunc(files, func(name string) bool { return !p.pristine(name) && !isLitter(name) })}, err
+	return &itemCopy{place, files, slices.ContainsFunc(files, p.isTeamsWork)}, err
 }
+
+// isTeamsWork reports whether someone added or edited a file.
+func (p *planner) isTeamsWork(name string) bool { return !p.isUnedited(name) && !isJunk(name) }
 
 func (p *planner) filesIn(place string) (files []string, err error) {
 	err = fs.WalkDir(p.tree, place, func(name string, entry fs.DirEntry, err error) error {
@@ -79,8 +82,8 @@ func (p *planner) filesIn(place string) (files []string, err error) {
 	return files, err
 }
 
-// isLitter spots what Python and file managers leave behind.
-func isLitter(name string) bool {
+// isJunk spots what Python and file managers leave behind.
+func isJunk(name string) bool {
 	return path.Ext(name) == ".pyc" || path.Base(name) == ".DS_Store"
 }
 
@@ -89,7 +92,7 @@ func (p *planner) planItem(it item, copies []*itemCopy) error {
 	for _, c := range copies {
 		if !c.edited {
 			for _, name := range c.files {
-				p.replace(name)
+				p.removeUnedited(name)
 			}
 			continue
 		}
@@ -123,7 +126,9 @@ func sameText(a, b file) bool {
 // isFree reports whether files can be written without changing what is there.
 func (p *planner) isFree(files map[string]file) bool {
 	for name, wanted := range files {
-		if existing, err := p.read(name); p.exists(name+".tmpl") || p.exists(name) && (err != nil || !sameText(existing, wanted)) {
+		existing, err := p.read(name)
+		differs := p.exists(name) && (err != nil || !sameText(existing, wanted))
+		if differs || p.exists(name+".tmpl") {
 			return false
 		}
 	}
@@ -139,7 +144,7 @@ func (p *planner) keepOverride(it item, c *itemCopy, files map[string]file) {
 // convert returns the source files for one client's copy of an item.
 func (p *planner) convert(it item, c *itemCopy) (map[string]file, error) {
 	files := map[string]file{}
-	for _, name := range slices.DeleteFunc(slices.Clone(c.files), isLitter) {
+	for _, name := range slices.DeleteFunc(slices.Clone(c.files), isJunk) {
 		f, err := p.read(name)
 		if err != nil {
 			return nil, err
@@ -163,7 +168,7 @@ func (p *planner) convert(it item, c *itemCopy) (map[string]file, error) {
 	return files, nil
 }
 
-// builtinManifest returns the manifest of the built-in agent of a name, or "".
+// builtinManifest returns the `context` key of the built-in agent with that name, or "".
 func builtinManifest(agent string) string {
 	source, _ := fs.ReadFile(spec.Builtin().FS, "agents/"+agent+".md")
 	_, rest, _ := strings.Cut(string(source), "\ncontext: ")

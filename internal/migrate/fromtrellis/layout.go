@@ -14,7 +14,7 @@ import (
 //go:embed layout.toml
 var layoutText string
 
-// A layout is layout.toml, which describes each key.
+// A layout says where Trellis puts its files. layout.toml holds it, and explains each key.
 type layout struct {
 	Instructions, Settings, Setups []string
 	Items, Commands, Plugins       []string
@@ -40,8 +40,9 @@ func (l *layout) classify(name string) (it item, place string, inItemFolder bool
 		own, place = parts[2], path.Join(parts[:3]...)
 	}
 	short, prefixed := strings.CutPrefix(own, "trellis-")
+	namedLikeCommand := prefixed || slices.Contains(l.BareCommands, path.Dir(name))
 	switch {
-	case kind != spec.KindAgent && slices.Contains(l.Commands, short) && (prefixed || slices.Contains(l.BareCommands, path.Dir(name))):
+	case kind != spec.KindAgent && slices.Contains(l.Commands, short) && namedLikeCommand:
 		it = item{spec.KindCommand, "trellis/" + short}
 	case kind != spec.KindCommand && slices.Contains(l.Items, own):
 		it = item{kind, own}
@@ -51,8 +52,8 @@ func (l *layout) classify(name string) (it item, place string, inItemFolder bool
 
 func (l *layout) isSettings(name string) bool { return slices.Contains(l.Settings, path.Base(name)) }
 
-// findByName lists the files in clients' folders that are Trellis's by their
-// names. Once generate has run, an item of such a name may be its output.
+// findByName lists the files in clients' folders whose names show them to be
+// Trellis's. Once generate has run, items are left out: they may be our own output.
 func (l *layout) findByName(tree *fsx.Tree) (names []string) {
 	for folder := range l.Folders {
 		for _, pattern := range []string{"/*/*", "/*/*/*", "/*/trellis*/*/*", "/*/trellis*/*/*/*"} {
@@ -80,16 +81,19 @@ func (l *layout) isHookProgram(name string) bool {
 		path.Base(path.Dir(name)) == "hooks" && slices.Contains(l.HookScripts, path.Base(name))
 }
 
-// isTeams reports whether a file in a client's folder is the team's own,
-// whatever the list says. Trellis's programs all mention it.
-func (l *layout) isTeams(name string, content []byte) bool {
-	if _, inClientFolder := l.Folders[topFolder(name)]; !inClientFolder || l.isSettings(name) || slices.Contains(l.Instructions, name) {
+// belongsToTeam reports whether a file in a client's folder is the team's own,
+// even if Trellis lists it. All of Trellis's programs contain the word "trellis".
+func (l *layout) belongsToTeam(name string, content []byte) bool {
+	_, inClientFolder := l.Folders[topFolder(name)]
+	if !inClientFolder || l.isSettings(name) || slices.Contains(l.Instructions, name) {
 		return false
 	}
 	if it, _, inItemFolder := l.classify(name); inItemFolder {
 		return it == item{}
 	}
-	isProgram := slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool { return slices.Contains(l.ProgramFolders, dir) })
+	isProgram := slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool {
+		return slices.Contains(l.ProgramFolders, dir)
+	})
 	mentionsTrellis := strings.Contains(strings.ToLower(name+string(content)), "trellis")
 	return !mentionsTrellis || !isProgram && !slices.Contains(l.Setups, name)
 }

@@ -6,17 +6,18 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
-// planPrograms removes Trellis's hook scripts, plugins and runtime, but for
-// what something that stays still runs.
+// planPrograms removes Trellis's hook scripts, plugins and runtime, except those
+// that a remaining setting still runs.
 func (p *planner) planPrograms() error {
 	var otherClients []string
-	scriptsUser := p.configuredScript()
+	scriptsNeededBy := p.configuredScript()
 	for _, name := range p.present() {
 		_, _, isItem := p.layout.classify(name)
-		_, isSettings := p.survivors[name]
+		_, isSettings := p.keptCommands[name]
 		atTop := strings.Count(name, "/") == 1
 		switch user := p.settingsRunning(name); {
 		case topFolder(name) == trellisdir.Name || slices.Contains(p.layout.Instructions, name) || topFolder(name) == name:
@@ -25,12 +26,13 @@ func (p *planner) planPrograms() error {
 		case isItem || isSettings || atTop && p.edited[name]:
 		case user != "":
 			p.note("%s is kept, since %s still runs it", name, user)
-			scriptsUser = name
+			scriptsNeededBy = name
 		case !p.edited[name]:
-			p.replace(name)
+			p.removeUnedited(name)
 			p.removeCompiled(name)
 		default:
-			p.note("the edited %s no longer runs, and is now %s; put what it added in .trellis/hooks.yaml", name, inFolder(asideDir, name))
+			aside := inFolder(asideDir, name)
+			p.note("the edited %s no longer runs, and is now %s; put what it added in .trellis/hooks.yaml", name, aside)
 			if err := p.setAside(name); err != nil {
 				return err
 			}
@@ -38,21 +40,21 @@ func (p *planner) planPrograms() error {
 	}
 	for _, folder := range slices.Compact(otherClients) {
 		p.note("%s/ is left as it is: trellis-gen has no platform for it", folder)
-		scriptsUser = folder + "/"
+		scriptsNeededBy = folder + "/"
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.unreachable)) {
 		p.note("left as it is: %v", p.unreachable[name])
 	}
 	if user := p.settingsRunning(scriptsDir + "/"); user != "" {
-		scriptsUser = user
+		scriptsNeededBy = user
 	}
-	return p.planScripts(scriptsUser)
+	return p.planScripts(scriptsNeededBy)
 }
 
 // settingsRunning returns a settings file that will still run something at a path, or "".
 func (p *planner) settingsRunning(name string) string {
-	for _, settings := range slices.Sorted(maps.Keys(p.survivors)) {
-		if strings.Contains(p.survivors[settings], name) {
+	for _, settings := range slices.Sorted(maps.Keys(p.keptCommands)) {
+		if strings.Contains(p.keptCommands[settings], name) {
 			return settings
 		}
 	}
@@ -81,25 +83,25 @@ func (p *planner) removeCompiled(script string) {
 	}
 }
 
-// planScripts removes Trellis's runtime. Its scripts import each other, so one
-// that is in use, or that the team wrote or edited, keeps them all.
-func (p *planner) planScripts(user string) error {
-	if _, err := p.tree.Stat(scriptsDir); err != nil {
+// planScripts removes Trellis's runtime. Its scripts import each other, so all stay
+// if the team wrote or edited one, or if neededBy names something that runs one.
+func (p *planner) planScripts(neededBy string) error {
+	if !fsx.ExistsIn(p.tree, scriptsDir) {
 		return nil // they are gone, or noted as unreachable
 	}
 	scripts, err := p.filesIn(scriptsDir)
 	if err != nil {
 		return err
 	}
-	own := slices.IndexFunc(scripts, func(name string) bool { return !p.pristine(name) && !isLitter(name) })
+	own := slices.IndexFunc(scripts, p.isTeamsWork)
 	switch {
-	case user != "":
-		p.note("%s/ is kept, since %s needs it", scriptsDir, user)
+	case neededBy != "":
+		p.note("%s/ is kept, since %s needs it", scriptsDir, neededBy)
 	case own >= 0:
 		p.note("%s/ is kept, since %s is not as Trellis wrote it; trellis-gen runs nothing there", scriptsDir, scripts[own])
 	default:
 		for _, name := range scripts {
-			p.replace(name)
+			p.removeUnedited(name)
 		}
 	}
 	return nil

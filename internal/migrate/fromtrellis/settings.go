@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
@@ -22,13 +23,13 @@ func (p *planner) planInstructions() error {
 		}
 		after := block.ReplaceAllString(before, "$1")
 		switch {
-		case after == before && p.pristine(name) && path.Dir(name) != ".":
-			p.replace(name)
+		case after == before && p.isUnedited(name) && path.Dir(name) != ".":
+			p.removeUnedited(name)
 		case after == before && strings.Contains(before, "<!-- TRELLIS:"):
 			p.note("%s: Trellis's block lacks one of its markers; remove it by hand", name)
 		case after == before:
 		case strings.Trim(after, bom+" \t\r\n") == "":
-			p.replace(name)
+			p.removeUnedited(name)
 		default:
 			p.write(name, strings.TrimRight(after, "\r\n")+text.LineEnd(before))
 			p.step("take Trellis's block out of %s", name)
@@ -44,12 +45,12 @@ func (p *planner) settingsFiles() []string {
 		if _, _, isItem := p.layout.classify(name); isItem || !p.inClientFolder(name) {
 			continue
 		}
-		found[name] = p.layout.isSettings(name) || p.edited[name] && path.Ext(name) == ".json" && path.Base(path.Dir(name)) == "hooks"
+		isHookFile := path.Ext(name) == ".json" && path.Base(path.Dir(name)) == "hooks"
+		found[name] = p.layout.isSettings(name) || p.edited[name] && isHookFile
 	}
 	for folder := range p.layout.Folders {
 		for _, base := range p.layout.Settings {
-			_, err := p.tree.Stat(folder + "/" + base)
-			found[folder+"/"+base] = err == nil
+			found[folder+"/"+base] = fsx.ExistsIn(p.tree, folder+"/"+base)
 		}
 	}
 	maps.DeleteFunc(found, func(_ string, isSettings bool) bool { return !isSettings })
@@ -70,23 +71,23 @@ func (p *planner) planSettings() error {
 		if err != nil {
 			return err
 		}
-		cut := &entryCutter{targets: targets}
-		after, err := cut.from(before)
+		remover := &hookRemover{targets: targets}
+		after, err := remover.removeFrom(before)
 		if err != nil {
 			return fmt.Errorf("%s does not parse, so Trellis's hooks cannot be taken out of it: %w", name, err)
 		}
 		switch {
-		case cut.entriesLeft && !p.layout.isSettings(name):
+		case remover.entriesLeft && !p.layout.isSettings(name):
 			continue // the whole file is one hook, which planPrograms sets aside
-		case cut.removed == nil:
-		case cut.emptied:
+		case remover.removed == nil:
+		case remover.emptied:
 			p.removals = append(p.removals, name)
 		default:
 			p.write(name, after)
 			p.step("take Trellis's entries out of %s", name)
 		}
-		p.survivors[name] = strings.Join(commands.FindAllString(after, -1), "\n")
-		for _, command := range cut.removed {
+		p.keptCommands[name] = strings.Join(commands.FindAllString(after, -1), "\n")
+		for _, command := range remover.removed {
 			if strings.ContainsAny(command, "&;|") {
 				p.note("%s: the hook %q did more than call Trellis; put the rest in .trellis/hooks.yaml", name, command)
 			}

@@ -10,13 +10,14 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// planConfig adds the one setting that Trellis keeps nowhere.
+// planConfig adds the list of platforms, which Trellis's config does not have.
 func (p *planner) planConfig() error {
 	platforms := p.platforms()
 	if p.config.Document.Find("platforms") != nil {
@@ -34,7 +35,7 @@ func (p *planner) planConfig() error {
 	if config != "" {
 		config = strings.TrimSuffix(config, eol) + eol + eol
 	}
-	setting := "platforms: [" + strings.Join(platforms, ", ") + "]"
+	setting := strings.TrimSpace(yamledit.Entry("platforms", platforms))
 	p.write(trellisdir.Config, config+setting+eol)
 	p.step("add to %s: %s", trellisdir.Config, setting)
 	return nil
@@ -52,7 +53,7 @@ func (p *planner) planRoles() error {
 			return err
 		}
 		stem := strings.TrimSuffix(path.Base(name), ".md")
-		// The others are agents of this source: written since init, or overrides.
+		// Any other file is a real agent: the team's own, or an override of a built-in one.
 		isRole := slices.Contains(p.listed, name) || hasKey(role, "provider") || !generated && builtinManifest(stem) == ""
 		if !isRole || hasKey(role, "platforms") || strings.EqualFold(stem, "readme") {
 			continue
@@ -97,7 +98,7 @@ func (p *planner) planWorkflow() error {
 	if err != nil {
 		return err
 	}
-	if workflow == "" || p.pristine(trellisdir.Workflow) {
+	if workflow == "" || p.isUnedited(trellisdir.Workflow) {
 		standard, err := fs.ReadFile(spec.Builtin().FS, path.Base(trellisdir.Workflow))
 		p.write(trellisdir.Workflow, string(standard))
 		p.step("write the default workflow to %s, which had no edits", trellisdir.Workflow)
@@ -115,16 +116,22 @@ func (p *planner) planWorkflow() error {
 	return nil
 }
 
+// exists also counts a file that cannot be reached, so that nothing is written over it.
 func (p *planner) exists(name string) bool {
 	_, err := p.tree.Stat(name)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
 var (
-	// scriptCall matches "python3 ./.trellis/scripts/NAME.py" down to a bare
-	// "NAME.py", after a character that is no part of another path.
+	// scriptCall matches "python3 ./.trellis/scripts/NAME.py" and its shorter forms,
+	// down to "NAME.py", but not a NAME.py in some other folder.
 	scriptCall = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(^|[^\w/\\.-])(?:(?:python3?|py -3)(?: -X utf8)? +)?(?:(?:\.[/\\])?\.trellis[/\\]scripts[/\\])?(\w+)\.py\b`)
+		const (
+			before = `(^|[^\w/\\.-])`
+			python = `(?:(?:python3?|py -3)(?: -X utf8)? +)?`
+			folder = `(?:(?:\.[/\\])?\.trellis[/\\]scripts[/\\])?`
+		)
+		return regexp.MustCompile(before + python + folder + `(\w+)\.py\b`)
 	})
 	programCall = sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile("(?m)(^[ \t]*|`)trellis (channel|mem|update)\\b")
@@ -146,7 +153,7 @@ func (p *planner) rewriteCalls(prose string) string {
 	return programCall().ReplaceAllString(prose, "${1}trellis-gen $2")
 }
 
-// noteLeftovers points to the lines that still call something that we lack.
+// noteLeftovers lists the lines that still call something that trellis-gen does not have.
 func (p *planner) noteLeftovers(name, prose string) {
 	for i, line := range strings.Split(prose, "\n") {
 		if mention := leftover().FindString(line); mention != "" {
