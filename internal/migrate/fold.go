@@ -149,12 +149,14 @@ func (m *migrator) asClientFile(output *generators.File, content string) (f *cli
 		f.kind = spec.KindRule
 	}
 	for _, p := range m.project.Platforms {
-		for _, target := range []*platforms.Target{targetOf(p, f.kind), &p.Inline} {
-			if target != nil && target.Path != "" && f.kind != spec.KindSkill && f.target == nil && slices.Contains(output.Platforms, p.Name) &&
-				strings.HasPrefix(output.Path, target.Folder()+"/") && (target != &p.Inline || f.kind == spec.KindAgent) {
-				f.platform, f.target = p, target
-			}
+		if !slices.Contains(output.Platforms, p.Name) {
+			continue
 		}
+		if f.target = targetAt(p, f.kind, output.Path); f.target != nil {
+			f.platform = p
+			break
+		}
+		f.platform = cmp.Or(f.platform, p) // a skill has no target, but is still written for a platform
 	}
 	if f.target == nil && f.kind != spec.KindSkill { // a rule that instructions point to is its bare text
 		source, problems := schemas.DecodeText(f.path, []byte(content))
@@ -163,6 +165,20 @@ func (m *migrator) asClientFile(output *generators.File, content string) (f *cli
 	}
 	f.page, err = parseNative(f.kind, f.target, f.path, []byte(content))
 	return f, err
+}
+
+// targetAt returns the target by which a platform writes an item of that kind to a file, or nil.
+func targetAt(p *platforms.Platform, kind spec.Kind, file string) *platforms.Target {
+	targets := []*platforms.Target{targetOf(p, kind)}
+	if kind == spec.KindAgent {
+		targets = append(targets, &p.Inline)
+	}
+	for _, target := range targets {
+		if target != nil && target.Path != "" && strings.HasPrefix(file, target.Folder()+"/") {
+			return target
+		}
+	}
+	return nil
 }
 
 // fold applies the difference between two versions of a client's copy.
@@ -207,7 +223,8 @@ func (it *item) foldHeader(before, after *clientFile) error {
 	if it.kind == spec.KindAgent && !after.isCanonical() {
 		setLimit(it.doc, foldLimit(limitOf(it.doc), before.limit(), after.limit()))
 	}
-	for _, e := range slices.Concat(old.entries, edited.entries) {
+	added := slices.DeleteFunc(slices.Clone(edited.entries), func(e entry) bool { return old.has(e.key) })
+	for _, e := range slices.Concat(old.entries, added) {
 		key, was, is := e.key, old.get(e.key), edited.get(e.key)
 		switch {
 		case reflect.DeepEqual(was, is) && old.has(key) == edited.has(key):
