@@ -18,8 +18,9 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
-// An import first writes its files aside, and then its steps. Killed before
-// that, it has changed nothing; killed after, the next run does the steps again.
+// An import first writes its new files to stageDir, then its list of steps to
+// stepsFile, and only then changes the project. If it is killed before stepsFile
+// exists, nothing has changed. If it is killed later, the next run repeats the steps.
 const (
 	stageDir  = trellisdir.Runtime + "/import"
 	stepsFile = trellisdir.PendingImport
@@ -37,7 +38,7 @@ type steps struct {
 
 type newProject struct{ Platforms, NativeAgents []string }
 
-// An Outcome is the generate with which an import ends.
+// An Outcome is the result of the generate run that ends an import.
 type Outcome struct {
 	Project *generators.Project
 	Plan    *generators.Plan
@@ -66,7 +67,7 @@ func (m *Migration) Apply() (*Outcome, error) {
 	switch {
 	case err == nil:
 	case outcome != nil && !errors.Is(err, generators.ErrConflicts): // some originals may be gone
-		err = fmt.Errorf("%w; once that is mended, `trellis-gen import` finishes the job", err)
+		err = fmt.Errorf("%w; once that is fixed, `trellis-gen import` finishes the job", err)
 	default:
 		if failed := errors.Join(clearStage(root), undo()); failed != nil {
 			err = fmt.Errorf("%w; undoing the import failed too: %w", err, failed)
@@ -98,7 +99,7 @@ func Resume(root string, force []string) (*Outcome, error) {
 	return pending.run(root)
 }
 
-// stateOf changes when another run imports or generates.
+// stateOf returns a fingerprint that changes when another run imports or generates.
 func stateOf(root string) (state string) {
 	for _, name := range []string{trellisdir.Config, lock.File, stepsFile} {
 		data, _ := os.ReadFile(filepath.Join(root, name)) // to be absent is a state too
@@ -155,7 +156,7 @@ func (m *Migration) stage(root string) error {
 	return fsx.WriteAlone(filepath.Join(filepath.Dir(stage), path.Base(stepsFile)), data, 0o666)
 }
 
-// run has an Outcome once there is a plan, from which point outputs may have been written.
+// run does the steps and generates. The Outcome is nil unless outputs may have been written.
 func (s *steps) run(root string) (*Outcome, error) {
 	if s.Init != nil {
 		if err := s.Init.create(root); err != nil {
@@ -201,7 +202,7 @@ func (n *newProject) create(root string) error {
 	return fsx.WriteAlone(file, []byte(configured(config, nil, n.NativeAgents)), 0o666)
 }
 
-// removeLink spares the file that an interrupted run has put in the link's place.
+// removeLink removes a symbolic link, but not a file that an interrupted run put in its place.
 func removeLink(root, name string) error {
 	link, err := locate(root, name)
 	if info, _ := os.Lstat(link); err != nil || info == nil || info.Mode()&fs.ModeSymlink == 0 {
@@ -210,7 +211,7 @@ func removeLink(root, name string) error {
 	return os.Remove(link)
 }
 
-// moveIn puts a staged file or folder in its place: in one step where that is free.
+// moveIn puts a staged file or folder in its place, with one rename if nothing is there yet.
 func moveIn(tree *fsx.Tree, name string) error {
 	staged, stagedInfo, err := tree.Resolve(stageDir + "/" + name)
 	if err != nil || stagedInfo == nil {

@@ -24,7 +24,8 @@ type clientFile struct {
 	target *platforms.Target
 	path   string
 	// place is the part of the path that names the item: "db/migrate".
-	place  string
+	place string
+	// page is the file as the client has it.
 	page   *document
 	assets []spec.Asset
 	// realPaths are its files, with links followed.
@@ -36,13 +37,14 @@ type clientFile struct {
 // isCanonical reports whether the file is in the source's own format.
 func (f *clientFile) isCanonical() bool { return f.target == nil || f.target.ImportVerbatim }
 
-// isSwitchedOff reports an agent that its client does not load, as other clients would.
+// isSwitchedOff reports an agent that is disabled in its client. Importing it would enable it in the others.
 func (f *clientFile) isSwitchedOff() bool {
 	return f.kind == spec.KindAgent && !f.isCanonical() && !f.page.generated && f.page.get("disable") == true
 }
 
-// canonical reads the platform's field map backwards. It leaves out what has
-// no canonical form, which keepNative finds by rendering the result.
+// canonical converts the file to the source's format, by reading the platform's
+// field map backwards. It leaves out what the source has no key for; keepNative
+// adds that as overrides.
 func (f *clientFile) canonical() *document {
 	d := &document{lead: f.page.lead}
 	if f.isCanonical() {
@@ -92,9 +94,10 @@ func fieldFrom(target *platforms.Target, canonical string) *platforms.Field {
 	return nil
 }
 
-// fieldFor returns the field that carries a canonical key under a native one.
+// fieldFor returns the field that writes one of the source's keys as the client's key native.
 func fieldFor(target *platforms.Target, native string) *platforms.Field {
-	if i := slices.IndexFunc(target.Fields, func(f platforms.Field) bool { return strings.EqualFold(f.Key, native) && f.Source() != "" }); i >= 0 {
+	carries := func(f platforms.Field) bool { return strings.EqualFold(f.Key, native) && f.Source() != "" }
+	if i := slices.IndexFunc(target.Fields, carries); i >= 0 {
 		return &target.Fields[i]
 	}
 	return nil
@@ -167,19 +170,20 @@ func canonicalGlobs(globs []string, dialect string) []string {
 	return globs
 }
 
-// holds reports whether the file has a constant field.
+// holds reports whether the file has a field's fixed value.
 func (f *clientFile) holds(field platforms.Field) bool {
 	if field.Value == nil {
 		return false
 	}
 	want, have := fieldValue(field.Value), f.page.get(field.Key)
 	if wanted, isMap := want.(spec.Fields); isMap {
-		return !slices.ContainsFunc(wanted, func(w spec.Field) bool { return valueIn(f.page.fields(field.Key), w.Key) != w.Value })
+		differs := func(w spec.Field) bool { return valueIn(f.page.fields(field.Key), w.Key) != w.Value }
+		return !slices.ContainsFunc(wanted, differs)
 	}
 	return reflect.DeepEqual(have, want) || strings.EqualFold(fmt.Sprint(have), fmt.Sprint(want))
 }
 
-// readScope settles when a rule is loaded.
+// readScope works out when a rule is loaded.
 func (f *clientFile) readScope(d *document) {
 	if f.isCanonical() {
 		return
@@ -204,7 +208,7 @@ func (f *clientFile) readScope(d *document) {
 	}
 }
 
-// readAgent takes the limits, and undoes what we put before a prompt.
+// readAgent reads the tool limit, and removes the text that generate puts before the prompt.
 func (f *clientFile) readAgent(d *document) {
 	whole := d.body
 	d.body = prompt.WithoutPreface(whole)

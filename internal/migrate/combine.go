@@ -20,14 +20,15 @@ type identity struct {
 	name string
 }
 
-// A family is the items of one kind and name. The first goes to every
-// platform that has no variant of its own among the rest.
+// A family is all the versions of one item, such as the "reviewer" agents of three
+// clients. Copies that agree become one member. The first member goes to every
+// platform that has no member of its own; the others are called variants.
 type family struct {
 	identity
 	members []*item
 	// waiting are the copies that have yet to join a member or become one.
 	waiting []*item
-	// without lists platforms that keep something else under this name.
+	// without lists the platforms that must not get the item, since another one has its name there.
 	without []string
 	report  Report
 }
@@ -59,14 +60,17 @@ func (m *migrator) savedItem(model *spec.Item) *item {
 	return it
 }
 
-// addCopies brings clients' files into the source, the richest format first.
+// addCopies brings clients' files into the source, in the order of m.clients.
 func (m *migrator) addCopies(files []*clientFile) {
 	type result struct {
 		item *item
 		err  error
 	}
 	for _, read := range parallel.Map(files, func(f *clientFile) result {
-		it := &item{kind: f.kind, file: sourceFile(f.kind, f.place), doc: f.canonical(), assets: f.assets, origin: f.path, copies: []*clientFile{f}}
+		it := &item{
+			kind: f.kind, file: sourceFile(f.kind, f.place), doc: f.canonical(), assets: f.assets,
+			origin: f.path, copies: []*clientFile{f},
+		}
 		if f.kind == spec.KindAgent && !f.isCanonical() {
 			it.file = sourceFile(f.kind, cmp.Or(it.doc.text("name"), spec.Slug(f.kind, path.Base(f.place))))
 		}
@@ -80,8 +84,8 @@ func (m *migrator) addCopies(files []*clientFile) {
 			f.waiting = append(f.waiting, read.item)
 		}
 	}
-	parallel.Map(m.order, func(f *family) bool { m.settle(f); return true })
-	m.separateNamesakes()
+	parallel.Map(m.order, func(f *family) bool { m.mergeCopies(f); return true })
+	m.separateCommandsFromSkills()
 	for _, f := range m.order {
 		m.save(f)
 	}
@@ -95,10 +99,10 @@ func (it *item) check() error {
 	return it.load()
 }
 
-// settle merges the waiting copies that agree, and makes variants of the rest.
+// mergeCopies merges the waiting copies that agree, and makes variants of the rest.
 // It changes nothing but the family.
-func (m *migrator) settle(f *family) {
-	// Of two files that one client knows by one name, the one where we write counts.
+func (m *migrator) mergeCopies(f *family) {
+	// Of two files that one client knows by one name, the one at the path that we generate wins.
 	rank := func(it *item) int {
 		file := it.copies[0]
 		rank := 2 * slices.Index(m.clients, file.platform)
@@ -133,7 +137,7 @@ func (m *migrator) settle(f *family) {
 	f.waiting = nil
 }
 
-// join lets a member stand for one more copy.
+// join merges one more copy into a member that agrees with it.
 func (m *migrator) join(f *family, member, other *item) {
 	file := other.copies[0]
 	member.copies = append(member.copies, file)
@@ -146,13 +150,11 @@ func (m *migrator) join(f *family, member, other *item) {
 		return
 	}
 	if gained := member.keepNative(m.config, file); gained != nil {
-		f.report.Differences = append(f.report.Differences, Difference{
-			Summary: fmt.Sprintf("%s now has %s, as %s asks", file.path, strings.Join(gained, ", "), member.origin),
-		})
+		f.report.noteDifference("%s now has %s, as %s asks", file.path, strings.Join(gained, ", "), member.origin)
 	}
 }
 
-// readers lists the platforms whose own copy a file is.
+// readers lists the platforms that load a file. A folder of skills may have several.
 func (m *migrator) readers(f *clientFile) (names []string) {
 	for _, p := range m.all {
 		inFolder := func(folder string) bool { return strings.HasPrefix(f.path, folder+"/") }
@@ -163,9 +165,9 @@ func (m *migrator) readers(f *clientFile) (names []string) {
 	return names
 }
 
-// separateNamesakes keeps a command and a skill of one name apart, since some
+// separateCommandsFromSkills keeps a command and a skill of one name apart, since some
 // clients get commands as skills.
-func (m *migrator) separateNamesakes() {
+func (m *migrator) separateCommandsFromSkills() {
 	for _, command := range slices.Clone(m.order) {
 		id := identity{spec.KindSkill, spec.Slug(spec.KindSkill, command.name)}
 		if command.kind != spec.KindCommand || m.families[id] == nil && m.existing[id] == nil {
@@ -178,7 +180,8 @@ func (m *migrator) separateNamesakes() {
 		}
 	}
 	for id := range m.existing {
-		if skill := m.families[identity{spec.KindSkill, spec.Slug(spec.KindSkill, id.name)}]; id.kind == spec.KindCommand && skill != nil && m.families[id] == nil {
+		skill := m.families[identity{spec.KindSkill, spec.Slug(spec.KindSkill, id.name)}]
+		if id.kind == spec.KindCommand && skill != nil && m.families[id] == nil {
 			for _, p := range m.all {
 				if p.Command.As == spec.KindSkill {
 					skill.without = append(skill.without, p.Name)
@@ -202,7 +205,8 @@ func (m *migrator) save(f *family) {
 				own = append(own, p.Name)
 			}
 		}
-		if stated := it.model().Platforms; stated == nil && len(own) < len(m.all) || stated != nil && !slices.Equal(sortedSet(stated), own) {
+		stated := it.model().Platforms
+		if stated == nil && len(own) < len(m.all) || stated != nil && !slices.Equal(sortedSet(stated), own) {
 			it.doc.set("platforms", list(own))
 		}
 		if i > 0 && it.saved == "" {
@@ -213,7 +217,8 @@ func (m *migrator) save(f *family) {
 	}
 }
 
-// owners gives each platform the member with its own copy, else the first that is for it.
+// owners says which member each platform gets: the one made from its own copy, or
+// else the first that targets it.
 func (m *migrator) owners(f *family) map[string]*item {
 	owners := map[string]*item{}
 	give := func(name string, it *item) {
@@ -245,7 +250,7 @@ func (m *migrator) owners(f *family) map[string]*item {
 	return owners
 }
 
-// becomeVariant moves an item beside its namesake.
+// becomeVariant gives an item a file named after its platform, such as reviewer.codex.md.
 func (it *item) becomeVariant() {
 	label, name := "variant", it.name()
 	if it.copies != nil {
@@ -262,8 +267,9 @@ func (it *item) becomeVariant() {
 func (m *migrator) noteVariant(first, variant *item, own []string) {
 	diff := udiff.Unified(first.origin, variant.origin, forComparison(first), forComparison(variant))
 	m.Differences = append(m.Differences, Difference{
-		Summary: fmt.Sprintf("%s differs from %s, so it is kept for %s as %s", variant.origin, first.origin, m.enabledOf(own), variant.file),
-		Diff:    diff,
+		Summary: fmt.Sprintf("%s differs from %s, so it is kept for %s as %s",
+			variant.origin, first.origin, m.enabledOf(own), variant.file),
+		Diff: diff,
 	})
 }
 
@@ -292,10 +298,9 @@ func (m *migrator) saveItem(it *item) {
 		if m.adopt(file.realPaths...); file.claim != nil {
 			m.addClaims(file.path, *file.claim)
 		}
-		if file.target != nil && fieldFrom(file.target, "body") != nil && it.doc.overrides(file.platform.Name, fieldFrom(file.target, "body").Key) {
-			m.Differences = append(m.Differences, Difference{
-				Summary: fmt.Sprintf("%s has syntax that only its client knows, so %s keeps that text as an override", file.path, it.file),
-			})
+		if it.overridesBody(file) {
+			m.noteDifference("%s has syntax that only its client knows, so %s keeps that text as an override",
+				file.path, it.file)
 		}
 		if file.target == &file.platform.Agent && file.platform.Dispatch(m.config) == spec.Inline {
 			m.dispatch[file.platform.Name] = true
@@ -303,7 +308,15 @@ func (m *migrator) saveItem(it *item) {
 	}
 }
 
-// moveToFreePlace steps aside for a file of another name at the item's path.
+func (it *item) overridesBody(file *clientFile) bool {
+	if file.target == nil {
+		return false
+	}
+	body := fieldFrom(file.target, "body")
+	return body != nil && it.doc.overrides(file.platform.Name, body.Key)
+}
+
+// moveToFreePlace gives the item another file if its own path is taken.
 func (it *item) moveToFreePlace(isTaken func(string) bool) {
 	name := it.name()
 	for n := 2; isTaken(it.file); n++ {

@@ -72,6 +72,18 @@ func TestAddingRulesKeepsWhatIsThere(t *testing.T) {
 	}
 }
 
+func TestEnablingPlatformsKeepsTheConfigsComments(t *testing.T) {
+	for before, want := range map[string]string{
+		"platforms: [claude] # why\n":    "platforms: [claude, pi] # why\n",
+		"platforms:\n  - claude # why\n": "platforms:\n  - claude # why\n  - pi\n",
+		"{platforms: claude}\n":          "platforms: [claude, pi]\n",
+	} {
+		if got := configured([]byte(before), []string{"pi"}, nil); got != want {
+			t.Errorf("%q became %q, want %q", before, got, want)
+		}
+	}
+}
+
 func TestLimitsAreReadBack(t *testing.T) {
 	for _, test := range []struct{ platform, header, allows, withholds string }{
 		{"cursor", "readonly: true", "Read WebFetch", "Write Edit NotebookEdit Bash"},

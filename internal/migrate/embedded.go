@@ -27,7 +27,8 @@ func (m *migrator) findEmbedded(p *platforms.Platform, kind spec.Kind) (found []
 			continue
 		}
 		page := embeddedPage(member.Value, place.Body)
-		f := &clientFile{platform: p, kind: kind, target: targetOf(p, kind), path: file, place: member.Key, page: page, claim: &claim}
+		target := targetOf(p, kind)
+		f := &clientFile{platform: p, kind: kind, target: target, path: file, place: member.Key, page: page, claim: &claim}
 		switch what := fmt.Sprintf("the %s %s: ", kind, member.Key); {
 		case page.body == "" || kind == spec.KindAgent && !page.has("description"):
 			m.skip(file, what+"it only adjusts one that is defined elsewhere")

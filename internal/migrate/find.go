@@ -42,7 +42,7 @@ func (m *migrator) findItems(p *platforms.Platform) (found []*clientFile) {
 	}
 	found = append(found, m.findEmbedded(p, spec.KindAgent)...)
 	found = append(found, m.findEmbedded(p, spec.KindCommand)...)
-	// A client's own folder comes last among its Folders, and is the more particular.
+	// A client's own folder comes last among its Folders, and should win over shared ones.
 	for _, folder := range slices.Backward(slices.Concat(p.Import.Paths[string(spec.KindSkill)], p.Skill.Folders)) {
 		found = append(found, m.findSkills(p, folder)...)
 	}
@@ -71,7 +71,7 @@ func (m *migrator) appendRead(found []*clientFile, f *clientFile) []*clientFile 
 		m.skip(f.path, "it is switched off")
 	default:
 		f.realPaths = append(f.realPaths, m.resolved(f.path))
-		f.recogniseStandIn()
+		f.restoreKind()
 		return append(found, f)
 	}
 	return found
@@ -146,25 +146,33 @@ func (m *migrator) readAsset(file string) (asset spec.Asset, err error) {
 	return asset, err
 }
 
-// recogniseStandIn takes a generated skill or rule for the agent or command
-// that it stands in for.
-func (f *clientFile) recogniseStandIn() {
+// restoreKind handles clients that have no agents or commands, for which generate
+// writes a skill or rule instead. It turns such a file back into what it came from.
+func (f *clientFile) restoreKind() {
 	p := f.platform
-	standsIn := func(target *platforms.Target) bool {
+	writtenBy := func(target *platforms.Target) bool {
 		return f.page.generated && target.As == f.kind && target.PathFor(f.place) == f.path
 	}
-	lacks := func(field platforms.Field) bool { return field.Value != nil && !f.holds(field) }
-	foreign := func(e entry) bool {
-		return !slices.ContainsFunc(p.Command.Fields, func(field platforms.Field) bool { return field.Key == e.key })
-	}
-	ownAsset := func(asset spec.Asset) bool { return asset.Path != p.Skill.ManualFile }
 	switch name, ok := strings.CutSuffix(f.place, prompt.StandInSuffix); {
-	case ok && standsIn(&p.Inline) && prompt.WithoutPreface(f.page.body) != f.page.body:
+	case ok && writtenBy(&p.Inline) && prompt.WithoutPreface(f.page.body) != f.page.body:
 		f.kind, f.target, f.place = spec.KindAgent, &p.Inline, name
-	case standsIn(&p.Command) && slices.ContainsFunc(p.Command.Fields, func(field platforms.Field) bool { return field.Value != nil }) &&
-		!slices.ContainsFunc(p.Command.Fields, lacks) && !slices.ContainsFunc(f.page.entries, foreign) && !slices.ContainsFunc(f.assets, ownAsset):
+	case writtenBy(&p.Command) && f.looksLikeCommand():
 		f.kind, f.target, f.assets = spec.KindCommand, &p.Command, nil
 	}
+}
+
+// looksLikeCommand reports whether the file has the fixed fields that generate
+// writes for a command, and no other keys or files.
+func (f *clientFile) looksLikeCommand() bool {
+	fields := f.platform.Command.Fields
+	fixed := func(field platforms.Field) bool { return field.Value != nil }
+	missing := func(field platforms.Field) bool { return fixed(field) && !f.holds(field) }
+	otherKey := func(e entry) bool {
+		return !slices.ContainsFunc(fields, func(field platforms.Field) bool { return field.Key == e.key })
+	}
+	otherFile := func(asset spec.Asset) bool { return asset.Path != f.platform.Skill.ManualFile }
+	return slices.ContainsFunc(fields, fixed) && !slices.ContainsFunc(fields, missing) &&
+		!slices.ContainsFunc(f.page.entries, otherKey) && !slices.ContainsFunc(f.assets, otherFile)
 }
 
 // claimFile reports whether a file is the team's own, within what was asked
@@ -181,7 +189,8 @@ func (m *migrator) claimFile(file string, perClient bool) bool {
 		m.skip(file, "it is generated and was edited; `trellis-gen import "+file+"` keeps the edit")
 	case m.generated[target] || m.isPersonal(target):
 	case target != file && m.options.Paths == nil && !m.inClientFolder(target):
-		m.skip(file, "it is a link to "+target+", which may have other uses; `trellis-gen import "+path.Dir(file)+"` takes it all the same")
+		hint := "`trellis-gen import " + path.Dir(file) + "` takes it anyway"
+		m.skip(file, "it is a link to "+target+", which may have other uses; "+hint)
 	case again == "":
 		return true
 	case perClient: // each client needs a file in its own format
@@ -192,7 +201,8 @@ func (m *migrator) claimFile(file string, perClient bool) bool {
 
 func (m *migrator) inClientFolder(file string) bool {
 	return slices.ContainsFunc(m.all, func(p *platforms.Platform) bool {
-		return slices.ContainsFunc(slices.Concat(p.Detect, p.Skill.Folders), func(folder string) bool { return strings.HasPrefix(file, folder+"/") })
+		contains := func(folder string) bool { return strings.HasPrefix(file, folder+"/") }
+		return slices.ContainsFunc(slices.Concat(p.Detect, p.Skill.Folders), contains)
 	})
 }
 
@@ -205,14 +215,15 @@ func (m *migrator) isPersonal(file string) bool {
 	}
 	if m.ignored == nil {
 		m.ignored = map[string]bool{}
-		paths, _ := git.Paths(m.tree.Abs("."), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory") // without git nothing is
+		// Outside a git repository this fails, and nothing is ignored.
+		paths, _ := git.Paths(m.tree.Abs("."), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 		for _, ignored := range paths {
 			m.ignored[path.Clean(ignored)] = true
 		}
 	}
 	for ; file != "."; file = path.Dir(file) {
 		if m.ignored[file] {
-			m.skip(file, "git ignores it; `trellis-gen import "+file+"` takes it all the same")
+			m.skip(file, "git ignores it; `trellis-gen import "+file+"` takes it anyway")
 			return true
 		}
 	}

@@ -56,14 +56,16 @@ func (m *migrator) findHooks(p *platforms.Platform) error {
 			return err
 		}
 		m.claimRulesyncHooks(place.File)
-		m.foldHookEdits(p, place, elements)
+		m.importHookEdits(p, place, elements)
 		for _, element := range elements {
 			if m.isNewEntry(element.Origin) {
 				m.takeHooks(p, element)
 			}
 		}
-		// A file of nothing but hooks goes once they have all moved.
-		if file := m.resolved(place.File); slices.Contains(others, place.File) && place.File != layout.File && len(elements) > 0 && len(m.steps.Takeover.Claims[file]) == len(elements) {
+		// A file of nothing but hooks is removed once they have all moved.
+		file := m.resolved(place.File)
+		onlyHooks := slices.Contains(others, place.File) && place.File != layout.File
+		if onlyHooks && len(elements) > 0 && len(m.steps.Takeover.Claims[file]) == len(elements) {
 			delete(m.steps.Takeover.Claims, file)
 			m.adopt(file)
 		}
@@ -87,7 +89,8 @@ func elementsIn(place platforms.HookPlace, values merge.Object) (elements []hook
 			value, _ := member.(merge.Object)
 			claim := claimOf(merge.Entry{Path: path, Value: member, Element: true})
 			trigger, _ := value.Get("trigger").(string)
-			elements = append(elements, hookElement{settings.Origin{File: place.File, Claims: []merge.Claim{claim}}, cmp.Or(event, trigger), value})
+			origin := settings.Origin{File: place.File, Claims: []merge.Claim{claim}}
+			elements = append(elements, hookElement{origin, cmp.Or(event, trigger), value})
 		}
 	}
 	table := values.Get(place.At...)
@@ -127,11 +130,11 @@ func (m *migrator) takeHooks(p *platforms.Platform, element hookElement) {
 			return
 		}
 		if ours && m.locked[m.resolved(element.File)] != nil {
+			why := " hook: the edit is to what trellis-gen adds itself, or the source has changed too"
 			if m.options.Paths == nil {
-				m.skip(element.File, fmt.Sprintf("a %s hook is generated and was edited; `trellis-gen import %s` keeps the edit", element.event, element.File))
-			} else {
-				m.skip(element.File, fmt.Sprintf("a %s hook: the edit is to what trellis-gen adds itself, or the source has changed too", element.event))
+				why = " hook is generated and was edited; `trellis-gen import " + element.File + "` keeps the edit"
 			}
+			m.skip(element.File, "a "+element.event+why)
 			return
 		}
 		if !ours || m.policy == nil {
@@ -155,15 +158,16 @@ func (m *migrator) addHook(h spec.Hook, platform string) {
 		}
 		// rulesync respells both the matcher and the path of a script.
 		script := strings.TrimPrefix(known.Command, "./")
-		return m.options.Rulesync && platform != "" && strings.HasSuffix(h.Command, script) || known.Command == h.Command && (known.Matcher == h.Matcher || h.Native && !known.Native)
+		isRulesyncCopy := m.options.Rulesync && platform != "" && strings.HasSuffix(h.Command, script)
+		return isRulesyncCopy || known.Command == h.Command && (known.Matcher == h.Matcher || h.Native && !known.Native)
 	}) {
 		m.settings.hooks = append(m.settings.hooks, h)
 	}
 }
 
 // readHandler reads one command of a client's. Ours is true for an entry that
-// calls our adapter. Any other command speaks its client's dialect, and is for
-// that client alone unless the dialect is the source's own.
+// calls `trellis-gen hook`. Any other command expects its client's own input, so it
+// is kept for that client alone, unless the source's hooks get the same input.
 func readHandler(p *platforms.Platform, nativeEvent string, handler merge.Object) (hooks []spec.Hook, ours bool, err error) {
 	values := map[string]any{}
 	for _, member := range handler {
@@ -191,7 +195,8 @@ func readHandler(p *platforms.Platform, nativeEvent string, handler merge.Object
 	}
 	for _, native := range p.Hooks.Events {
 		if h.Event == "" && strings.EqualFold(native, nativeEvent) {
-			return nil, false, fmt.Errorf("the source would register it as %s, and its script may not read that event's payload", native)
+			return nil, false, fmt.Errorf(
+				"the source would register it as %s, and its script may not read that event's payload", native)
 		}
 	}
 	if h.Matcher = spec.Matcher(matcher); !p.Hooks.Verbatim {
@@ -206,6 +211,7 @@ func checkHook(h spec.Hook, values map[string]any) error {
 		return slices.Contains([]string{"type", "command", "matcher", "timeout"}, key)
 	})
 	_, badMatcher := regexp.Compile(strings.TrimPrefix(string(h.Matcher), "*"))
+	tool := spec.ParseTool(string(h.Matcher))
 	switch {
 	case h.Event == "":
 		return errors.New("the source has no such event")
@@ -213,7 +219,7 @@ func checkHook(h spec.Hook, values map[string]any) error {
 		return errors.New("it does not run a command")
 	case len(unknown) > 0:
 		return fmt.Errorf("the source has no %s", strings.Join(unknown, " or "))
-	case !h.Native && (badMatcher != nil || spec.ParseTool(string(h.Matcher)).Scope != "" && spec.ParseTool(string(h.Matcher)).Known()):
+	case !h.Native && (badMatcher != nil || tool.Scope != "" && tool.Known()):
 		return errors.New("its matcher is neither tool names nor an RE2 expression")
 	case commandHoldsSecret(h.Command):
 		return errors.New("it holds a secret")

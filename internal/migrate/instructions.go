@@ -96,9 +96,7 @@ func isMarker(line string) bool {
 	return strings.HasPrefix(line, "<!-- trellis-gen:begin") || strings.HasPrefix(line, "<!-- trellis-gen:end")
 }
 
-func withoutMarkers(text string) string {
-	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(text)), isMarker), "")
-}
+func withoutMarkers(text string) string { return withoutLines(text, isMarker) }
 
 // trimmed drops the blank lines around a text, and ends it with one line end.
 func trimmed(text string) string {
@@ -138,14 +136,14 @@ func (m *migrator) addInstruction(text, file, platform string) {
 	}
 	known := m.instructions[i]
 	known.files, known.owners = append(known.files, file), append(known.owners, platform)
-	if m.isShared(file) { // that text is the first
+	if m.isShared(file) { // the shared file's text goes first
 		m.instructions = slices.Insert(slices.Delete(m.instructions, i, i+1), 0, known)
 	}
 }
 
-// repeatsInstructions takes an always-on rule for one more copy of an
-// instruction file, if it has the same text. One client's files alone are
-// imported as they are.
+// repeatsInstructions reports whether an always-on rule has the same text as an
+// instruction file, and if so treats it as one more copy of that. An import from
+// a single client keeps the rule.
 func (m *migrator) repeatsInstructions(it *item) bool {
 	i := slices.IndexFunc(m.instructions, func(known *instruction) bool { return sameText(known.text, it.doc.body) })
 	if i < 0 || len(m.options.From) == 1 || it.kind != spec.KindRule || it.loaded.Rules[0].Activation != spec.Always {
@@ -169,20 +167,23 @@ func (m *migrator) saveInstructions() {
 		file, isNew := m.saveInstruction(next.text, audience, next.owners[0])
 		if first := m.instructions[0]; i > 0 && isNew {
 			m.Differences = append(m.Differences, Difference{
-				Summary: fmt.Sprintf("%s differs from %s, so it is kept for %s as %s", next.files[0], first.files[0], m.enabledOf(audience), file),
-				Diff:    udiff.Unified(first.files[0], next.files[0], first.text, next.text),
+				Summary: fmt.Sprintf("%s differs from %s, so it is kept for %s as %s",
+					next.files[0], first.files[0], m.enabledOf(audience), file),
+				Diff: udiff.Unified(first.files[0], next.files[0], first.text, next.text),
 			})
 		}
 	}
 }
 
-// audienceOfFirst is nil for every platform.
+// audienceOfFirst lists the platforms that get the first text, or is nil if all do.
 func (m *migrator) audienceOfFirst() (audience []string) {
 	first := m.instructions[0]
 	for _, p := range m.all {
-		hasOther := slices.ContainsFunc(m.instructions[1:], func(other *instruction) bool { return slices.Contains(other.owners, p.Name) })
+		isOwn := func(other *instruction) bool { return slices.Contains(other.owners, p.Name) }
+		hasOther := slices.ContainsFunc(m.instructions[1:], isOwn)
 		reads := slices.Contains(first.owners, p.Name) || slices.ContainsFunc(first.files, func(file string) bool {
-			return file == p.Instructions.File || slices.Contains(p.Instructions.AlsoReads, file) || m.isShared(file) && slices.Contains(m.sharing, p.Name)
+			imports := m.isShared(file) && slices.Contains(m.sharing, p.Name)
+			return file == p.Instructions.File || slices.Contains(p.Instructions.AlsoReads, file) || imports
 		})
 		if reads || !hasOther {
 			audience = append(audience, p.Name)
@@ -209,7 +210,8 @@ func (m *migrator) saveInstruction(text string, audience []string, label string)
 			if d, err = parseMarkdown(spec.KindInstructions, file, data); err != nil {
 				continue
 			}
-			covers := !d.has("platforms") || audience != nil && !slices.ContainsFunc(audience, func(name string) bool { return !slices.Contains(words(d.get("platforms")), name) })
+			leftOut := func(name string) bool { return !slices.Contains(words(d.get("platforms")), name) }
+			covers := !d.has("platforms") || audience != nil && !slices.ContainsFunc(audience, leftOut)
 			if covers && strings.Contains("\n"+d.body, "\n"+text) {
 				return file, false
 			}

@@ -20,7 +20,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// An item is a source file in the making, or one that the project has.
+// An item is an agent, skill, command or rule of the source: a new one, or one that the project has.
 type item struct {
 	kind spec.Kind
 	// file is its path from the project root.
@@ -31,7 +31,7 @@ type item struct {
 	origin string
 	// saved is its text on disk, if the project has it already.
 	saved string
-	// copies are the clients' files that it stands for.
+	// copies are the clients' files that it was made from.
 	copies []*clientFile
 	// loaded is a project of this item alone, as of the last load.
 	loaded *spec.Project
@@ -63,7 +63,7 @@ func (it *item) load() error {
 		problems[i].File = it.origin
 	}
 	if it.loaded = project; len(problems) == 0 && len(project.Items()) == 0 {
-		problems.Add(schemas.Errorf(schemas.FileStart(it.origin), "it is no %s", it.kind))
+		problems.Add(schemas.Errorf(schemas.FileStart(it.origin), "it is not a valid %s", it.kind))
 	}
 	if it.valid = (version{}); len(problems) == 0 {
 		it.valid = current
@@ -76,7 +76,7 @@ func (it *item) model() *spec.Item { return it.loaded.Items()[0] }
 func (it *item) name() string { return it.model().Name }
 
 // render returns the item as a client's copy would now be generated, or nil if
-// that is no file of its own.
+// the client would not get it as a file of its own.
 func (it *item) render(config spec.Config, like *clientFile) *document {
 	if it.load() != nil {
 		return nil
@@ -117,7 +117,7 @@ func (it *item) keepNative(config spec.Config, f *clientFile) (gained []string) 
 		})
 		switch {
 		case f.page.has(e.key) || e.key == "name" || e.key == "description" || e.value == "inherit":
-		case constant >= 0 && f.target.As == "": // leaving it out means something too
+		case constant >= 0 && f.target.As == "": // the client's file does without this fixed field, so keep it out
 			it.doc.override(f.platform.Name, e.key, nil)
 		case constant < 0 && it.kind != spec.KindRule:
 			gained = append(gained, e.key)
@@ -153,8 +153,8 @@ func sameWords(a, b any) bool { return slices.Equal(sortedSet(words(a)), sortedS
 
 func sortedSet(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }
 
-// agrees reports whether another copy differs in nothing but fields, so that
-// one source can stand for both.
+// agrees reports whether another copy differs only in header fields, so that
+// one source file can replace both.
 func (it *item) agrees(config spec.Config, other *item) bool {
 	f := other.copies[0]
 	switch it.kind {
@@ -228,7 +228,8 @@ func secretSetting(key string, value any, isSetting bool) (kind string) {
 		}
 	case spec.Fields:
 		for _, field := range value {
-			holdsSettings := strings.HasPrefix(key, "env") && key != "env_http_headers" || key == "headers" || key == "http_headers"
+			isEnv := strings.HasPrefix(key, "env") && key != "env_http_headers"
+			holdsSettings := isEnv || key == "headers" || key == "http_headers"
 			kind = cmp.Or(kind, secretSetting(field.Key, field.Value, holdsSettings || field.Key == "url"))
 		}
 	}

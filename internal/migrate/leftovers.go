@@ -68,7 +68,8 @@ func (m *migrator) listUnread(folder string, files []string) {
 		for i, file := range unknown {
 			names[i] = strings.TrimPrefix(file, folder+"/")
 		}
-		m.skip(folder+"/", text.Count(len(unknown), "file")+" that the source has no place for: "+text.Shorten(strings.Join(names, ", "), 100))
+		examples := text.Shorten(strings.Join(names, ", "), 100)
+		m.skip(folder+"/", text.Count(len(unknown), "file")+" that the source has no place for: "+examples)
 		return
 	}
 	for _, file := range unknown {
@@ -122,20 +123,22 @@ func outerKey(claimed string) string {
 	return key
 }
 
-// listNestedInstructions names the instruction files of sub-folders and persons.
+// listNestedInstructions names the instruction files of sub-folders, and personal ones.
 func (m *migrator) listNestedInstructions() {
 	var names []string
 	for _, p := range m.clients {
 		names = append(names, strings.TrimSuffix(p.Instructions.File, ".md"))
 	}
-	_ = fs.WalkDir(m.tree, ".", func(file string, entry fs.DirEntry, err error) error { // a folder that cannot be listed has nothing to name
+	// A folder that cannot be listed has nothing to name.
+	_ = fs.WalkDir(m.tree, ".", func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return fs.SkipDir
 		}
 		name := entry.Name()
 		stem, variant, _ := strings.Cut(strings.TrimSuffix(name, ".md"), ".")
+		notTheTeams := name[0] == '.' || name == "node_modules" || name == "vendor"
 		switch {
-		case entry.IsDir() && file != "." && (name[0] == '.' || name == "node_modules" || name == "vendor" || strings.Count(file, "/") > trellisdir.MaxFolderDepth):
+		case entry.IsDir() && file != "." && (notTheTeams || strings.Count(file, "/") > trellisdir.MaxFolderDepth):
 			return fs.SkipDir
 		case m.seen[file] || !strings.HasSuffix(name, ".md") || !slices.Contains(names, stem):
 		case variant == "local" || variant == "override":

@@ -11,7 +11,7 @@ import (
 )
 
 // limit reads an agent's tool limit from whatever mechanism its client has.
-// It rounds down: a name that we do not know grants nothing.
+// When in doubt it allows less: a name that we do not know grants nothing.
 func (f *clientFile) limit() spec.ToolLimit {
 	var limit spec.ToolLimit
 	value := func(canonical string) (any, bool) {
@@ -71,7 +71,8 @@ func canonicalTools(p *platforms.Platform, names []string, denying bool) (tools 
 			for i, native := range slices.Concat(p.Tools[tool], p.Import.Tools[tool]) {
 				if matches(native, name) {
 					builtIn = true
-					if minor := i > 0 && i < len(p.Tools[tool]); (denying || !minor) && !slices.Contains(tools, spec.Tool{Name: tool}) {
+					secondary := i > 0 && i < len(p.Tools[tool])
+					if (denying || !secondary) && !slices.Contains(tools, spec.Tool{Name: tool}) {
 						tools = append(tools, spec.Tool{Name: tool})
 					}
 				}
@@ -114,8 +115,8 @@ func mcpTool(limits platforms.Limits, name string) (spec.Tool, bool) {
 	return spec.Tool{}, false
 }
 
-// readDenyMap reads a map in which the last match wins, and the older map of
-// switches. A tool that is denied in part counts as denied.
+// readDenyMap reads a map of permissions in which the last match wins, and the older
+// map of tools to true or false. A tool that is denied in part counts as denied.
 func readDenyMap(p *platforms.Platform, switches spec.Fields, permissions any) (limit spec.ToolLimit) {
 	rules, isMap := permissions.(spec.Fields)
 	if !isMap && permissions != nil {
@@ -141,7 +142,8 @@ func readDenyMap(p *platforms.Platform, switches spec.Fields, permissions any) (
 	}
 	for _, tool := range spec.KnownTools() {
 		if natives := p.Tools[tool]; len(natives) > 0 {
-			record(spec.Tool{Name: tool}, denied(natives[0]) || slices.ContainsFunc(p.Import.Tools[tool], func(name string) bool { return valueIn(switches, name) == false }))
+			switchedOff := func(name string) bool { return valueIn(switches, name) == false }
+			record(spec.Tool{Name: tool}, denied(natives[0]) || slices.ContainsFunc(p.Import.Tools[tool], switchedOff))
 		}
 	}
 	record(spec.Tool{Name: spec.AnyMCP}, denied(p.Limits.MCPAny))

@@ -1,8 +1,11 @@
-// Package migrate brings what a team already has into the source: clients'
-// own files, hand edits of generated ones, and rulesync projects.
+// Package migrate implements `trellis-gen import`. It brings what a team already
+// has into the source: clients' own files, hand edits of generated files, and
+// rulesync projects. Package fromtrellis handles projects that Trellis installed.
 //
-// It reads the platform data backwards, then renders what it read and keeps as
-// overrides whatever did not come back. Planning writes nothing.
+// Plan works out the import and writes nothing. It converts each client's file to
+// the source's format by reading the platform's data backwards, renders the result,
+// and keeps as overrides whatever did not come out the same. Migration.Apply then
+// writes the source and generates.
 package migrate
 
 import (
@@ -29,7 +32,7 @@ type Options struct {
 	// Rulesync reads a rulesync project first, and knows its outputs for copies.
 	Rulesync bool
 	// Paths limits the import to these files or folders, from the project root.
-	// An edit of a generated file among them is folded into its source.
+	// An edit of a generated file among them is copied into its source.
 	Paths []string
 }
 
@@ -38,7 +41,7 @@ type migrator struct {
 	Migration
 	options Options
 	all     []*platforms.Platform
-	// clients are the platforms whose files are read, the richest format first.
+	// clients are the platforms whose files are read, those in the source's own format first.
 	clients []*platforms.Platform
 
 	// The project as it is. Without one, these are empty.
@@ -51,25 +54,25 @@ type migrator struct {
 	existing        map[identity][]*spec.Item
 	assets          map[*spec.Item][]spec.Asset
 	hasInstructions bool
-	// policy is one that was generated from a source that is not here.
+	// policy is a generated policy file that was found without its source; see orphans.go.
 	policy *policy.Policy
 
 	seen    map[string]bool
 	decoded map[string]merge.Object
 	// ignored has the files and folders that git ignores, once it has been asked.
 	ignored map[string]bool
-	// folded has the text of each source that took a hand edit.
-	folded map[string]string
+	// editedSources has the new text of each source file that took a hand edit.
+	editedSources map[string]string
 	// planned has the paths of writes, in lower case.
 	planned map[string]bool
-	// shortcuts has the links by which two clients share a file, with that file.
-	shortcuts map[string]string
+	// sharedLinks has the links by which two clients share a file, with that file.
+	sharedLinks map[string]string
 	// read gives, for each file, the name under which it was first met.
 	read         map[string]string
 	families     map[identity]*family
 	order        []*family
 	instructions []*instruction
-	// sharing lists the platforms whose own instructions take in the shared file.
+	// sharing lists the platforms whose own instructions import the shared file.
 	sharing  []string
 	used     map[string]bool
 	dispatch map[string]bool // the platforms to switch to native sub-agents
@@ -83,13 +86,13 @@ func Plan(root string, options Options) (*Migration, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := m.foldEdits(); err != nil {
+	if err := m.importEdits(); err != nil {
 		return nil, err
 	}
 	if err := m.readOrphanPolicy(); err != nil {
 		return nil, err
 	}
-	// Its outputs alone would give less than its source.
+	// A rulesync project's source says more than its outputs do, so read that.
 	if m.project == nil && options.From == nil && options.Paths == nil && m.exists(rulesyncDir) {
 		m.options.Rulesync = true
 	}
@@ -115,7 +118,7 @@ func Plan(root string, options Options) (*Migration, error) {
 		return nil, err
 	}
 	m.finish()
-	return new(m.Migration), nil // a copy, which lets go of all that was read
+	return new(m.Migration), nil // a copy, so that the memory of all that was read can be freed
 }
 
 // Detect lists what `import --from` would find files of in the folder root.
@@ -156,23 +159,27 @@ func newMigrator(root string, options Options) (*migrator, error) {
 			steps:  steps{Takeover: generators.Options{Claims: map[string][]merge.Claim{}}},
 			basis:  stateOf(root),
 		},
-		options:   options,
-		all:       all,
-		locked:    map[string][]lock.Record{},
-		generated: map[string]bool{},
-		edited:    map[string]bool{},
-		existing:  map[identity][]*spec.Item{},
-		assets:    map[*spec.Item][]spec.Asset{},
-		seen:      map[string]bool{},
-		decoded:   map[string]merge.Object{},
-		folded:    map[string]string{},
-		planned:   map[string]bool{},
-		shortcuts: map[string]string{},
-		read:      map[string]string{},
-		families:  map[identity]*family{},
-		used:      map[string]bool{},
-		dispatch:  map[string]bool{},
-		settings:  foundSettings{changed: map[string]*spec.Server{}, knownRules: map[ruleKey]bool{}, editedHooks: map[int]*spec.Hook{}},
+		options:       options,
+		all:           all,
+		locked:        map[string][]lock.Record{},
+		generated:     map[string]bool{},
+		edited:        map[string]bool{},
+		existing:      map[identity][]*spec.Item{},
+		assets:        map[*spec.Item][]spec.Asset{},
+		seen:          map[string]bool{},
+		decoded:       map[string]merge.Object{},
+		editedSources: map[string]string{},
+		planned:       map[string]bool{},
+		sharedLinks:   map[string]string{},
+		read:          map[string]string{},
+		families:      map[identity]*family{},
+		used:          map[string]bool{},
+		dispatch:      map[string]bool{},
+		settings: foundSettings{
+			changed:     map[string]*spec.Server{},
+			knownRules:  map[ruleKey]bool{},
+			editedHooks: map[int]*spec.Hook{},
+		},
 	}
 	if m.exists(trellisdir.Config) {
 		err = m.openProject(root)
@@ -200,7 +207,8 @@ func (m *migrator) openProject(root string) (err error) {
 		m.generated[m.resolved(file.Path)] = true
 	}
 	for _, change := range plan.Changes {
-		m.generated[change.Path] = m.generated[change.Path] || change.Action == generators.Remove && m.owns(change.Path, lock.Whole)
+		obsolete := change.Action == generators.Remove && m.owns(change.Path, lock.Whole)
+		m.generated[change.Path] = m.generated[change.Path] || obsolete
 	}
 	for _, conflict := range plan.Conflicts {
 		m.generated[conflict.Path] = false
@@ -217,7 +225,8 @@ func (m *migrator) openProject(root string) (err error) {
 		m.settings.knownRules[keyOf(rule)] = true
 	}
 	grants := func(rule spec.Permission) bool { return rule.Effect == spec.Allow }
-	if m.options.Paths == nil && len(m.project.Platforms) > 1 && slices.ContainsFunc(m.project.Source.Settings.Permissions, grants) {
+	hasAllows := slices.ContainsFunc(m.project.Source.Settings.Permissions, grants)
+	if m.options.Paths == nil && len(m.project.Platforms) > 1 && hasAllows {
 		m.settings.verbatimGrantsOnly = true
 	}
 	for _, skill := range m.project.Source.Skills {
@@ -255,13 +264,14 @@ func (m *migrator) chooseClients() {
 		}
 	}
 	m.clients = slices.Concat(inUse, presumed)
-	if i := slices.IndexFunc(m.clients, func(p *platforms.Platform) bool { return p.Agent.ImportVerbatim }); i > 0 && i < len(inUse) {
-		richest := m.clients[i]
-		m.clients = slices.Insert(slices.Delete(m.clients, i, i+1), 0, richest)
+	inSourceFormat := func(p *platforms.Platform) bool { return p.Agent.ImportVerbatim }
+	if i := slices.IndexFunc(m.clients, inSourceFormat); i > 0 && i < len(inUse) {
+		first := m.clients[i]
+		m.clients = slices.Insert(slices.Delete(m.clients, i, i+1), 0, first)
 	}
 }
 
-// followSharing reads the shared instructions too, if a client's file took them in.
+// followSharing reads the shared instructions too, if a client's file imports them.
 func (m *migrator) followSharing() {
 	for _, p := range m.all {
 		if m.sharing != nil && p.Default && m.isShared(p.Instructions.File) {

@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
+	"gopkg.in/yaml.v3"
 )
 
 // A Migration is an import that is ready to be made.
@@ -66,11 +68,15 @@ func (r *Report) skip(file, why string) { r.Skipped = append(r.Skipped, Skipped{
 
 func (r *Report) skipFor(file string, err error) { r.skip(file, reason(err)) }
 
+func (r *Report) noteDifference(format string, args ...any) {
+	r.Differences = append(r.Differences, Difference{Summary: fmt.Sprintf(format, args...)})
+}
+
 func (r *Report) add(more Report) {
 	r.Skipped, r.Differences = append(r.Skipped, more.Skipped...), append(r.Differences, more.Differences...)
 }
 
-// reason words an error that is about a file already named.
+// reason returns an error's text without the file's name, which the caller prints.
 func reason(err error) string {
 	if problems, ok := errors.AsType[schemas.Diagnostics](err); ok {
 		why := problems[0].Message
@@ -124,7 +130,7 @@ func (m *migrator) dropLink(names ...string) {
 	for _, name := range names {
 		for ; name != "."; name = path.Dir(name) {
 			if fsx.IsLink(m.tree.Abs(name)) {
-				m.shortcuts[name] = m.resolved(names[0])
+				m.sharedLinks[name] = m.resolved(names[0])
 				return
 			}
 		}
@@ -133,13 +139,14 @@ func (m *migrator) dropLink(names ...string) {
 
 func (m *migrator) finish() {
 	m.steps.Takeover.Adopt = sortedSet(m.steps.Takeover.Adopt)
-	for link, target := range m.shortcuts {
+	for link, target := range m.sharedLinks {
 		if _, adopted := slices.BinarySearch(m.steps.Takeover.Adopt, target); adopted {
 			m.steps.Links = append(m.steps.Links, link)
 		}
 	}
 	m.Written = slices.Sorted(maps.Keys(m.writes))
-	m.TakenOver = sortedSet(slices.Concat(m.steps.Takeover.Adopt, m.steps.Takeover.Force, m.steps.Links, slices.Collect(maps.Keys(m.steps.Takeover.Claims))))
+	claimed := slices.Collect(maps.Keys(m.steps.Takeover.Claims))
+	m.TakenOver = sortedSet(slices.Concat(m.steps.Takeover.Adopt, m.steps.Takeover.Force, m.steps.Links, claimed))
 	slices.SortStableFunc(m.Skipped, func(a, b Skipped) int { return cmp.Compare(a.Path, b.Path) })
 	m.Skipped = slices.Compact(m.Skipped)
 }
@@ -149,8 +156,15 @@ func configured(config []byte, enabled, nativeAgents []string) string {
 	source, _ := schemas.DecodeText(trellisdir.Config, config) // the project has loaded
 	root, _ := schemas.Parse(trellisdir.Config, source)
 	d := splitEntries(source, 1, root)
-	if enabled != nil {
-		d.set("platforms", list(append(words(d.get("platforms")), enabled...)))
+	all := append(words(d.get("platforms")), enabled...)
+	switch {
+	case enabled == nil:
+	case root.Style&yaml.FlowStyle != 0: // a config in braces is written anew
+		d.set("platforms", list(all))
+	default:
+		source = yamledit.AddToList(source, root, "platforms", enabled, all)
+		root, _ = schemas.Parse(trellisdir.Config, source)
+		d = splitEntries(source, 1, root)
 	}
 	for _, name := range nativeAgents {
 		d.set("dispatch", withField(d.fields("dispatch"), name, string(spec.Native)))

@@ -39,7 +39,7 @@ func (m *migrator) readOrphanPolicy() (err error) {
 	return nil
 }
 
-// restoreFromPolicy gives an agent the limit and the manifest that hooks knew of.
+// restoreFromPolicy gives an agent the limit and the context that the policy has for it.
 func (m *migrator) restoreFromPolicy(it *item) {
 	if m.policy == nil || it.kind != spec.KindAgent {
 		return
@@ -72,7 +72,8 @@ func (m *migrator) readOrphanPlugin(p *platforms.Platform) {
 		}
 		if m.policy == nil && json.Unmarshal([]byte(strings.TrimRight(line, ",\r\n")), &entry) == nil {
 			for _, command := range entry.Commands {
-				m.addHook(spec.Hook{Event: entry.On, Matcher: canonicalMatcher(p, entry.Tools), Command: command, Seconds: entry.Timeout / 1000}, p.Name)
+				matcher := canonicalMatcher(p, entry.Tools)
+				m.addHook(spec.Hook{Event: entry.On, Matcher: matcher, Command: command, Seconds: entry.Timeout / 1000}, p.Name)
 			}
 		}
 	}

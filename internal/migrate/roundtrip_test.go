@@ -75,7 +75,8 @@ func quoted(value any) string {
 
 // prose draws text that is hostile to YAML, TOML and clients' own syntax.
 func prose(more ...string) *rapid.Generator[string] {
-	pieces := append([]string{"word", "a: b", `"""`, `'''`, `\d`, "#1", "\n---\n", "\n\n", "{{x}}", "${HOME}", "{env:X}", "é 字", "$5.00", "`x`", "- y"}, more...)
+	pieces := append([]string{"word", "a: b", `"""`, `'''`, `\d`, "#1", "\n---\n", "\n\n", "{{x}}",
+		"${HOME}", "{env:X}", "é 字", "$5.00", "`x`", "- y"}, more...)
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(parts []string) string {
 		return strings.TrimSpace("Text " + strings.Join(parts, " "))
 	})
@@ -106,7 +107,8 @@ func sources() *rapid.Generator[map[string]string] {
 				"thinking: high", "timeout: 90s", "maxTurns: 7", "color: blue", "background: true", "context: test.jsonl")
 		}
 		for _, name := range subset(t, "fix", "db/migrate") {
-			item("commands/"+name+".md", prose("$ARGUMENTS", "$0", "$1", `\$2`, "!`git status`", "!`ls $0`"), `argument-hint: "[file]"`, "model: sonnet", "model: a/b")
+			item("commands/"+name+".md", prose("$ARGUMENTS", "$0", "$1", `\$2`, "!`git status`", "!`ls $0`"),
+				`argument-hint: "[file]"`, "model: sonnet", "model: a/b")
 		}
 		for _, name := range subset(t, "style", "web/forms") {
 			item("rules/"+name+".md", prose(), `paths: ["*.go"]`, `paths: ["/*.ts", "src/**/*.{c,h}"]`, "alwaysApply: false")

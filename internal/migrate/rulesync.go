@@ -70,7 +70,8 @@ func (m *migrator) readRulesync() error {
 
 func (m *migrator) readRulesyncItems(kind spec.Kind, folder string) {
 	for _, file := range m.filesIn(folder) {
-		if place, ok := strings.CutSuffix(file[len(folder)+1:], ".md"); ok && !strings.Contains("/"+place, "/.") && !spec.IsDocumentation(path.Base(place)) {
+		place, ok := strings.CutSuffix(file[len(folder)+1:], ".md")
+		if ok && !strings.Contains("/"+place, "/.") && !spec.IsDocumentation(path.Base(place)) {
 			m.seen[file] = true
 			for _, f := range m.appendRead(nil, &clientFile{platform: platforms.Plain(), kind: kind, path: file, place: place}) {
 				m.convertRulesync(f)
@@ -81,7 +82,8 @@ func (m *migrator) readRulesyncItems(kind spec.Kind, folder string) {
 
 // rulesyncPlatform returns the platform that rulesync has a name for, or nil.
 func (m *migrator) rulesyncPlatform(name string) *platforms.Platform {
-	if i := slices.IndexFunc(m.all, func(p *platforms.Platform) bool { return slices.Contains(p.Import.Rulesync, name) }); i >= 0 {
+	hasName := func(p *platforms.Platform) bool { return slices.Contains(p.Import.Rulesync, name) }
+	if i := slices.IndexFunc(m.all, hasName); i >= 0 {
 		return m.all[i]
 	}
 	return nil
@@ -124,7 +126,8 @@ func (m *migrator) convertRulesync(f *clientFile) {
 		return
 	}
 	family := m.family(identity{it.kind, it.name()})
-	switch i := slices.IndexFunc(family.members, func(other *item) bool { return other.doc == nil || other.model().Clashes(it.model()) }); {
+	clashes := func(other *item) bool { return other.doc == nil || other.model().Clashes(it.model()) }
+	switch i := slices.IndexFunc(family.members, clashes); {
 	case i < 0:
 		family.members = append(family.members, it)
 	case family.members[i].doc == nil || !sameText(family.members[i].doc.body, it.doc.body):
@@ -232,7 +235,7 @@ func (m *migrator) forgetMentions(file string) {
 
 func (m *migrator) claimMentions(settingsFile, file string) {
 	for _, member := range m.settingsIn(settingsFile) {
-		if names, _ := member.Value.([]any); slices.ContainsFunc(names, func(name any) bool { text, _ := name.(string); return text == file }) {
+		if names, _ := member.Value.([]any); slices.Contains(names, any(file)) {
 			m.addClaims(settingsFile, claimOf(merge.Entry{Path: []string{member.Key}, Value: file, Element: true}))
 		}
 	}

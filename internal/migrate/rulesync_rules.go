@@ -133,7 +133,8 @@ func (r rulesyncPermission) copiesIn(values merge.Object, form *platforms.Permis
 	at := func(keys ...string) []string { return slices.Concat(form.At, keys) }
 	if form.Style == platforms.RuleMap {
 		path := at(r.category, r.pattern)
-		if table, _ := values.Get(at(r.category)...).(merge.Object); r.pattern == "*" && len(table) == 1 && table.Get("*") == word {
+		table, _ := values.Get(at(r.category)...).(merge.Object)
+		if r.pattern == "*" && len(table) == 1 && table.Get("*") == word {
 			return []merge.Entry{{Path: at(r.category), Value: table}}
 		}
 		if values.Get(path...) == word {
@@ -163,7 +164,9 @@ func (r rulesyncPermission) isCopiedAs(written string, form *platforms.Permissio
 		return written == r.pattern && r.Name == "Bash" || r.pattern == "*" && strings.EqualFold(written, r.category)
 	}
 	return scope == r.pattern && (strings.EqualFold(tool, r.category) ||
-		slices.ContainsFunc(permission.Spell(form, r.Permission).Texts, func(ours string) bool { return strings.HasPrefix(ours, tool+"(") }))
+		slices.ContainsFunc(permission.Spell(form, r.Permission).Texts, func(ours string) bool {
+			return strings.HasPrefix(ours, tool+"(")
+		}))
 }
 
 // An overlay is a file system in which some files are replaced.

@@ -101,7 +101,8 @@ func (m *migrator) readRulesyncServer(block rulesyncBlock, member merge.Member) 
 		// That client's own file has its version, which is then kept as overrides.
 		delete(m.rulesync.servers, member.Key)
 		if shared := m.settings.servers[i]; fields == nil {
-			shared.Platforms = slices.DeleteFunc(platformNames(m.all), func(name string) bool { return name == block.platform.Name || !shared.Targets(name) })
+			excluded := func(name string) bool { return name == block.platform.Name || !shared.Targets(name) }
+			shared.Platforms = slices.DeleteFunc(platformNames(m.all), excluded)
 			return nil
 		}
 	}
@@ -132,21 +133,25 @@ func (m *migrator) rulesyncServer(name string, fields merge.Object) (*spec.Serve
 		switch argv, isList := field.Value.([]any); {
 		case field.Key == "enabledTools" || field.Key == "disabledTools":
 			return nil, errors.New("the source cannot limit its tools by " + field.Key + "; use permission rules")
-		case slices.Contains([]string{"description", "enabled", "disabled", "targets"}, field.Key), fmt.Sprint(field.Value) == "[]":
+		case slices.Contains([]string{"description", "enabled", "disabled", "targets"}, field.Key),
+			fmt.Sprint(field.Value) == "[]":
 		case field.Key == "type" || field.Key == "transport":
 			kind := strings.NewReplacer("local", "stdio", "streamable-", "").Replace(fmt.Sprint(field.Value))
-			plain = append(slices.DeleteFunc(plain, func(other merge.Member) bool { return other.Key == "type" }), merge.Member{Key: "type", Value: kind})
+			isType := func(other merge.Member) bool { return other.Key == "type" }
+			plain = append(slices.DeleteFunc(plain, isType), merge.Member{Key: "type", Value: kind})
 		case field.Key == "httpUrl":
 			plain = append(plain, merge.Member{Key: "url", Value: field.Value})
 		case field.Key == "command" && isList:
 			more, _ := fields.Get("args").([]any)
-			plain = append(plain, merge.Member{Key: "command", Value: argv[0]}, merge.Member{Key: "args", Value: slices.Concat(argv[1:], more)})
+			args := slices.Concat(argv[1:], more)
+			plain = append(plain, merge.Member{Key: "command", Value: argv[0]}, merge.Member{Key: "args", Value: args})
 		case plain.Get(field.Key) == nil:
 			plain = append(plain, field)
 		}
 	}
 	p := rulesyncFormat()
-	content, _ := json.Marshal(merge.Object{{Key: p.MCP.At[0], Value: merge.Object{{Key: name, Value: plain}}}}) // it came from JSON
+	servers := merge.Object{{Key: name, Value: plain}}
+	content, _ := json.Marshal(merge.Object{{Key: p.MCP.At[0], Value: servers}}) // it came from JSON
 	found, err := settings.Read(fstest.MapFS{p.MCP.Files[0]: {Data: content}}, p)
 	switch {
 	case len(found.Servers) > 0:
@@ -175,7 +180,8 @@ func (m *migrator) readRulesyncHooks(block rulesyncBlock) {
 			}
 			if err != nil {
 				m.skip(block.file, fmt.Sprintf("a %s hook: %v", member.Key, err))
-				m.rulesync.leftHooks = m.rulesync.leftHooks || block.platform == nil || block.platform.Hooks.Entries.Layout == platforms.Plugin
+				needsPlugin := block.platform == nil || block.platform.Hooks.Entries.Layout == platforms.Plugin
+				m.rulesync.leftHooks = m.rulesync.leftHooks || needsPlugin
 				continue
 			}
 			for _, h := range hooks {

@@ -24,7 +24,7 @@ func (m *migrator) changeServer(p *platforms.Platform, saved *spec.Server, found
 	}
 	before, _ := yaml.Marshal(server) // it came from YAML
 	if written := m.writtenServer(p, found); written != nil {
-		foldServer(server, written, found.Server, p)
+		applyServerEdit(server, written, found.Server, p)
 	} else if !saved.Targets(p.Name) || !settings.Reconcile(server, found.Server, p) {
 		m.skip(found.File, fmt.Sprintf("the MCP server %s: the source has a different one of that name", found.Name))
 		return
@@ -54,8 +54,8 @@ func (m *migrator) writtenServer(p *platforms.Platform, found settings.FoundServ
 	return nil
 }
 
-// foldServer applies the difference between two readings of one client's entry.
-func foldServer(server, before, after *spec.Server, p *platforms.Platform) {
+// applyServerEdit applies the difference between two readings of one client's entry.
+func applyServerEdit(server, before, after *spec.Server, p *platforms.Platform) {
 	if before.Transport() != after.Transport() {
 		server.Type = after.Type
 	}
@@ -68,28 +68,30 @@ func foldServer(server, before, after *spec.Server, p *platforms.Platform) {
 	if !slices.Equal(before.Args, after.Args) {
 		server.Args = after.Args
 	}
-	server.Env, server.Headers = foldMap(server.Env, before.Env, after.Env), foldMap(server.Headers, before.Headers, after.Headers)
+	server.Env = applyMapEdit(server.Env, before.Env, after.Env)
+	server.Headers = applyMapEdit(server.Headers, before.Headers, after.Headers)
 	server.Overrides = maps.Clone(server.Overrides)
-	own := foldMap(server.Overrides[p.Name], before.Overrides[p.Name], after.Overrides[p.Name])
+	own := applyMapEdit(server.Overrides[p.Name], before.Overrides[p.Name], after.Overrides[p.Name])
 	if delete(server.Overrides, p.Name); len(own) > 0 {
-		server.Overrides = foldMap(server.Overrides, nil, map[string]map[string]any{p.Name: own})
+		server.Overrides = applyMapEdit(server.Overrides, nil, map[string]map[string]any{p.Name: own})
 	}
 	// What is left differs because of an override, which then takes the edit.
 	settings.Reconcile(server, after, p)
 }
 
-func foldMap[V any](source, before, after map[string]V) map[string]V {
-	folded := map[string]V{}
-	maps.Copy(folded, source)
+// applyMapEdit returns source with the changes that turned before into after.
+func applyMapEdit[V any](source, before, after map[string]V) map[string]V {
+	edited := map[string]V{}
+	maps.Copy(edited, source)
 	for key := range before {
 		if _, kept := after[key]; !kept {
-			delete(folded, key)
+			delete(edited, key)
 		}
 	}
 	for key, value := range after {
 		if old, had := before[key]; !had || !reflect.DeepEqual(old, value) {
-			folded[key] = value
+			edited[key] = value
 		}
 	}
-	return folded
+	return edited
 }

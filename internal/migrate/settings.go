@@ -33,7 +33,7 @@ type foundSettings struct {
 	// editedHooks has, by index, the project's own hooks that were edited by
 	// hand, and nil for those that were removed.
 	editedHooks map[int]*spec.Hook
-	// granter is the origin of the rules that allow.
+	// granter names the one client, or rulesync, whose allow rules are imported.
 	granter string
 	// verbatimGrantsOnly takes allows only from a client that has them in the source's own words.
 	verbatimGrantsOnly bool
@@ -54,7 +54,7 @@ func (m *migrator) findSettings(p *platforms.Platform) error {
 	if err != nil {
 		return err
 	}
-	m.foldRemovedRules(p)
+	m.importRemovedRules(p)
 	for _, left := range found.Left {
 		m.leave(left)
 	}
@@ -116,8 +116,8 @@ func claimOf(entry merge.Entry) merge.Claim {
 	return claim
 }
 
-// moveOtherServers takes the servers of a client's further file into its usual
-// one. Other clients share that, so there is no room for what only one knows.
+// moveOtherServers moves the servers in a client's second MCP file to its main one.
+// Other clients read that too, so a server with keys that only this one knows stays.
 func (m *migrator) moveOtherServers(p *platforms.Platform) error {
 	if p.Import.MCP == nil {
 		return nil
@@ -139,7 +139,8 @@ func (m *migrator) moveOtherServers(p *platforms.Platform) error {
 		case i >= 0:
 			m.skip(server.File, what+": there is a different one of that name")
 		case server.Overrides != nil:
-			m.skip(server.File, what+": no other file takes its "+strings.Join(slices.Sorted(maps.Keys(server.Overrides[p.Name])), " or "))
+			keys := slices.Sorted(maps.Keys(server.Overrides[p.Name]))
+			m.skip(server.File, what+": no other file takes its "+strings.Join(keys, " or "))
 		case !m.exists(p.MCP.Files[0]) && slices.ContainsFunc(p.MCP.Files, m.exists):
 			m.skip(server.File, what+": it can move only to "+p.MCP.Files[0]+", which this project does not use")
 		default:
@@ -180,15 +181,15 @@ func (m *migrator) addServer(p *platforms.Platform, found settings.FoundServer) 
 		m.skip(found.File, fmt.Sprintf("the MCP server %s: another client has a different one of that name", found.Name))
 		return
 	case m.settings.servers[i].Overrides[p.Name] != nil:
-		m.Differences = append(m.Differences, Difference{Summary: fmt.Sprintf("the MCP server %s differs in %s, which keeps its %v as overrides",
-			found.Name, found.File, slices.Sorted(maps.Keys(m.settings.servers[i].Overrides[p.Name])))})
+		keys := slices.Sorted(maps.Keys(m.settings.servers[i].Overrides[p.Name]))
+		m.noteDifference("the MCP server %s differs in %s, which keeps its %v as overrides", found.Name, found.File, keys)
 	}
 	m.claim(p, found.Origin)
 }
 
-// addRule takes every rule that forbids. A rule in the source is for all
-// clients, so only one client's grants move, and only narrow ones unless they
-// are in the source's own words.
+// addRule imports a permission rule. A rule in the source holds for all clients,
+// so allows are taken from one client only. An allow of a whole tool is taken only
+// from a client whose rules have the source's own syntax.
 func (m *migrator) addRule(p *platforms.Platform, found settings.FoundRule) {
 	needsVerbatim := found.Scope == "" || m.settings.verbatimGrantsOnly
 	switch grants := found.Effect == spec.Allow; {
@@ -206,7 +207,7 @@ func (m *migrator) addRule(p *platforms.Platform, found settings.FoundRule) {
 			m.settings.granter = p.Name
 		}
 		if !p.Permissions.Verbatim && len(m.options.From) != 1 {
-			m.Differences = append(m.Differences, Difference{Summary: fmt.Sprintf("%s %s, from %s, now holds in every client", found.Effect, found.Tool, found.File)})
+			m.noteDifference("%s %s, from %s, now holds in every client", found.Effect, found.Tool, found.File)
 		}
 	}
 	m.claim(p, found.Origin)
@@ -231,9 +232,9 @@ func (m *migrator) addRuleOnce(rule spec.Permission) {
 	}
 }
 
-// spareNamesakes keeps a server from the clients that have one of its name
-// which is not taken over.
-func (m *migrator) spareNamesakes(server *spec.Server) {
+// avoidNameClashes withholds a server from the clients that keep a server of their
+// own under its name.
+func (m *migrator) avoidNameClashes(server *spec.Server) {
 	var audience spec.PlatformList = []string{}
 	for _, p := range m.all {
 		keepsOwn := slices.ContainsFunc(p.MCP.Files, func(file string) bool {
@@ -262,25 +263,26 @@ func (m *migrator) settingsIn(file string) merge.Object {
 func (m *migrator) saveSettings() error {
 	found := &m.settings
 	for _, server := range found.servers {
-		m.spareNamesakes(server)
+		m.avoidNameClashes(server)
 	}
-	for kind, count := range map[string]int{"MCP server": len(found.servers), "permission rule": len(found.rules), "hook": len(found.hooks)} {
+	counts := map[string]int{"MCP server": len(found.servers), "permission rule": len(found.rules), "hook": len(found.hooks)}
+	for kind, count := range counts {
 		if count > 0 {
 			m.Imported[kind] = count
 		}
 	}
 	return errors.Join(
-		m.editSource("mcp", len(found.changed), func(old []byte) ([]byte, error) { return updateServers(old, found.changed) }),
-		m.editSource("mcp", len(found.servers), func(old []byte) ([]byte, error) { return addServers(old, found.servers) }),
-		m.editSource("permissions", len(found.dropped), func(old []byte) ([]byte, error) { return removeRules(old, found.dropped) }),
-		m.editSource("hooks", len(found.editedHooks), func(old []byte) ([]byte, error) { return updateHooks(old, found.editedHooks) }),
-		m.editSource("permissions", len(found.rules), func(old []byte) ([]byte, error) { return addRules(old, found.rules) }),
-		m.editSource("hooks", len(found.hooks), func(old []byte) ([]byte, error) { return addHooks(old, found.hooks) }))
+		editSource(m, "mcp", updateServers, found.changed, len(found.changed)),
+		editSource(m, "mcp", addServers, found.servers, len(found.servers)),
+		editSource(m, "permissions", removeRules, found.dropped, len(found.dropped)),
+		editSource(m, "permissions", addRules, found.rules, len(found.rules)),
+		editSource(m, "hooks", updateHooks, found.editedHooks, len(found.editedHooks)),
+		editSource(m, "hooks", addHooks, found.hooks, len(found.hooks)))
 }
 
 // editSource changes one of the source's YAML files, if there are changes.
-func (m *migrator) editSource(name string, changes int, edit func(old []byte) ([]byte, error)) error {
-	if changes == 0 {
+func editSource[T any](m *migrator, name string, edit func([]byte, T) ([]byte, error), changes T, count int) error {
+	if count == 0 {
 		return nil
 	}
 	file := trellisdir.Name + "/" + name + ".yml"
@@ -295,7 +297,7 @@ func (m *migrator) editSource(name string, changes int, edit func(old []byte) ([
 	if _, problems := schemas.Load(schemas.Kind(name), file, old, nil); problems.HasErrors() {
 		return problems
 	}
-	content, err := edit(old)
+	content, err := edit(old, changes)
 	m.writeText(file, string(content))
 	return err
 }

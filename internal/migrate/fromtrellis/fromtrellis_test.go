@@ -281,7 +281,8 @@ read(".trellis", "mine")
 -- .claude/agents/mine.md --
 Mine.
 `)
-	expectNotes(t, notes, "workflow.md:5: trellis-gen task create-pr", "&& say hi", ".cursor/agents/trellis-check.md differs", "session-start.py no longer runs")
+	expectNotes(t, notes, "workflow.md:5: trellis-gen task create-pr", "&& say hi",
+		".cursor/agents/trellis-check.md differs", "session-start.py no longer runs")
 	for _, name := range []string{".claude/agents/trellis-check.md", ".claude/skills/trellis-brainstorm/questions.md", ".trellis/scripts/task.py"} {
 		if _, left := files[name]; left {
 			t.Errorf("%s is still there", name)
@@ -316,12 +317,17 @@ func TestInterruptedImportCanBeRepeated(t *testing.T) {
 
 func TestWhatIsStillUsedOrNotTrellissStays(t *testing.T) {
 	for name, c := range map[string]struct{ trellis, team, stays, note string }{
-		"lifecycle hook": {team: "-- .trellis/config.yaml --\nhooks:\n  after_create: [python3 .trellis/scripts/task.py list]\n", stays: ".trellis/scripts/common/io.py", note: "config.yaml needs it"},
-		"own script":     {team: "-- .trellis/scripts/mine.py --\n", stays: ".trellis/scripts/common/io.py", note: "mine.py is not as Trellis wrote it"},
-		"other client":   {trellis: "-- .zcode/agents/trellis-check.md --\n", stays: ".zcode/agents/trellis-check.md", note: ".zcode/ is left"},
+		"lifecycle hook": {
+			team:  "-- .trellis/config.yaml --\nhooks:\n  after_create: [python3 .trellis/scripts/task.py list]\n",
+			stays: ".trellis/scripts/common/io.py",
+			note:  "config.yaml needs it",
+		},
+		"own script":   {team: "-- .trellis/scripts/mine.py --\n", stays: ".trellis/scripts/common/io.py", note: "mine.py is not as Trellis wrote it"},
+		"other client": {trellis: "-- .zcode/agents/trellis-check.md --\n", stays: ".zcode/agents/trellis-check.md", note: ".zcode/ is left"},
 		"status line": {
-			trellis: "-- .claude/hooks/status.py --\nread(\".trellis\")\n", team: "-- .claude/settings.local.json --\n{\"statusLine\": {\"command\": \"python3 .claude/hooks/status.py\"}}\n",
-			stays: ".claude/hooks/status.py", note: "settings.local.json still runs it",
+			trellis: "-- .claude/hooks/status.py --\nread(\".trellis\")\n",
+			team:    "-- .claude/settings.local.json --\n{\"statusLine\": {\"command\": \"python3 .claude/hooks/status.py\"}}\n",
+			stays:   ".claude/hooks/status.py", note: "settings.local.json still runs it",
 		},
 		"outside": {trellis: "-- .claude/../../outside.md --\n", stays: "../outside.md", note: "leads outside the project"},
 	} {

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"testing/fstest"
@@ -37,7 +36,7 @@ func (m *migrator) lastWritten(file string) *merge.Result {
 	return &result
 }
 
-// missingFrom has the entries that we wrote into a file and that someone has
+// missingFrom returns the entries that we wrote into a file and that someone has
 // since edited or removed. That changes what every client gets, so it counts
 // only where the user names this very file.
 func (m *migrator) missingFrom(file string) map[merge.Claim]bool {
@@ -64,16 +63,17 @@ func (m *migrator) missingFrom(file string) map[merge.Claim]bool {
 }
 
 func (m *migrator) wroteEntry(file string, claim merge.Claim) bool {
-	return slices.ContainsFunc(m.locked[m.resolved(file)], func(record lock.Record) bool { return record.Key == claim.Key && record.Hash == claim.Hash })
+	isRecord := func(record lock.Record) bool { return record.Key == claim.Key && record.Hash == claim.Hash }
+	return slices.ContainsFunc(m.locked[m.resolved(file)], isRecord)
 }
 
 func (m *migrator) noteEdit(format string, args ...any) {
 	m.Imported["edit"]++
-	m.Differences = append(m.Differences, Difference{Summary: fmt.Sprintf(format, args...)})
+	m.noteDifference(format, args...)
 }
 
-// foldRemovedRules drops the rules of which nothing is left in a client's settings.
-func (m *migrator) foldRemovedRules(p *platforms.Platform) {
+// importRemovedRules drops the rules of which nothing is left in a client's settings.
+func (m *migrator) importRemovedRules(p *platforms.Platform) {
 	for _, file := range p.Permissions.Files {
 		missing := m.missingFrom(file)
 		if len(missing) == 0 {
@@ -86,7 +86,8 @@ func (m *migrator) foldRemovedRules(p *platforms.Platform) {
 			}
 			spelling := permission.Spell(&p.Permissions, gone.Permission).Texts
 			for _, rule := range m.source().Settings.Permissions {
-				same := keyOf(rule) == keyOf(gone.Permission) || rule.Effect == gone.Effect && spelling != nil && slices.Equal(permission.Spell(&p.Permissions, rule).Texts, spelling)
+				sameSpelling := spelling != nil && slices.Equal(permission.Spell(&p.Permissions, rule).Texts, spelling)
+				same := keyOf(rule) == keyOf(gone.Permission) || rule.Effect == gone.Effect && sameSpelling
 				if same && !slices.Contains(m.settings.dropped, rule) {
 					m.settings.dropped = append(m.settings.dropped, rule)
 					delete(m.settings.knownRules, keyOf(rule))
@@ -98,14 +99,15 @@ func (m *migrator) foldRemovedRules(p *platforms.Platform) {
 }
 
 // commandsOf returns the team's hooks in an element. It reports false for one
-// that runs our own handlers, or that the source cannot say.
+// that runs our own handlers, or that the source cannot express.
 func commandsOf(p *platforms.Platform, element hookElement) (hooks []spec.Hook, ok bool) {
 	if !slices.Contains(slices.Collect(maps.Values(p.Hooks.Events)), element.event) {
 		return nil, false
 	}
 	for _, handler := range element.handlers() {
 		read, _, err := readHandler(p, element.event, handler)
-		if err != nil || read == nil || slices.ContainsFunc(read, func(h spec.Hook) bool { return commandHoldsSecret(h.Command) }) {
+		holdsSecret := func(h spec.Hook) bool { return commandHoldsSecret(h.Command) }
+		if err != nil || read == nil || slices.ContainsFunc(read, holdsSecret) {
 			return nil, false
 		}
 		hooks = append(hooks, read...)
@@ -113,9 +115,9 @@ func commandsOf(p *platforms.Platform, element hookElement) (hooks []spec.Hook, 
 	return hooks, true
 }
 
-// foldHookEdits compares the entries of ours that are gone from a file with
+// importHookEdits compares the entries of ours that are gone from a file with
 // those that are new in it, and changes hooks.yaml likewise.
-func (m *migrator) foldHookEdits(p *platforms.Platform, place platforms.HookPlace, elements []hookElement) {
+func (m *migrator) importHookEdits(p *platforms.Platform, place platforms.HookPlace, elements []hookElement) {
 	missing := m.missingFrom(place.File)
 	if len(missing) == 0 {
 		return
@@ -141,14 +143,15 @@ func (m *migrator) foldHookEdits(p *platforms.Platform, place platforms.HookPlac
 			before = append(before, hooks...)
 		}
 	}
-	// A command that stayed is paired first, so that no other is taken for its edit.
+	// Pair each old hook with its edited form: by command, then by matcher, then any that is left.
 	for _, isEdit := range []func(old, edited spec.Hook) bool{
 		func(old, edited spec.Hook) bool { return old.Command == edited.Command },
 		func(old, edited spec.Hook) bool { return old.Matcher == edited.Matcher },
 		func(_, _ spec.Hook) bool { return true },
 	} {
 		before = slices.DeleteFunc(before, func(old spec.Hook) bool {
-			i := slices.IndexFunc(after, func(h spec.Hook) bool { return h.Event == old.Event && h.Native == old.Native && isEdit(old, h) })
+			replacesOld := func(h spec.Hook) bool { return h.Event == old.Event && h.Native == old.Native && isEdit(old, h) }
+			i := slices.IndexFunc(after, replacesOld)
 			if i >= 0 {
 				m.editHook(p, place.File, old, new(after[i]))
 				after = slices.Delete(after, i, i+1)

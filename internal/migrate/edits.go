@@ -18,9 +18,9 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// foldEdits moves the hand edits of the generated files that were named into
+// importEdits moves the hand edits of the generated files that were named into
 // their sources.
-func (m *migrator) foldEdits() error {
+func (m *migrator) importEdits() error {
 	for _, given := range slices.Clone(m.options.Paths) {
 		if !m.exists(given) {
 			return exit.Errorf(exit.Usage, "%s: no such file in the project", given)
@@ -34,20 +34,20 @@ func (m *migrator) foldEdits() error {
 		if !m.edited[conflict.Path] || !m.inScope(conflict.Path) {
 			continue
 		}
-		fold := m.foldFile
+		importEdit := m.importFileEdit
 		if conflict.Line > 0 {
-			fold = m.foldBlock
+			importEdit = m.importBlockEdit
 		}
-		if err := fold(conflict); err != nil {
+		if err := importEdit(conflict); err != nil {
 			return fmt.Errorf("cannot import %s: %s", conflict.Path, reason(err))
 		}
 		m.Imported["edit"]++
 		m.steps.Takeover.Force, m.seen[conflict.Path] = append(m.steps.Takeover.Force, conflict.Path), true
 	}
-	return m.foldNewAssets()
+	return m.importNewAssets()
 }
 
-// editable says why a source cannot take an edit.
+// editable returns an error that says why a source file cannot be edited, or nil.
 func editable(source string) error {
 	switch {
 	case strings.HasSuffix(source, ".md.tmpl"):
@@ -60,7 +60,7 @@ func editable(source string) error {
 	return nil
 }
 
-func (m *migrator) foldFile(conflict generators.Conflict) error {
+func (m *migrator) importFileEdit(conflict generators.Conflict) error {
 	files := m.project.Output.Files
 	output := files[slices.IndexFunc(files, func(f *generators.File) bool { return m.resolved(f.Path) == conflict.Path })]
 	placed := func(at generators.Placement) bool { return at.Path == output.Path }
@@ -74,7 +74,7 @@ func (m *migrator) foldFile(conflict generators.Conflict) error {
 		return fmt.Errorf("it holds a secret (%s)", kind)
 	}
 	if output.Verbatim {
-		return m.foldAsset(conflict, output)
+		return m.importAssetEdit(conflict, output)
 	}
 	edited, err := m.rebase(conflict, lock.Whole)
 	if err != nil {
@@ -90,13 +90,13 @@ func (m *migrator) foldFile(conflict generators.Conflict) error {
 		return err
 	}
 	it.origin, it.copies = output.Source, []*clientFile{after}
-	if err := it.fold(m.config, before, after); err != nil {
+	if err := it.applyEdit(m.config, before, after); err != nil {
 		return err
 	}
 	return cmp.Or(it.check(), m.saveEdit(it))
 }
 
-func (m *migrator) foldAsset(conflict generators.Conflict, output *generators.File) error {
+func (m *migrator) importAssetEdit(conflict generators.Conflict, output *generators.File) error {
 	edited := string(conflict.Before)
 	if !m.wrote(conflict.Path, lock.Whole, string(conflict.After)) {
 		var err error
@@ -109,14 +109,16 @@ func (m *migrator) foldAsset(conflict generators.Conflict, output *generators.Fi
 	return err
 }
 
-// foldNewAssets takes the files that were added to a generated skill.
-func (m *migrator) foldNewAssets() error {
+// importNewAssets takes the files that were added to a generated skill.
+func (m *migrator) importNewAssets() error {
 	for _, output := range m.project.Output.Files {
-		if output.Item == nil || output.Item.Kind != spec.KindSkill || output.Source != output.Item.Source || path.Base(output.Path) != skillFile || !m.owns(output.Path, lock.Whole) {
+		isSkill := output.Item != nil && output.Item.Kind == spec.KindSkill && output.Source == output.Item.Source
+		if !isSkill || path.Base(output.Path) != skillFile || !m.owns(output.Path, lock.Whole) {
 			continue
 		}
 		folder := path.Dir(output.Path)
-		if !m.inScope(folder) && !slices.ContainsFunc(m.options.Paths, func(given string) bool { return strings.HasPrefix(given, folder+"/") }) {
+		inFolder := func(given string) bool { return strings.HasPrefix(given, folder+"/") }
+		if !m.inScope(folder) && !slices.ContainsFunc(m.options.Paths, inFolder) {
 			continue
 		}
 		for _, file := range m.filesIn(folder) {
@@ -142,7 +144,7 @@ func (m *migrator) foldNewAssets() error {
 	return nil
 }
 
-// asClientFile reads a version of a generated file.
+// asClientFile parses content as if it were the text of a generated file.
 func (m *migrator) asClientFile(output *generators.File, content string) (f *clientFile, err error) {
 	f = &clientFile{kind: output.Item.Kind, path: output.Path, place: output.Item.Name}
 	if f.kind == spec.KindInstructions {
@@ -181,13 +183,14 @@ func targetAt(p *platforms.Platform, kind spec.Kind, file string) *platforms.Tar
 	return nil
 }
 
-// fold applies the difference between two versions of a client's copy.
-func (it *item) fold(config spec.Config, before, after *clientFile) error {
+// applyEdit changes the source as a client's copy was changed from before to after.
+func (it *item) applyEdit(config spec.Config, before, after *clientFile) error {
 	old, edited := before.canonical(), after.canonical()
-	if preface := strings.TrimSuffix(before.page.body, old.body); it.kind == spec.KindAgent && !strings.HasPrefix(after.page.body, preface) {
+	preface := strings.TrimSuffix(before.page.body, old.body)
+	if it.kind == spec.KindAgent && !strings.HasPrefix(after.page.body, preface) {
 		return errors.New("the edit is in the <trellis-gen> block, which follows from the source's header")
 	}
-	it.doc.body = foldText(it.doc.body, old.body, edited.body)
+	it.doc.body = applyTextEdit(it.doc.body, old.body, edited.body)
 	var changed []string
 	for _, e := range slices.Concat(before.page.entries, after.page.entries) {
 		if !reflect.DeepEqual(before.page.get(e.key), after.page.get(e.key)) && !slices.Contains(changed, e.key) {
@@ -195,7 +198,8 @@ func (it *item) fold(config spec.Config, before, after *clientFile) error {
 		}
 	}
 	// A key that an override gave goes back into that override.
-	plain := &clientFile{platform: after.platform, kind: after.kind, target: after.target, place: after.place, page: after.page.clone()}
+	plain := new(*after)
+	plain.page = after.page.clone()
 	for _, key := range changed {
 		if after.target != nil && it.doc.overrides(after.platform.Name, key) {
 			if plain.page.remove(key); before.page.has(key) {
@@ -203,25 +207,28 @@ func (it *item) fold(config spec.Config, before, after *clientFile) error {
 			}
 		}
 	}
-	if err := it.foldHeader(before, plain); err != nil || after.target == nil {
+	if err := it.applyHeaderEdit(before, plain); err != nil || after.target == nil {
 		return err
 	}
 	rendered := it.render(config, after)
+	if rendered == nil {
+		return nil
+	}
 	for _, key := range changed {
 		value := after.page.get(key)
-		if rendered != nil && (value == nil && rendered.has(key) || value != nil && !it.reproduces(after, rendered, entry{key: key, value: value})) {
+		if value == nil && rendered.has(key) || value != nil && !it.reproduces(after, rendered, entry{key: key, value: value}) {
 			it.doc.override(after.platform.Name, key, value)
 		}
 	}
 	return nil
 }
 
-// foldHeader changes the canonical keys that differ between two versions, and
-// no others: the client may never have seen them.
-func (it *item) foldHeader(before, after *clientFile) error {
+// applyHeaderEdit changes only the source's keys that differ between the two
+// versions. The client's file may never have had the others.
+func (it *item) applyHeaderEdit(before, after *clientFile) error {
 	old, edited := before.canonical(), after.canonical()
 	if it.kind == spec.KindAgent && !after.isCanonical() {
-		setLimit(it.doc, foldLimit(limitOf(it.doc), before.limit(), after.limit()))
+		setLimit(it.doc, applyLimitEdit(limitOf(it.doc), before.limit(), after.limit()))
 	}
 	added := slices.DeleteFunc(slices.Clone(edited.entries), func(e entry) bool { return old.has(e.key) })
 	for _, e := range slices.Concat(old.entries, added) {
@@ -231,9 +238,9 @@ func (it *item) foldHeader(before, after *clientFile) error {
 		case (key == "tools" || key == "disallowedTools") && !after.isCanonical():
 		case key == "name":
 			return errors.New("the edit renames it; rename the source instead")
-		case key == "model" && !after.isCanonical() && it.doc.get(key) != was: // the source's is for other clients
+		case key == "model" && !after.isCanonical() && it.doc.get(key) != was: // the source's model is for other clients
 		case key == "description" && it.doc.has(key) && !sameText(old.text(key), it.doc.text(key)):
-			// The client's was cut or joined, so the edit cannot replace the whole.
+			// The client got a shortened or reflowed description, so the edit cannot replace the source's.
 			if after.target == nil {
 				return fmt.Errorf("its description is a shortened one; edit that in %s", it.file)
 			}
@@ -258,8 +265,8 @@ func (it *item) foldHeader(before, after *clientFile) error {
 
 func scopeKeys(d *document) string { return fmt.Sprint(d.get("paths"), d.get("alwaysApply")) }
 
-// foldLimit grants and withholds the tools that an edit does.
-func foldLimit(limit, before, after spec.ToolLimit) spec.ToolLimit {
+// applyLimitEdit returns limit with the tools that the edit allowed or denied changed likewise.
+func applyLimitEdit(limit, before, after spec.ToolLimit) spec.ToolLimit {
 	if before.Listed != after.Listed {
 		limit.Listed, limit.Allow = after.Listed, slices.Clone(after.Allow)
 	}

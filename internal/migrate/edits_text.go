@@ -14,16 +14,17 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// foldText applies the change from before to after to a source text, from
-// which before differs by a client's respellings. On a line with both, the
-// edit wins.
-func foldText(source, before, after string) string {
+// applyTextEdit makes in source the edit that turned before into after. Before is
+// the client's version of source, which may spell some lines differently, as with
+// {{args}} for $ARGUMENTS. If such a line was edited, the edit wins.
+func applyTextEdit(source, before, after string) string {
 	if sameText(before, after) {
 		return source
 	}
 	edits := udiff.Lines(before, after)
 	respellings := slices.DeleteFunc(lineEdits(before, source), func(respelling udiff.Edit) bool {
-		return slices.ContainsFunc(edits, func(edit udiff.Edit) bool { return edit.Start < respelling.End && respelling.Start < edit.End })
+		overlaps := func(edit udiff.Edit) bool { return edit.Start < respelling.End && respelling.Start < edit.End }
+		return slices.ContainsFunc(edits, overlaps)
 	})
 	if merged, ok := udiff.Merge(respellings, edits); ok {
 		if text, err := udiff.Apply(before, merged); err == nil {
@@ -33,8 +34,8 @@ func foldText(source, before, after string) string {
 	return after
 }
 
-// lineEdits splits an edit of several lines into one for each, where it keeps
-// their number.
+// lineEdits is udiff.Lines, but a change of n lines into n others becomes n
+// edits of one line each.
 func lineEdits(before, after string) (edits []udiff.Edit) {
 	for _, edit := range udiff.Lines(before, after) {
 		old, replacement := slices.Collect(strings.Lines(before[edit.Start:edit.End])), slices.Collect(strings.Lines(edit.New))
@@ -50,7 +51,7 @@ func lineEdits(before, after string) (edits []udiff.Edit) {
 	return edits
 }
 
-// ourPart returns what a lock record of that kind is about, in a file's text.
+// ourPart returns the generated part of a file: its block, or else all of it.
 func ourPart(kind lock.Kind, content string) string {
 	if kind != lock.Block {
 		return content
@@ -66,7 +67,8 @@ func ourPart(kind lock.Kind, content string) string {
 
 func (m *migrator) wrote(file string, kind lock.Kind, part string) bool {
 	hash := lock.Hash([]byte(part))
-	return slices.ContainsFunc(m.locked[file], func(record lock.Record) bool { return record.Kind == kind && record.Hash == hash })
+	isRecord := func(record lock.Record) bool { return record.Kind == kind && record.Hash == hash }
+	return slices.ContainsFunc(m.locked[file], isRecord)
 }
 
 // rebase returns our part of an edited file as if the edit had been made to
@@ -79,17 +81,19 @@ func (m *migrator) rebase(conflict generators.Conflict, kind lock.Kind) (string,
 		return edited, problems.Err()
 	}
 	for _, revision := range []string{"", "HEAD", "HEAD~"} {
-		committed, _ := git.Command(m.tree.Abs("."), "show", revision+":./"+conflict.Path).Output() // none is no match
+		// A failure gives no text, which matches nothing.
+		committed, _ := git.Command(m.tree.Abs("."), "show", revision+":./"+conflict.Path).Output()
 		base := ourPart(kind, string(lock.WithLF(committed)))
 		if m.wrote(conflict.Path, kind, base) {
 			return mergeTexts(conflict.Source, base, current, edited)
 		}
 	}
-	return "", fmt.Errorf("%s has changed too, and git does not have the file as it was generated; make the edit there", conflict.Source)
+	return "", fmt.Errorf(
+		"%s has changed too, and git does not have the file as it was generated; make the edit there", conflict.Source)
 }
 
-// foldBlock gives each edit in a block to the source of the text that it is in.
-func (m *migrator) foldBlock(conflict generators.Conflict) error {
+// importBlockEdit copies each edit in a generated block to the source that the edited text came from.
+func (m *migrator) importBlockEdit(conflict generators.Conflict) error {
 	blocks := m.project.Output.Blocks
 	i := slices.IndexFunc(blocks, func(block *generators.Block) bool { return m.resolved(block.Path) == conflict.Path })
 	if i < 0 {
@@ -112,7 +116,7 @@ func (m *migrator) foldBlock(conflict generators.Conflict) error {
 			return errors.New("one edit runs across the text of two sources; make it in them")
 		}
 		if own != nil {
-			if err := m.foldPart(part.Item, current[start:end], own); err != nil {
+			if err := m.importPartEdit(part.Item, current[start:end], own); err != nil {
 				return err
 			}
 		}
@@ -120,7 +124,7 @@ func (m *migrator) foldBlock(conflict generators.Conflict) error {
 	return nil
 }
 
-func (m *migrator) foldPart(model *spec.Item, before string, edits []udiff.Edit) error {
+func (m *migrator) importPartEdit(model *spec.Item, before string, edits []udiff.Edit) error {
 	if model == nil {
 		return errors.New("the edit is in text that trellis-gen adds itself; write outside the block instead")
 	}
@@ -135,7 +139,7 @@ func (m *migrator) foldPart(model *spec.Item, before string, edits []udiff.Edit)
 	if it.doc == nil {
 		return fmt.Errorf("its source %s cannot be read", model.Source)
 	}
-	it.doc.body = foldText(it.doc.body, trimmed(before), trimmed(after))
+	it.doc.body = applyTextEdit(it.doc.body, trimmed(before), trimmed(after))
 	return m.saveEdit(it)
 }
 
@@ -148,12 +152,12 @@ func (m *migrator) saveEdit(it *item) error {
 // withEarlierEdits joins an edit of a source to those that came through other
 // clients' files in this run.
 func (m *migrator) withEarlierEdits(source, saved, edited string) (string, error) {
-	earlier, known := m.folded[source]
+	earlier, known := m.editedSources[source]
 	var err error
 	if known {
 		edited, err = mergeTexts(source, saved, earlier, edited)
 	}
-	m.folded[source] = edited
+	m.editedSources[source] = edited
 	return edited, err
 }
 
