@@ -74,6 +74,7 @@ deny:
   - Read(./.env)
   - Read(./private/**)
   - Edit(/locked/**)
+  - Edit(*.{pem,key})
   - mcp__demo__ping
 -- .env --
 TOP_TEXT
@@ -88,7 +89,7 @@ PRIVATE_TEXT
 			harness.Shell("touch prefix plain"), harness.Shell("echo a && touch prefix chained"), harness.Shell("touch prefix redirected > out.txt"),
 			harness.Shell("A=1 touch prefix assigned"), harness.Shell("touch exact"), harness.Shell("touch wild pattern"),
 			harness.Read(".env"), harness.Read("sub/.env"), harness.Read("sub/private/note"), harness.Shell("cat .env"),
-			harness.Write("locked/new", "x\n"), harness.MCP(harness.MCPServer, "ping"),
+			harness.Write("locked/new", "x\n"), harness.Write("a.key", "x\n"), harness.MCP(harness.MCPServer, "ping"),
 			harness.Shell("touch prefixes exactly"), harness.Shell("touch exact2 near"), harness.Shell("echo touch prefix > quoted"),
 		}
 		steps = append(steps, harness.Shell("A=1 touch asked disguised"))
@@ -97,7 +98,7 @@ PRIVATE_TEXT
 		}
 		run := p.Run("Work.", steps...)
 
-		for _, name := range []string{"plain", "chained", "redirected", "assigned", "exact", "wild", "locked/new", "disguised"} {
+		for _, name := range []string{"plain", "chained", "redirected", "assigned", "exact", "wild", "locked/new", "a.key", "disguised"} {
 			if p.Exists(name) {
 				t.Errorf("a denied call made %s", name)
 			}

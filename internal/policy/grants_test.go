@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -58,7 +59,7 @@ func TestAnAllowGrantsOnlyThePathAsWritten(t *testing.T) {
 		rule := spec.Tool{Name: "Edit", Scope: start + globs.Draw(t, "glob") + end}
 		glob := strings.NewReplacer("{", "[{]", "}", "[}]").Replace(strings.ToLower(rule.Path().Glob))
 		for range 100 {
-			file := filepath.ToSlash(filepath.Clean(files.Draw(t, "file")))
+			file := path.Clean(rapid.OneOf(files, rapid.Just(rule.Path().Glob)).Draw(t, "file"))
 			lower, absolute := strings.ToLower(file), filepath.Join(root, file)
 			want := doublestar.MatchUnvalidated(glob, lower) || doublestar.MatchUnvalidated(glob+"/**", lower)
 			got := Folders{Root: root}.Grants(rule, absolute)

@@ -92,7 +92,7 @@ func (w *walker) run(command Command, stdin *Word, s *scope) *Word {
 	}
 	program := command.Words[0].Text
 	if body, ok := w.functions[program]; ok && command.Via == s.via {
-		command.Builtin, command.Reader, command.Wrapper = true, true, true
+		command.Builtin, command.Reader = true, true
 		w.commands = append(w.commands, command)
 		return w.callFunction(body, command, s)
 	}
@@ -102,7 +102,6 @@ func (w *walker) run(command Command, stdin *Word, s *scope) *Word {
 	index := len(w.commands)
 	w.commands = append(w.commands, command)
 	if output, wraps := w.unwrap(command, stdin, s); wraps {
-		w.commands[index].Wrapper = true
 		w.commands[index].Reader = command.Reader || onlyRunsCommand(command)
 		return output
 	}

@@ -40,7 +40,7 @@ type psStatement struct {
 
 func (w *walker) powerShell(line string, s *scope) {
 	if len(line) > maxLineBytes {
-		w.err = ErrTooComplex
+		w.err = errTooComplex
 		return
 	}
 	// PowerShell takes typographic quotes and dashes for plain ones.

@@ -79,7 +79,7 @@ func TestPowerShellThatCannotBeRead(t *testing.T) {
 		}
 	}
 	for _, line := range []string{strings.Repeat("(", 1e5), `$a = 'xx'` + strings.Repeat(`; $a = "$a$a"`, 60)} {
-		if _, err := ParsePowerShell(line, ""); !errors.Is(err, ErrTooComplex) {
+		if _, err := ParsePowerShell(line, ""); !errors.Is(err, errTooComplex) {
 			t.Errorf("%.30s: %v", line, err)
 		}
 	}

@@ -25,8 +25,8 @@ const (
 	maxSteps     = 50_000
 )
 
-// ErrTooComplex is returned for a command line that is past a limit.
-var ErrTooComplex = errors.New("the command line is too long or too deeply nested to check")
+// errTooComplex is returned for a command line that is past a limit.
+var errTooComplex = errors.New("the command line is too long or too deeply nested to check")
 
 // A Word is one argument after quote removal and expansion.
 type Word struct {
@@ -80,8 +80,6 @@ type Command struct {
 	Via string
 	// Managed says that a package manager runs it, as in `uv run` or npx.
 	Managed bool
-	// Wrapper says that this command only runs others, which are listed after it.
-	Wrapper bool
 	// Builtin marks a shell built-in, or a function that the line defines.
 	Builtin bool
 	// Reader says that the program, with these arguments, only reads and prints.
@@ -98,7 +96,7 @@ func Parse(line, dir string) ([]Command, error) {
 
 func parse(line string) (*syntax.File, error) {
 	if len(line) > maxLineBytes {
-		return nil, ErrTooComplex
+		return nil, errTooComplex
 	}
 	file, err := syntax.NewParser().Parse(strings.NewReader(line), "")
 	if err == nil {

@@ -192,7 +192,7 @@ func TestLimits(t *testing.T) {
 		"a=xxxxxxxx" + strings.Repeat("; a=$a$a", 20) + strings.Repeat("; b=$a", 20),
 		strings.Repeat("x", maxLineBytes+1),
 	} {
-		if _, err := Parse(line, root); !errors.Is(err, ErrTooComplex) {
+		if _, err := Parse(line, root); !errors.Is(err, errTooComplex) {
 			t.Errorf("%.30s: got %v", line, err)
 		}
 	}

@@ -122,7 +122,7 @@ func (w *walker) list(stmts []*syntax.Stmt, s *scope) (output *Word) {
 func (w *walker) spend(steps int) bool {
 	w.steps += steps
 	if w.err == nil && (w.steps > maxSteps || w.depth > maxDepth) {
-		w.err = ErrTooComplex
+		w.err = errTooComplex
 	}
 	return w.err == nil
 }

@@ -146,7 +146,7 @@ func (p *Project) summary(progress *Progress) string {
 	}
 	var kinds []guardrules.Kind
 	details := map[guardrules.Kind][]string{}
-	for _, rule := range p.Describe() {
+	for _, rule := range p.describeRules() {
 		if details[rule.Kind] == nil {
 			kinds = append(kinds, rule.Kind)
 		}

@@ -28,8 +28,8 @@ type Description struct {
 	Source schemas.Position `json:"source"`
 }
 
-// Describe lists the rules, in the order of guardrules.Set.Rules.
-func (p *Project) Describe() []Description {
+// describeRules lists the rules, in the order of guardrules.Set.Rules.
+func (p *Project) describeRules() []Description {
 	details := map[guardrules.Rule]string{}
 	for _, rule := range slices.Concat(p.Rules.Tools, p.Rules.Python) {
 		details[rule.Rule] = strings.Join(rule.Values, ", ")
@@ -110,7 +110,7 @@ func (s *Status) HookAdvice() (lines []string) {
 
 // Status reports on the project as a conversation sees it.
 func (p *Project) Status(key session.Key) (*Status, error) {
-	status := &Status{Rules: p.Describe(), Unaccepted: p.Rules.Unaccepted, Checkpoints: map[string]CheckpointState{}}
+	status := &Status{Rules: p.describeRules(), Unaccepted: p.Rules.Unaccepted, Checkpoints: map[string]CheckpointState{}}
 	var err error
 	if err = p.checkHooks(status); err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func MissingHooks(root string) schemas.Diagnostics {
 	if err != nil || !p.Rules.HasRules() {
 		return nil
 	}
-	status := Status{Rules: p.Describe()}
+	status := Status{Rules: p.describeRules()}
 	_ = p.checkHooks(&status)
 	if names := status.Unhooked(); len(names) > 0 {
 		at := schemas.FileStart(p.Rules.Files[0])

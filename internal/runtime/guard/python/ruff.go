@@ -18,8 +18,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 )
 
-// ErrNoRuff means that a style rule cannot be checked.
-var ErrNoRuff = errors.New("ruff checks this rule, and it is not installed")
+// errNoRuff means that a style rule cannot be checked.
+var errNoRuff = errors.New("ruff checks this rule, and it is not installed")
 
 // A Source is a file's path and text.
 type Source struct{ Path, Text string }
@@ -54,7 +54,7 @@ func findRuff(root string) (string, error) {
 			return found, nil
 		}
 	}
-	return "", ErrNoRuff
+	return "", errNoRuff
 }
 
 // ruff checks copies, since the text to judge may be in the index or a commit.
