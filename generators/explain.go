@@ -13,7 +13,7 @@ type Account struct {
 	Platforms []Delivery `json:"platforms"`
 }
 
-// A Delivery is what one platform gets of it.
+// A Delivery is what one platform gets of that part: the files, and the losses.
 type Delivery struct {
 	Platform string   `json:"platform"`
 	Paths    []string `json:"paths"`
@@ -56,7 +56,8 @@ func (p *Project) Accounts() []*Account {
 }
 
 func (a *Account) delivery(platform string) *Delivery {
-	i, found := slices.BinarySearchFunc(a.Platforms, platform, func(d Delivery, name string) int { return cmp.Compare(d.Platform, name) })
+	byName := func(d Delivery, name string) int { return cmp.Compare(d.Platform, name) }
+	i, found := slices.BinarySearchFunc(a.Platforms, platform, byName)
 	if !found {
 		a.Platforms = slices.Insert(a.Platforms, i, Delivery{Platform: platform, Paths: []string{}, Remarks: []Remark{}})
 	}

@@ -40,8 +40,9 @@ func Open(root string, options Options) (*Project, error) {
 		return nil, err
 	}
 	if _, _, err := tree.Resolve(trellisdir.Name); err != nil {
-		return nil, schemas.Diagnostics{schemas.Errorf(schemas.Position{File: trellisdir.Name}, "cannot read the source: %v", errors.Unwrap(err)).
-			WithHint("keep the folder in the project; `trellis-gen pack add` brings in a source that projects share")}
+		problem := schemas.Errorf(schemas.Position{File: trellisdir.Name}, "cannot read the source: %v", errors.Unwrap(err)).
+			WithHint("keep the folder in the project; `trellis-gen pack add` brings in a source that projects share")
+		return nil, schemas.Diagnostics{problem}
 	}
 	project := &Project{Root: root, Catalog: platforms.Open(tree), options: options}
 	var invalidPlatforms, invalidSource schemas.Diagnostics

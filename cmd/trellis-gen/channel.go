@@ -24,7 +24,8 @@ func newChannelCommand() *cobra.Command {
 		newChannelCreateCommand(), newChannelListCommand(), newChannelRemoveCommand(), newChannelPruneCommand(),
 		newChannelRunCommand(), newChannelSpawnCommand(), newChannelInterruptCommand(), newChannelKillCommand(),
 		newChannelSendCommand(), newChannelWaitCommand(), newChannelMessagesCommand(),
-		newChannelPostCommand(), newChannelForumCommand(), newChannelThreadCommand(), newChannelContextCommand(), newChannelTitleCommand(),
+		newChannelPostCommand(), newChannelForumCommand(), newChannelThreadCommand(), newChannelContextCommand(),
+		newChannelTitleCommand(),
 		newWorkerProcessCommand(supervisor.KeeperCommand, supervisor.Keep),
 		newWorkerProcessCommand(supervisor.SupervisorCommand, supervisor.Supervise),
 	)
@@ -61,7 +62,8 @@ func channelWarner(cmd *cobra.Command) func(string) {
 	return func(warning string) { fmt.Fprintln(cmd.ErrOrStderr(), "note:", text.Printable(warning)) }
 }
 
-// printEvent makes a command's result of the event that it wrote.
+// printEvent returns a function that prints the event which a command wrote, or passes on its
+// error.
 func printEvent(cmd *cobra.Command) func(eventlog.Record, error) error {
 	return func(record eventlog.Record, err error) error {
 		if err == nil {

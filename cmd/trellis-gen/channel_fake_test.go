@@ -189,7 +189,10 @@ func fakeCodex(c *fakeClient, input fakeInput) {
 			return
 		}
 		sandbox := strings.Replace(cmp.Or(input.Params.Sandbox, "read-only"), "-o", "O", 1)
-		reply(fakeObject{"thread": fakeObject{"id": thread}, "sandbox": fakeObject{"type": sandbox}, "activePermissionProfile": fakeObject{"id": input.Params.Config.Profile}})
+		reply(fakeObject{
+			"thread": fakeObject{"id": thread}, "sandbox": fakeObject{"type": sandbox},
+			"activePermissionProfile": fakeObject{"id": input.Params.Config.Profile},
+		})
 	case "turn/interrupt":
 		reply(fakeObject{})
 		c.interrupt()
@@ -244,7 +247,8 @@ func fakeACP(c *fakeClient, input fakeInput) {
 				if verb == "edit" {
 					call = fakeObject{"toolCallId": "2", "kind": "edit", "locations": []fakeObject{{"path": what}}}
 				}
-				options := []fakeObject{{"optionId": "ever", "kind": "allow_always"}, {"optionId": "yes", "kind": "allow_once"}, {"optionId": "no", "kind": "reject_once"}}
+				options := []fakeObject{{"optionId": "ever", "kind": "allow_always"},
+					{"optionId": "yes", "kind": "allow_once"}, {"optionId": "no", "kind": "reject_once"}}
 				c.print(fakeObject{"id": "ask", "method": "session/request_permission", "params": fakeObject{"toolCall": call, "options": options}})
 			},
 			say: say,

@@ -52,14 +52,15 @@ func filterFlags(cmd *cobra.Command, filter *channel.Filter) {
 		return nil
 	})
 	csvFlag(cmd, &filter.From, "from", "only events by or about these `NAMES`, between commas")
-	cmd.Flags().StringVar(&filter.To, "to", "", "only events for this `NAME` or for everyone; \"exclusive\" for those with any recipient")
+	cmd.Flags().StringVar(&filter.To, "to", "",
+		"only events for this `NAME` or for everyone; \"exclusive\" for those with any recipient")
 	cmd.Flags().StringVar(&filter.Thread, "thread", "", "only posts to the thread that has or had this `KEY`")
 	cmd.Flags().StringVar(&filter.Action, "action", "", "only posts with this `ACTION`")
 	completeFlag(cmd, "kind", func([]string) []string { return choiceNames(eventlog.Kinds()) })
 	completeFlag(cmd, "from", runningWorkerNames)
 }
 
-// A messageBody is text given inline, in a file or on standard input.
+// A messageBody is the text of a message: an argument, a file or standard input.
 type messageBody struct {
 	inline, file string
 	stdin        bool

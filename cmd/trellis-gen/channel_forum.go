@@ -127,7 +127,8 @@ func newChannelContextCommand() *cobra.Command {
 		view.Context(list.OutOrStdout(), entries)
 		return nil
 	})
-	cmd.AddCommand(newContextChangeCommand(channel.ContextAdd, "Add to the context"), newContextChangeCommand(channel.ContextDelete, "Delete from the context"), list)
+	cmd.AddCommand(newContextChangeCommand(channel.ContextAdd, "Add to the context"),
+		newContextChangeCommand(channel.ContextDelete, "Delete from the context"), list)
 	return cmd
 }
 

@@ -81,7 +81,8 @@ func newChannelListCommand() *cobra.Command {
 	all := cmd.Flags().Bool("all", false, "show ephemeral channels too")
 	task := cmd.Flags().String("project", "", "only channels whose task holds this `TEXT`")
 	inStore(cmd, new(string), func(store *channel.Store, _ []string) error {
-		infos := slices.DeleteFunc(store.List(reach()), func(info channel.Info) bool { return !strings.Contains(info.Task, *task) })
+		otherTask := func(info channel.Info) bool { return !strings.Contains(info.Task, *task) }
+		infos := slices.DeleteFunc(store.List(reach()), otherTask)
 		found := len(infos)
 		infos = slices.DeleteFunc(infos, func(info channel.Info) bool { return info.Ephemeral && !*all })
 		if *asJSON {
@@ -127,7 +128,8 @@ func newChannelPruneCommand() *cobra.Command {
 	flags.BoolVar(&selector.All, "all", false, "select every channel")
 	flags.BoolVar(&selector.Empty, "empty", false, "select channels in which nothing has happened")
 	flags.BoolVar(&selector.Ephemeral, "ephemeral", false, "select ephemeral channels")
-	durationFlag(cmd, "idle", "select channels that have been quiet for this `DURATION`", func(idle time.Duration) { selector.Idle = &idle })
+	durationFlag(cmd, "idle", "select channels that have been quiet for this `DURATION`",
+		func(idle time.Duration) { selector.Idle = &idle })
 	csvFlag(cmd, &selector.Keep, "keep", "spare these `NAMES`, between commas")
 	yes := flags.Bool("yes", false, "delete, rather than preview")
 	dryRun := flags.Bool("dry-run", false, "preview, even with --yes")
@@ -137,7 +139,8 @@ func newChannelPruneCommand() *cobra.Command {
 			channelWarner(cmd)("select channels with --all, --empty, --ephemeral or --idle")
 		}
 		out, remove := cmd.OutOrStdout(), *yes && !*dryRun
-		count, err := store.Prune(reach(), selector, remove, func(info channel.Info, reason string) { view.Pruned(out, info, reason) })
+		show := func(info channel.Info, reason string) { view.Pruned(out, info, reason) }
+		count, err := store.Prune(reach(), selector, remove, show)
 		switch {
 		case count == 0:
 			fmt.Fprintln(out, "(nothing to prune)")
@@ -153,9 +156,14 @@ func newChannelPruneCommand() *cobra.Command {
 
 func newChannelTitleCommand() *cobra.Command {
 	var by, title string
-	cmd := &cobra.Command{Use: "title", Short: "Set or clear the title that lists show for a channel", Example: `  trellis-gen channel title set feedback --title "1.0 feedback"`}
+	cmd := &cobra.Command{
+		Use: "title", Short: "Set or clear the title that lists show for a channel",
+		Example: `  trellis-gen channel title set feedback --title "1.0 feedback"`,
+	}
 	set := &cobra.Command{Use: "set NAME", Short: "Set a channel's title", Example: cmd.Example}
-	unset := &cobra.Command{Use: "clear NAME", Short: "Clear a channel's title", Example: "  trellis-gen channel title clear feedback"}
+	unset := &cobra.Command{
+		Use: "clear NAME", Short: "Clear a channel's title", Example: "  trellis-gen channel title clear feedback",
+	}
 	requiredFlag(set, &title, "title", "the title's `TEXT`")
 	for _, sub := range []*cobra.Command{set, unset} {
 		sub.Args = cobra.ExactArgs(1)

@@ -33,10 +33,13 @@ func newChannelSendCommand() *cobra.Command {
 	completeFlag(cmd, "to", runningWorkerNames)
 	choiceFlag(cmd, &message.Mode, "delivery-mode", "the `MODE` that checks the recipients, by default the first",
 		channel.AppendOnly, channel.RequireKnownWorker, channel.RequireRunningWorker)
-	wait := cmd.Flags().Bool("wait", false, "wait for each recipient, a running worker, and print its answer in place of the event")
+	wait := cmd.Flags().Bool("wait", false,
+		"wait for each recipient, a running worker, and print its answer in place of the event")
 	durationFlag(cmd, "timeout", "with --wait, exit 124 after this `DURATION`", func(limit time.Duration) { timeout = limit })
 	onChannel(cmd, func(c channel.Channel, args []string) (err error) {
-		if message.To != nil && len(message.To) == 0 || *wait && (len(message.To) == 0 || slices.Contains(message.To, message.By)) {
+		emptyList := message.To != nil && len(message.To) == 0
+		cannotAnswer := len(message.To) == 0 || slices.Contains(message.To, message.By)
+		if emptyList || *wait && cannotAnswer {
 			return usageError(cmd, errors.New("--to must name somebody else"))
 		}
 		if cmd.Flags().Changed("timeout") && !*wait {
@@ -81,7 +84,7 @@ func printAnswers(ctx context.Context, out io.Writer, c channel.Channel, sent *e
 	return errors.Join(failures...)
 }
 
-// printAnswer gives a script the text as it is.
+// printAnswer escapes control characters on a terminal, and gives a script the exact text.
 func printAnswer(out io.Writer, answer string) {
 	if isTerminal(out) {
 		answer = text.Printable(answer)
@@ -140,7 +143,8 @@ func newChannelMessagesCommand() *cobra.Command {
 	flags.IntVar(&query.Last, "last", 0, "only the latest `N` that match")
 	flags.Int64Var(&query.Since, "since", 0, "only events numbered above `SEQ`")
 	onChannel(cmd, func(c channel.Channel, _ []string) error {
-		narrowed := slices.ContainsFunc([]string{"raw", "details", "follow", "kind", "from", "to", "thread", "action"}, flags.Changed)
+		eventFlags := []string{"raw", "details", "follow", "kind", "from", "to", "thread", "action"}
+		narrowed := slices.ContainsFunc(eventFlags, flags.Changed)
 		if !narrowed && c.IsForum() {
 			channelWarner(cmd)("this is a forum, shown as its board; --thread KEY or --details shows events")
 			return printBoard(cmd, c, "", false)

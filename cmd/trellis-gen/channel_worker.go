@@ -30,12 +30,14 @@ func workerFlags(cmd *cobra.Command, request *supervisor.Request) {
 	flags.StringArrayVar(&request.Files, "file", nil, "give the worker this `FILE`, or the files of a glob (repeatable)")
 	flags.StringArrayVar(&request.Manifests, "jsonl", nil, "give the worker the files that a `MANIFEST` lists (repeatable)")
 	flags.BoolVar(&request.Strict, "strict", false, "fail if any context file is left out")
-	choiceFlag(cmd, &request.Sandbox, "sandbox", "the worker's `SANDBOX`, by default the first", provider.WorkspaceWrite, provider.ReadOnly, provider.FullAccess)
+	choiceFlag(cmd, &request.Sandbox, "sandbox", "the worker's `SANDBOX`, by default the first",
+		provider.WorkspaceWrite, provider.ReadOnly, provider.FullAccess)
 	completeFlag(cmd, "provider", workerProviderNames)
 	completeFlag(cmd, "agent", workerAgentNames)
 }
 
-// untilSignal ends at a signal, so that a command can stop the worker that it began.
+// untilSignal returns a context that a signal cancels, so that a command can stop the worker
+// that it began.
 func untilSignal(cmd *cobra.Command) (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
@@ -51,10 +53,13 @@ func newChannelSpawnCommand() *cobra.Command {
 	workerFlags(cmd, &request)
 	flags.StringVar(&request.By, "by", "", "your `NAME`; by default $"+channel.EnvAs+", else main")
 	flags.StringVar(&request.Resume, "resume", "", "continue the conversation with this `ID`, from the worker's .session-id file")
-	choiceFlag(cmd, &request.InboxPolicy, "inbox-policy", "the `POLICY` on broadcasts, by default the first", channel.ExplicitOnly, channel.BroadcastAndExplicit)
+	choiceFlag(cmd, &request.InboxPolicy, "inbox-policy", "the `POLICY` on broadcasts, by default the first",
+		channel.ExplicitOnly, channel.BroadcastAndExplicit)
 	durationFlag(cmd, "timeout", "stop the worker after this `DURATION` in all", func(d time.Duration) { request.Timeout = d })
-	durationFlag(cmd, "warn-before", "warn this `DURATION` before the timeout; 0 for never (default 5m)", func(d time.Duration) { request.WarnBefore = d })
-	durationFlag(cmd, "idle-timeout", "stop it after this `DURATION` without work; 0 for never (default 5m)", func(d time.Duration) { request.IdleTimeout = &d })
+	durationFlag(cmd, "warn-before", "warn this `DURATION` before the timeout; 0 for never (default 5m)",
+		func(d time.Duration) { request.WarnBefore = d })
+	durationFlag(cmd, "idle-timeout", "stop it after this `DURATION` without work; 0 for never (default 5m)",
+		func(d time.Duration) { request.IdleTimeout = &d })
 	maxLive := flags.Int("max-live-workers", 0, "fail if `N` workers already run in the project; 0 for no limit (default 6)")
 	onChannel(cmd, func(c channel.Channel, _ []string) error {
 		if flags.Changed("max-live-workers") {
@@ -95,7 +100,8 @@ for inspection on failure.`,
 	workerFlags(cmd, &request)
 	body := bodyFlags(cmd, "message-file")
 	cmd.Flags().StringVar(&body.inline, "message", "", "the question's `TEXT`")
-	durationFlag(cmd, "timeout", "give up after this `DURATION`; 0 for never (default 5m)", func(d time.Duration) { request.Timeout = d })
+	durationFlag(cmd, "timeout", "give up after this `DURATION`; 0 for never (default 5m)",
+		func(d time.Duration) { request.Timeout = d })
 	inStore(cmd, new(string), func(store *channel.Store, args []string) error {
 		question, err := body.require(cmd, nil)
 		if err != nil {
@@ -113,7 +119,8 @@ for inspection on failure.`,
 func newChannelInterruptCommand() *cobra.Command {
 	var by, worker string
 	cmd := &cobra.Command{
-		Use: "interrupt NAME [TEXT]", Short: "Make a worker drop its turn for new instructions, keeping its conversation", Args: cobra.RangeArgs(1, 2),
+		Use: "interrupt NAME [TEXT]", Args: cobra.RangeArgs(1, 2),
+		Short:   "Make a worker drop its turn for new instructions, keeping its conversation",
 		Example: `  trellis-gen channel interrupt build --as main --to implementer "Reproduce the failing test first."`,
 	}
 	body := bodyFlags(cmd, "text-file")

@@ -35,7 +35,8 @@ func newContextCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVarP(&options.mode, "mode", "m", "default", "the `MODE`: default, record, packages or phase")
 	cmd.Flags().StringVar(&options.step, "step", "", "print the workflow's step `ID`; implies --mode phase")
-	cmd.Flags().StringVar(&options.platform, "platform", "", "keep only the workflow's text for `PLATFORM` (default: the conversation's)")
+	cmd.Flags().StringVar(&options.platform, "platform", "",
+		"keep only the workflow's text for `PLATFORM` (default: the conversation's)")
 	cmd.Flags().BoolVarP(&options.asJSON, "json", "j", false, "print JSON")
 	completeFlag(cmd, "mode", func([]string) []string { return contextModes })
 	acceptFlagPrefixes(cmd)
@@ -51,7 +52,9 @@ func (r taskRun) context(options contextOptions) error {
 	if err != nil {
 		return err
 	}
-	project := overview.Project{Store: r.Store, Config: config, Developer: journal.Developer(r.Root), Current: r.Current(r.Session)}
+	project := overview.Project{
+		Store: r.Store, Config: config, Developer: journal.Developer(r.Root), Current: r.Current(r.Session),
+	}
 	var report overview.Report
 	switch options.mode {
 	case "default":

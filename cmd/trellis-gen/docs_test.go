@@ -51,7 +51,8 @@ func TestDocsCommandReference(t *testing.T) {
 			t.Errorf("%s needs a summary and an example", cmd.CommandPath())
 		}
 		cmd.DisableFlagsInUseLine = true
-		fmt.Fprintf(&page, "\n%s %s\n\n%s\n\n```\n%s\n", heading, strings.TrimPrefix(cmd.CommandPath(), "trellis-gen "), cmp.Or(cmd.Long, cmd.Short+"."), cmd.UseLine())
+		fmt.Fprintf(&page, "\n%s %s\n\n%s\n\n```\n%s\n",
+			heading, strings.TrimPrefix(cmd.CommandPath(), "trellis-gen "), cmp.Or(cmd.Long, cmd.Short+"."), cmd.UseLine())
 		fmt.Fprintf(&page, "%s\nExamples:\n%s\n```\n", plainSwitches(cmd.LocalFlags().FlagUsages()), strings.Trim(cmd.Example, "\n"))
 		for _, sub := range cmd.Commands() {
 			if !sub.Hidden {

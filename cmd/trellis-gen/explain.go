@@ -57,7 +57,8 @@ func printExplanation(out io.Writer, e explain.Report, project *generators.Proje
 			printLine(out, "  goes to no enabled platform")
 		}
 		for _, delivery := range account.Platforms {
-			printLine(out, "%s", strings.TrimRight(fmt.Sprintf("  %-12s %s", delivery.Platform, strings.Join(delivery.Paths, ", ")), " "))
+			row := fmt.Sprintf("  %-12s %s", delivery.Platform, strings.Join(delivery.Paths, ", "))
+			printLine(out, "%s", strings.TrimRight(row, " "))
 			for _, remark := range delivery.Remarks {
 				printLine(out, "    %s: %s", remark.Class, remark.Detail)
 			}

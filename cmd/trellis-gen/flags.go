@@ -57,9 +57,10 @@ func requiredFlag(cmd *cobra.Command, into *string, name, usage string) {
 }
 
 func completeFlag(cmd *cobra.Command, name string, choices func(args []string) []string) {
-	_ = cmd.RegisterFlagCompletionFunc(name, func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	complete := func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
 		return choices(args), cobra.ShellCompDirectiveNoFileComp
-	}) // the flag exists
+	}
+	_ = cmd.RegisterFlagCompletionFunc(name, complete) // the flag exists
 }
 
 // acceptFlagPrefixes lets any unambiguous start of a flag's name stand for it.

@@ -94,7 +94,7 @@ func openProjectAt(root string, options generators.Options) (*generators.Project
 	return generators.Open(root, options)
 }
 
-// generate is the whole of the command, which init and import end with too.
+// generate runs the command once. The init and import commands end with it too.
 func generate(cmd *cobra.Command, root string, options generators.Options, flags generateFlags) error {
 	if flags.writes() {
 		if err := finishImport(cmd, root, options.Force); err != nil {

@@ -49,7 +49,8 @@ func (p changingProject) setVersion(version int) {
 		p.Fatal(err)
 	}
 	for i := range 40 {
-		p.write(fmt.Sprintf(".trellis/agents/a%d.md", i+5*version), fmt.Sprintf("---\ndescription: Version %d.\n---\n%s\n", version, strings.Repeat("x", 200*i)))
+		p.write(fmt.Sprintf(".trellis/agents/a%d.md", i+5*version),
+			fmt.Sprintf("---\ndescription: Version %d.\n---\n%s\n", version, strings.Repeat("x", 200*i)))
 	}
 	p.write(".trellis/instructions.md", fmt.Sprintf("Version %d.\n", version))
 	p.write(".trellis/permissions.yaml", fmt.Sprintf("deny: ['Bash(tool%d:*)']\n", version))

@@ -188,6 +188,7 @@ func (r planReport) requireStaged() error {
 	if err != nil || len(unstaged) == 0 {
 		return err
 	}
-	fmt.Fprintf(r.stderr, "These generated files are not staged. Add them with git add, and commit again:\n  %s\n", text.Printable(strings.Join(unstaged, "\n  ")))
+	fmt.Fprintf(r.stderr, "These generated files are not staged. Add them with git add, and commit again:\n  %s\n",
+		text.Printable(strings.Join(unstaged, "\n  ")))
 	return failed()
 }

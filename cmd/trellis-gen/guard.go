@@ -25,8 +25,11 @@ func newGuardCommand() *cobra.Command {
 		Example: `  trellis-gen guard init
   trellis-gen guard check --base origin/main`,
 	}
-	cmd.AddCommand(newGuardInitCommand(), newGuardInstallCommand(), newGuardStatusCommand(), newGuardCheckCommand(), newGuardCheckpointCommand(),
-		newGuardStepCommand(), newGuardWaiveCommand(), newGuardLogCommand(), newGuardTestCommand(), newGuardLintCommand())
+	cmd.AddCommand(
+		newGuardInitCommand(), newGuardInstallCommand(), newGuardStatusCommand(),
+		newGuardCheckCommand(), newGuardCheckpointCommand(), newGuardStepCommand(), newGuardWaiveCommand(),
+		newGuardLogCommand(), newGuardTestCommand(), newGuardLintCommand(),
+	)
 	return cmd
 }
 
@@ -127,7 +130,8 @@ func (r guardRun) printStatus(status *guard.Status) {
 	}
 	r.table(rows)
 	r.say("")
-	if hooked := slices.DeleteFunc(slices.Sorted(maps.Keys(status.Hooks)), func(name string) bool { return !status.Hooks[name] }); len(hooked) > 0 {
+	lacksHook := func(name string) bool { return !status.Hooks[name] }
+	if hooked := slices.DeleteFunc(slices.Sorted(maps.Keys(status.Hooks)), lacksHook); len(hooked) > 0 {
 		r.say("Client hooks: %s", strings.Join(hooked, ", "))
 	}
 	for _, advice := range status.HookAdvice() {
@@ -161,7 +165,8 @@ func newGuardLogCommand() *cobra.Command {
 		Example: "  trellis-gen guard log --denied --last 10",
 		Args:    cobra.NoArgs,
 		RunE: withGuard(func(r guardRun, _ []string) error {
-			decisions, err := guard.Log(r.root, int(last), func(d guard.Decision) bool { return !denied || d.Verdict == guard.Deny })
+			wanted := func(d guard.Decision) bool { return !denied || d.Verdict == guard.Deny }
+			decisions, err := guard.Log(r.root, int(last), wanted)
 			if err != nil {
 				return err
 			}
@@ -173,7 +178,8 @@ func newGuardLogCommand() *cobra.Command {
 				if len(d.Rules) > 0 {
 					d.Subject += "  [" + strings.Join(d.Rules, ", ") + "]"
 				}
-				rows = append(rows, []string{d.Time.Local().Format(time.DateTime), string(d.Verdict), strings.TrimSpace(d.Gate + " " + d.Platform), d.Subject})
+				when, where := d.Time.Local().Format(time.DateTime), strings.TrimSpace(d.Gate+" "+d.Platform)
+				rows = append(rows, []string{when, string(d.Verdict), where, d.Subject})
 			}
 			r.table(rows)
 			return nil

@@ -51,7 +51,8 @@ files included. The rules from before the change judge it too.`,
 	}
 	cmd.Flags().BoolVar(&options.Staged, "staged", false, "judge what is staged for the next commit")
 	cmd.Flags().StringVar(&options.Base, "base", "", "judge the commits that HEAD has and `REF` does not")
-	cmd.Flags().StringVar(&options.MessageFile, "message-file", "", "take waivers from the commit message in `FILE`, and add those granted to the task")
+	cmd.Flags().StringVar(&options.MessageFile, "message-file", "",
+		"take waivers from the commit message in `FILE`, and add those granted to the task")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
 	cmd.MarkFlagsMutuallyExclusive("staged", "base")
 	cmd.MarkFlagsMutuallyExclusive("message-file", "base")
@@ -110,7 +111,8 @@ func (r guardRun) printReport(report *guard.Report, options guard.CheckOptions) 
 	}
 	switch {
 	case len(report.Violations) > 0:
-		r.say("%s. A person can override a rule with the commit trailer `Guard-Waive: %s REASON`.", text.Count(len(report.Violations), "violation"), report.Violations[0].Rule)
+		r.say("%s. A person can override a rule with the commit trailer `Guard-Waive: %s REASON`.",
+			text.Count(len(report.Violations), "violation"), report.Violations[0].Rule)
 	case options.MessageFile != "": // a commit that passes goes on quietly
 	case report.Rules == 0:
 		r.say(noRulesAdvice)

@@ -20,7 +20,8 @@ func newGuardInitCommand() *cobra.Command {
 			files, err := guard.Init(r.root)
 			if err == nil {
 				r.say("Wrote %s.", strings.Join(files, ", "))
-				r.say("Review them, then run `trellis-gen generate` for the clients' hooks and `trellis-gen guard install` for git's.")
+				r.say("Review them, then run `trellis-gen generate` for the clients' hooks " +
+					"and `trellis-gen guard install` for git's.")
 			}
 			return err
 		}),
@@ -55,7 +56,8 @@ func newGuardTestCommand() *cobra.Command {
 		RunE: withRules(func(r guardRun, project *guard.Project, _ []string) error {
 			results, failed := project.Test(), 0
 			if len(results) == 0 {
-				return exit.Errorf(exit.Failure, "there are no examples; list some under `cases:` in %s/tests.yaml", guardrules.Folder)
+				return exit.Errorf(exit.Failure, "there are no examples; list some under `cases:` in %s/tests.yaml",
+					guardrules.Folder)
 			}
 			for _, result := range results {
 				if result.Failure == "" {

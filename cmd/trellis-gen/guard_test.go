@@ -41,7 +41,9 @@ func guardedAgent(verb string, args []string) int {
 		payload["tool_name"], payload["tool_input"] = "Write", map[string]any{"file_path": args[0], "content": unescape(args[1])}
 		act = func() error { return fsx.WriteFile(args[0], []byte(unescape(args[1])), 0o666) }
 	case "edit":
-		payload["tool_name"], payload["tool_input"] = "Edit", map[string]any{"file_path": args[0], "old_string": unescape(args[1]), "new_string": unescape(args[2])}
+		payload["tool_name"], payload["tool_input"] = "Edit", map[string]any{
+			"file_path": args[0], "old_string": unescape(args[1]), "new_string": unescape(args[2]),
+		}
 		old, _ := os.ReadFile(args[0])
 		act = func() error {
 			return os.WriteFile(args[0], []byte(strings.Replace(string(old), unescape(args[1]), unescape(args[2]), 1)), 0o666)

@@ -19,8 +19,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// hookHandlers run in this order, up to the first that refuses. Earlier ones
-// have the first claim on a client's limit on context.
+// hookHandlers run in this order, up to the first that refuses. If a client limits the size of
+// the context, the earlier ones' text is kept first.
 func hookHandlers() []hook.Handler {
 	return slices.Concat(
 		[]hook.Handler{hook.Permissions(), hook.AgentLimits()},
@@ -50,7 +50,8 @@ project root, with Claude Code's payload.`,
 		},
 		RunE: func(cmd *cobra.Command, args []string) error { return runHook(cmd, args, combined) },
 	}
-	cmd.Flags().BoolVar(&combined, callback.CombinedFlag, false, "run the built-in handlers, then each argument after -- as a command, and give one answer")
+	cmd.Flags().BoolVar(&combined, callback.CombinedFlag, false,
+		"run the built-in handlers, then each argument after -- as a command, and give one answer")
 	cmd.Flags().String("note", "", "ignored: text for a client that shows the command line when it fails")
 	return cmd
 }

@@ -52,7 +52,8 @@ edited by hand, the edit is made in its source.`,
 				return importTrellis(cmd, root, flags)
 			}
 			if _, notTrellis := fromtrellis.Plan(root); notTrellis == nil {
-				return exit.Errorf(exit.Usage, "this is a Trellis project; bring it over first, with `trellis-gen import --from trellis`")
+				return exit.Errorf(exit.Usage,
+					"this is a Trellis project; bring it over first, with `trellis-gen import --from trellis`")
 			}
 			return importFiles(cmd, root, options, flags)
 		},
@@ -77,7 +78,8 @@ func (f *importFlags) options(root string, paths []string) (options migrate.Opti
 		case name != migrate.Rulesync && name != trellisOrigin:
 			options.From = append(options.From, name)
 		case len(f.from) > 1 || len(paths) > 0:
-			return options, exit.Errorf(exit.Usage, "--from %s takes the whole project, so it goes with no other origin or path", name)
+			return options, exit.Errorf(exit.Usage, "--from %s takes the whole project, so it goes with no other origin or path",
+				name)
 		default:
 			options.Rulesync = name == migrate.Rulesync
 		}
@@ -133,7 +135,8 @@ func finishImport(cmd *cobra.Command, root string, force []string) error {
 		return failed()
 	}
 	if err == nil && outcome != nil {
-		fmt.Fprintf(cmd.ErrOrStderr(), "Finished an import that was interrupted. What it replaced is kept in %s/backups.\n", trellisdir.Runtime)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Finished an import that was interrupted. What it replaced is kept in %s/backups.\n",
+			trellisdir.Runtime)
 	}
 	return err
 }
@@ -198,7 +201,8 @@ func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) 
 
 func countImported(report *migrate.Report) string {
 	var parts []string
-	for _, kind := range []string{"edit", "instructions", "agent", "skill", "command", "rule", "MCP server", "permission rule", "hook"} {
+	kinds := []string{"edit", "instructions", "agent", "skill", "command", "rule", "MCP server", "permission rule", "hook"}
+	for _, kind := range kinds {
 		if count := report.Imported[kind]; count > 0 {
 			parts = append(parts, text.Count(count, strings.Replace(kind, "instructions", "instruction file", 1)))
 		}

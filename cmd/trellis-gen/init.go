@@ -52,7 +52,8 @@ exists, --platforms adds clients to those in the config.`,
 			return initProject(cmd, flags)
 		},
 	}
-	cmd.Flags().StringSliceVar(&flags.platforms, "platforms", nil, "the clients to generate for, or all (default: those in use, else claude and codex)")
+	cmd.Flags().StringSliceVar(&flags.platforms, "platforms", nil,
+		"the clients to generate for, or all (default: those in use, else claude and codex)")
 	cmd.Flags().StringVarP(&flags.user, "user", "u", "", "set up the journal of the developer `NAME`")
 	cmd.Flags().BoolVar(&flags.noWorkflow, "no-workflow", false, "leave out the task workflow and the built-in pack")
 	_ = cmd.RegisterFlagCompletionFunc("platforms", completePlatforms)
@@ -110,7 +111,8 @@ func initProject(cmd *cobra.Command, flags initFlags) error {
 		if slices.Contains(origins, "rulesync") {
 			offer += " --from rulesync"
 		}
-		fmt.Fprintf(cmd.ErrOrStderr(), "Found files of %s. Run `%s` to move them into the source; --dry-run previews it.\n", strings.Join(origins, ", "), offer)
+		fmt.Fprintf(cmd.ErrOrStderr(), "Found files of %s. Run `%s` to move them into the source; --dry-run previews it.\n",
+			strings.Join(origins, ", "), offer)
 	}
 	return err
 }

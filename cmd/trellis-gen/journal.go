@@ -21,7 +21,9 @@ func newJournalCommand() *cobra.Command {
 			if fromStdin {
 				record.Piped = os.Stdin
 			}
-			return r.RecordSession(record, func(added journal.Added) { r.say("Session %d added to %s", added.Session, added.File) })
+			return r.RecordSession(record, func(added journal.Added) {
+				r.say("Session %d added to %s", added.Session, added.File)
+			})
 		}),
 	}
 	flags, entry := cmd.Flags(), &record.Entry

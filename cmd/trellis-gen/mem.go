@@ -133,7 +133,8 @@ func newMemExtractCommand(options *memOptions) *cobra.Command {
 		}),
 	}
 	cmd.Flags().StringVar(&grep, "grep", "", "keep turns that hold all these `WORDS`")
-	cmd.Flags().StringVar(&phase, "phase", string(mem.AllPhases), "keep one `PHASE`: brainstorm (from task create to task start), implement (the rest) or all")
+	cmd.Flags().StringVar(&phase, "phase", string(mem.AllPhases),
+		"keep one `PHASE`: brainstorm (from task create to task start), implement (the rest) or all")
 	return cmd
 }
 
@@ -151,7 +152,8 @@ func newMemProjectsCommand(options *memOptions) *cobra.Command {
 	}
 }
 
-// run makes a command of a query.
+// run turns a query into a command's RunE: it opens the logs, runs the query and prints the
+// result.
 func (o *memOptions) run(query memQuery) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		root := workdir.ProjectOrRepository()

@@ -24,7 +24,8 @@ func newPackCommand() *cobra.Command {
 		Example: `  trellis-gen pack add https://example.com/team/rules.git@v2
   trellis-gen pack update`,
 	}
-	cmd.AddCommand(newPackAddCommand(), newPackUpdateCommand(), newPackListCommand(), newPackAcceptCommand(), newPackRemoveCommand())
+	cmd.AddCommand(newPackAddCommand(), newPackUpdateCommand(), newPackListCommand(), newPackAcceptCommand(),
+		newPackRemoveCommand())
 	return cmd
 }
 
@@ -189,7 +190,8 @@ func fetchPack(cmd *cobra.Command, fetch func() (pack.Report, error)) error {
 	case report.Previous == report.Commit:
 		printLine(out, "Restored %s at %.7s.", report.Name, report.Commit)
 	default:
-		printLine(out, "Updated %s from %.7s to %.7s: %s.", report.Name, report.Previous, report.Commit, packContents(report.Status))
+		printLine(out, "Updated %s from %.7s to %.7s: %s.",
+			report.Name, report.Previous, report.Commit, packContents(report.Status))
 	}
 	printPackBackup(out, report.Backup)
 	for _, omission := range report.Omitted {

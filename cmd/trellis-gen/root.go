@@ -24,8 +24,8 @@ type topLevel struct {
 	build       func() *cobra.Command
 }
 
-// commands are listed by name so that a run builds only the one that it needs:
-// the whole tree would add a tenth to the time of a hook.
+// commands lists each top-level command with the function that builds it, so that a run builds
+// only the one that it needs. Building all would make a hook a tenth slower.
 func commands() []topLevel {
 	return []topLevel{
 		{"init", groupGenerator, newInitCommand},

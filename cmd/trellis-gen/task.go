@@ -47,7 +47,7 @@ type taskRun struct {
 	out io.Writer
 }
 
-// withTasks makes a command's RunE of a function that needs the project.
+// withTasks turns a function that needs the project's tasks into a command's RunE.
 func withTasks(run func(r taskRun, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		root, err := workdir.Project()

@@ -52,7 +52,8 @@ func newTaskStartCommand() *cobra.Command {
 			})
 		}),
 	}
-	cmd.Flags().BoolVar(&keepStatus, "keep-status", false, "only make it current, as when going on with its plan; after_start does not run")
+	cmd.Flags().BoolVar(&keepStatus, "keep-status", false,
+		"only make it current, as when going on with its plan; after_start does not run")
 	return cmd
 }
 

@@ -1,6 +1,6 @@
-// Package fsx holds the file operations that keep users' data safe: replacing
-// a file in one step, locking against other processes, and staying inside a
-// project.
+// Package fsx holds the file operations that every other package shares: replacing a file in
+// one step, locking against other processes, reading with a size limit, and telling whether a
+// path stays inside a project.
 package fsx
 
 import (
@@ -93,4 +93,21 @@ func Lock(path string) (unlock func(), err error) {
 		return nil, err
 	}
 	return func() { _ = lock.Unlock() }, nil
+}
+
+// Remove deletes a file. One that is already gone is no error.
+func Remove(path string) error {
+	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+// Cause strips the operation and path from a file error, for a message that
+// names the file in its own way. Any other error, or nil, is returned as it is.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
 }

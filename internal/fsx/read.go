@@ -7,8 +7,8 @@ import (
 	"syscall"
 )
 
-// Open is os.OpenFile in half the system calls. O_NONBLOCK means nothing to a
-// regular file, and spares the os package setting it and taking it back.
+// Open is os.OpenFile with half the system calls. The os package sets O_NONBLOCK on each file
+// and then clears it again, unless the flag is given. It has no effect on a regular file.
 func Open(path string, flag int, perm fs.FileMode) (*os.File, error) {
 	return os.OpenFile(path, flag|syscall.O_NONBLOCK, perm)
 }

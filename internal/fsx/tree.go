@@ -12,10 +12,9 @@ import (
 // ErrOutside refuses a path that leaves a Tree.
 var ErrOutside = errors.New("it leads outside the project, or into .git")
 
-// A Tree is a project's folder as an fs.FS that neither a name nor a link can
-// leave, and that has no .git. Unlike os.Root it follows absolute links that
-// stay inside, and tells where a link leads. It remembers where folders are,
-// so use a new Tree for each run.
+// A Tree is a project's folder as an fs.FS. It refuses any name or link that leads out of the
+// folder or into .git. Unlike os.Root it follows absolute links that stay inside, and tells
+// where a link leads. It caches where folders are, so use a new Tree for each run.
 type Tree struct {
 	root    string
 	folders sync.Map // name to folder
@@ -81,14 +80,14 @@ func (t *Tree) resolve(name string, links int) (string, fs.FileInfo, error) {
 	}
 	resolved, info, err := t.resolve(target, links+1)
 	if errors.Is(err, ErrOutside) {
-		err = &fs.PathError{Op: "open", Path: name, Err: ErrOutside} // blame the link
+		err = &fs.PathError{Op: "open", Path: name, Err: ErrOutside} // name the link, not its target
 	}
 	return resolved, info, err
 }
 
 func (t *Tree) linkTarget(name string) (string, error) {
 	target, err := filepath.EvalSymlinks(t.Abs(name))
-	if err != nil { // it dangles, perhaps towards a file that we are about to write
+	if err != nil { // the target is missing, perhaps because we are about to write it
 		if target, err = os.Readlink(t.Abs(name)); err != nil {
 			return "", err
 		}

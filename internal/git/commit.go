@@ -20,7 +20,8 @@ func CommitOnly(dir, message string, paths []string) (committed bool, err error)
 	if err != nil {
 		return false, nil
 	}
-	for _, state := range []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"} {
+	busyFiles := []string{"MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_LOG", "rebase-merge", "rebase-apply"}
+	for _, state := range busyFiles {
 		if fsx.Exists(filepath.Join(gitDir, state)) {
 			return false, ErrBusy
 		}
@@ -35,7 +36,8 @@ func CommitOnly(dir, message string, paths []string) (committed bool, err error)
 	if err != nil {
 		return false, err
 	}
-	staged, err := Paths(dir, append([]string{"diff", "-z", "--cached", "--name-only", "--no-renames", "--relative", "--"}, literal(paths)...)...)
+	listStaged := []string{"diff", "-z", "--cached", "--name-only", "--no-renames", "--relative", "--"}
+	staged, err := Paths(dir, append(listStaged, literal(paths)...)...)
 	if err != nil || len(staged) == 0 {
 		return false, err
 	}

@@ -1,4 +1,5 @@
-// Package git runs the git program.
+// Package git runs the git program: to ask about branches and files, to commit chosen paths,
+// and to do so from a hook without starting a repository's own programs.
 package git
 
 import (

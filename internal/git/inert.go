@@ -14,9 +14,9 @@ func NoPrograms() []string {
 	return []string{"-c", "core.fsmonitor=", "-c", "core.hooksPath=" + os.DevNull, "--no-optional-locks"}
 }
 
-// InertOptions are NoPrograms and the options that switch off the filters which
-// the repository at dir configures. A client's hook runs outside its sandbox, so
-// it must not run these. The user's own filters, such as Git LFS, stay.
+// InertOptions are NoPrograms plus the options that switch off the filters configured by the
+// repository at dir. A client's hook runs outside the client's sandbox, so it must not start a
+// repository's programs. The user's global filters, such as Git LFS, stay on.
 func InertOptions(dir string) ([]string, error) {
 	out, err := Run(dir, "config", "-z", "--show-scope", "--name-only", "--get-regexp", `^filter\..*\.(clean|process)$`)
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok && failure.ExitCode() == 1 {

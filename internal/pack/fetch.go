@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
@@ -24,9 +25,9 @@ const (
 	MaxBytes = 256 << 20
 )
 
-// SplitRef parts URL@REF. An @ before the path belongs to the user's name.
+// SplitRef splits URL@REF. An @ before the path, as in git@host:repo, is part of the URL.
 func SplitRef(address string) (url, ref string) {
-	if _, err := os.Stat(address); err == nil {
+	if fsx.Exists(address) {
 		return address, ""
 	}
 	path := address
@@ -49,11 +50,15 @@ func isLocal(url string) bool {
 
 func checkAddress(pin packpin.Pack) error {
 	user, _, hasUser := strings.Cut(strings.TrimPrefix(pin.URL, "https://"), "@")
+	userIsToken := hasUser && strings.HasPrefix(pin.URL, "https://") && len(user) > 30 && !strings.Contains(user, "/")
+	looksLikeOption := strings.HasPrefix(pin.URL, "-") || strings.HasPrefix(pin.Ref, "-")
+	namesHelper := strings.Contains(strings.Split(pin.URL, "/")[0], "::") // as in ext::COMMAND, which git would run
 	switch {
-	case strings.HasPrefix(pin.URL, "-") || strings.HasPrefix(pin.Ref, "-") || strings.Contains(strings.Split(pin.URL, "/")[0], "::"):
+	case looksLikeOption || namesHelper:
 		return errors.New("give the address of a git repository, with a branch, tag or commit after @ if you like")
-	case secret.InSetting("", pin.URL) != "" || hasUser && strings.HasPrefix(pin.URL, "https://") && len(user) > 30 && !strings.Contains(user, "/"):
-		return fmt.Errorf("the address holds a credential, which would be committed in %s; let git's credential helper supply it", trellisdir.PackPins)
+	case secret.InSetting("", pin.URL) != "" || userIsToken:
+		return fmt.Errorf("the address holds a credential, which would be committed in %s; let git's credential helper supply it",
+			trellisdir.PackPins)
 	}
 	return nil
 }
@@ -99,9 +104,10 @@ func (r *repository) run(input io.Reader, args ...string) ([]byte, error) {
 	cmd := git.Command(r.dir, args...)
 	cmd.Stdin = input
 	// Inside a git hook, these would point at the project's own repository.
+	locations := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
 		name, _, _ := strings.Cut(setting, "=")
-		return slices.Contains([]string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}, name)
+		return slices.Contains(locations, name)
 	})
 	if args[0] != "clone" {
 		cmd.Env = append(cmd.Env, "GIT_DIR="+r.dir)
@@ -146,7 +152,8 @@ func (r *repository) read(blobs []blob) error {
 	var total int64
 	for _, b := range blobs {
 		if total += b.size; total > MaxBytes || len(blobs) > MaxFiles {
-			return fmt.Errorf("the pack passes the limit of %d files or %d MiB; choose a part of it with --path", MaxFiles, MaxBytes>>20)
+			return fmt.Errorf("the pack passes the limit of %d files or %d MiB; choose a part of it with --path",
+				MaxFiles, MaxBytes>>20)
 		}
 		ids.WriteString(b.id + "\n")
 	}

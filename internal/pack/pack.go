@@ -1,5 +1,5 @@
-// Package pack vendors folders of prompts and guardrails from git repositories
-// into a project, pinned by commit and hash. It is the only user of the network.
+// Package pack copies ("vendors") folders of prompts and guardrails from git repositories into
+// a project, and pins each by commit and hash. No other package uses the network.
 package pack
 
 import (
@@ -35,7 +35,7 @@ type Status struct {
 type Report struct {
 	Status
 	Previous string              `json:"previous,omitempty"` // the commit before an update
-	Changed  bool                `json:"changed"`            // whether the vendored files are
+	Changed  bool                `json:"changed"`            // whether the vendored files changed
 	Omitted  []Omission          `json:"omitted,omitempty"`
 	Backup   string              `json:"backup,omitempty"` // where edited files went
 	Findings schemas.Diagnostics `json:"findings,omitempty"`
@@ -44,7 +44,8 @@ type Report struct {
 // Add vendors a new pack. Of pin, URL is needed; Name, Ref and Path may be empty.
 // A relative path as the URL starts at the working folder.
 func (s *Store) Add(pin packpin.Pack) (Report, error) {
-	if pin.Path = strings.Trim(path.Clean("/"+filepath.ToSlash(pin.Path)), "/"); isLocal(pin.URL) && !filepath.IsAbs(pin.URL) && !strings.HasPrefix(pin.URL, "-") {
+	pin.Path = strings.Trim(path.Clean("/"+filepath.ToSlash(pin.Path)), "/")
+	if isLocal(pin.URL) && !filepath.IsAbs(pin.URL) && !strings.HasPrefix(pin.URL, "-") {
 		absolute, _ := filepath.Abs(pin.URL)
 		relative, err := filepath.Rel(s.root, absolute)
 		if err != nil {
@@ -57,12 +58,14 @@ func (s *Store) Add(pin packpin.Pack) (Report, error) {
 		return Report{}, fmt.Errorf("%w; choose another with --name", err)
 	}
 	if _, taken := s.pin(pin.Name); taken {
-		return Report{}, fmt.Errorf("the project already has a pack called %q; update it, or choose another name with --name", pin.Name)
+		return Report{}, fmt.Errorf("the project already has a pack called %q; update it, or choose another name with --name",
+			pin.Name)
 	}
 	return s.install(pin, pin.Ref)
 }
 
-// defaultName is the name of the pack's folder, unless that says nothing.
+// defaultName is the name of the pack's folder. If that is hidden, or only a kind such as
+// "skills", it is the repository's name.
 func defaultName(pin packpin.Pack) string {
 	name := path.Base(pin.Path)
 	if name[0] == '.' || isSourceFolder(name) {
@@ -97,7 +100,7 @@ func (s *Store) Accept(name string) (Status, error) {
 
 // Remove deletes a pack. If its files were edited, it returns their backup.
 func (s *Store) Remove(name string) (backup string, err error) {
-	if backup, err = s.vacate(name); err != nil {
+	if backup, err = s.removeFolder(name); err != nil {
 		return "", err
 	}
 	if dir, err := s.abs(trellisdir.Packs); err == nil {
@@ -150,7 +153,7 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 	content, findings := spec.InspectPack(pin.Source, s.config)
 	if findings.HasErrors() {
 		for i := range findings {
-			findings[i].Sensitive = true // the lines on disk are not the ones at fault
+			findings[i].Sensitive = true // quote no line: the files on disk are still the old ones
 		}
 		return Report{}, findings
 	}
@@ -167,7 +170,8 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 		report.Omitted = append(report.Omitted, Omission{key, "a pack's header runs and grants nothing"})
 	}
 	if file := s.ignored(pin.Dir, chosen.files); file != "" {
-		report.Findings.Add(schemas.Warnf(schemas.FileStart(file), "git ignores this file, so other checkouts would find the pack changed").
+		const message = "git ignores this file, so other checkouts would find the pack changed"
+		report.Findings.Add(schemas.Warnf(schemas.FileStart(file), message).
 			WithHint("commit the pack with `git add --force %s`", pin.Dir))
 	}
 	if report.Changed {
@@ -181,7 +185,7 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 func (s *Store) replace(name, staged string) (backup string, err error) {
 	dir, err := s.abs(trellisdir.Packs + "/" + name)
 	if err == nil {
-		backup, err = s.vacate(name)
+		backup, err = s.removeFolder(name)
 	}
 	if err == nil {
 		err = move(staged, dir)
@@ -189,13 +193,14 @@ func (s *Store) replace(name, staged string) (backup string, err error) {
 	return backup, err
 }
 
-// runsTheSame reports whether the commands that were accepted still stand: they
-// read the same, and none runs a file of the pack, which may have changed.
+// runsTheSame reports whether the user's acceptance of a pack's commands still holds after an
+// update: their text is the same, and none seems to run a file of the pack, which may have
+// changed.
 func runsTheSame(old, pin packpin.Pack, commands []string) bool {
-	return slices.Equal(guardrules.PackCommands(old.Source), commands) &&
-		!slices.ContainsFunc(commands, func(command string) bool {
-			return strings.Contains(command, "packs") || strings.Contains(command, "skills") || strings.Contains(command, pin.Name)
-		})
+	mayRunPackFile := func(command string) bool {
+		return strings.Contains(command, "packs") || strings.Contains(command, "skills") || strings.Contains(command, pin.Name)
+	}
+	return slices.Equal(guardrules.PackCommands(old.Source), commands) && !slices.ContainsFunc(commands, mayRunPackFile)
 }
 
 // fetch sets the pin's commit, and returns the files to vendor with their content.
@@ -224,18 +229,20 @@ func (s *Store) fetch(pin *packpin.Pack, revision string) (selection, error) {
 		return chosen, err
 	}
 	if !slices.ContainsFunc(chosen.files, func(b blob) bool { return !isLicence(b.path) }) {
-		return chosen, nothingIn(*pin, candidates(all))
+		return chosen, emptyPackError(*pin, candidates(all))
 	}
-	// A folder's licence is usually the repository's.
+	// A folder with no licence of its own gets the repository's.
 	if !slices.ContainsFunc(chosen.files, func(b blob) bool { return isLicence(b.path) }) {
-		chosen.files = append(chosen.files, slices.DeleteFunc(all, func(b blob) bool { return !isLicence(b.path) || !b.isFile() })...)
+		licences := slices.DeleteFunc(all, func(b blob) bool { return !isLicence(b.path) || !b.isFile() })
+		chosen.files = append(chosen.files, licences...)
 	}
 	return chosen, repo.read(chosen.files)
 }
 
-func nothingIn(pin packpin.Pack, folders []string) error {
+func emptyPackError(pin packpin.Pack, folders []string) error {
 	const shown = 12
-	message := fmt.Sprintf("%s has no agents, skills, commands, rules or guardrails in %s", pin.URL, cmp.Or(pin.Path, "its top folder"))
+	message := fmt.Sprintf("%s has no agents, skills, commands, rules or guardrails in %s",
+		pin.URL, cmp.Or(pin.Path, "its top folder"))
 	if len(folders) > shown {
 		folders = append(folders[:shown], "…")
 	}

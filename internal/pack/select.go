@@ -51,7 +51,8 @@ func choose(blobs []blob, name string) (selection, error) {
 	var s selection
 	skillFolders, hasTemplates := map[string]bool{}, false
 	for _, b := range blobs {
-		if top, _, _ := strings.Cut(b.path, "/"); isSkillFile(b.path) && !isSourceFolder(top) && top[0] != '.' && strings.Count(b.path, "/") <= 1 {
+		top, _, _ := strings.Cut(b.path, "/")
+		if isSkillFile(b.path) && !isSourceFolder(top) && top[0] != '.' && strings.Count(b.path, "/") <= 1 {
 			skillFolders[path.Dir(b.path)] = true
 		}
 		hasTemplates = hasTemplates || strings.HasSuffix(b.path, ".md.tmpl")
@@ -60,7 +61,8 @@ func choose(blobs []blob, name string) (selection, error) {
 	for _, b := range blobs {
 		original := b.path
 		top, _, nested := strings.Cut(b.path, "/")
-		wanted := nested && isSourceFolder(top) || !nested && strings.HasPrefix(strings.ToLower(top), "instructions.") || isLicence(b.path)
+		isInstructions := !nested && strings.HasPrefix(strings.ToLower(top), "instructions.")
+		wanted := nested && isSourceFolder(top) || isInstructions || isLicence(b.path)
 		switch {
 		case skillFolders["."] && top[0] != '.':
 			b.path, wanted = "skills/"+name+"/"+b.path, true
@@ -73,10 +75,10 @@ func choose(blobs []blob, name string) (selection, error) {
 			s.omitted = append(s.omitted, Omission{original, why})
 			continue
 		}
-		if !wanted || slices.ContainsFunc(strings.Split(b.path, "/"), isHousekeeping) {
+		if !wanted || slices.ContainsFunc(strings.Split(b.path, "/"), isGitFileOrLitter) {
 			continue
 		}
-		if !fs.ValidPath(b.path) || strings.ContainsFunc(b.path, func(r rune) bool { return r < ' ' || strings.ContainsRune(`\:*?"<>|`, r) }) {
+		if !fs.ValidPath(b.path) || strings.ContainsFunc(b.path, isUnportable) {
 			return s, fmt.Errorf("the pack has a file whose name some systems refuse: %q", original)
 		}
 		if twin, clash := seen[strings.ToLower(b.path)]; clash {
@@ -87,18 +89,21 @@ func choose(blobs []blob, name string) (selection, error) {
 	return s, nil
 }
 
-// isHousekeeping spots what would change how git stores the vendored files.
-func isHousekeeping(name string) bool {
-	return trellisdir.IsLitter(name) || slices.Contains([]string{".git", ".gitignore", ".gitattributes", ".gitmodules"}, strings.ToLower(name))
+// isGitFileOrLitter reports whether a name is never vendored: a file that would change how git
+// stores the pack, or one such as .DS_Store.
+func isGitFileOrLitter(name string) bool {
+	gitFiles := []string{".git", ".gitignore", ".gitattributes", ".gitmodules"}
+	return trellisdir.IsLitter(name) || slices.Contains(gitFiles, strings.ToLower(name))
 }
 
-// whyOmitted names what a user would miss. It is "" for a file that is vendored,
-// and for one that has nothing to do with clients.
+// whyOmitted says why a file that the user might expect is left out. It is "" for a file that
+// is vendored, and for one that has nothing to do with clients.
 func whyOmitted(b blob, original string, wanted bool) string {
 	name := strings.ToLower(path.Base(original))
 	stem := strings.TrimSuffix(strings.TrimPrefix(name, "."), path.Ext(name))
 	isData := slices.Contains([]string{".json", ".yaml", ".yml"}, path.Ext(name))
 	atTop := !strings.Contains(original, "/") || slices.Contains([]string{"hooks", ".claude"}, path.Dir(original))
+	isPluginManifest := name == "plugin.json" && path.Base(path.Dir(original)) == ".claude-plugin"
 	switch {
 	case isData && stem == "hooks" && atTop:
 		return "a pack brings no hooks"
@@ -106,7 +111,7 @@ func whyOmitted(b blob, original string, wanted bool) string {
 		return "a pack brings no MCP servers"
 	case isData && (stem == "permissions" || stem == "settings") && atTop:
 		return "a pack brings no permissions or settings"
-	case name == "plugin.json" && path.Base(path.Dir(original)) == ".claude-plugin" && (wanted || strings.Count(original, "/") == 1):
+	case isPluginManifest && (wanted || strings.Count(original, "/") == 1):
 		return "a pack brings none of the hooks or MCP servers that a manifest may declare"
 	case original == "workflow.md":
 		return "a project keeps its own workflow"
@@ -129,3 +134,6 @@ func candidates(blobs []blob) []string {
 	}
 	return slices.Sorted(maps.Keys(found))
 }
+
+// isUnportable reports whether some system refuses a character in file names.
+func isUnportable(r rune) bool { return r < ' ' || strings.ContainsRune(`\:*?"<>|`, r) }

@@ -87,8 +87,8 @@ func (s *Store) pin(name string) (packpin.Pack, bool) {
 	return packpin.Pack{}, false
 }
 
-// abs locates a path of the project. Its last part is not followed, so that
-// replacing a link never touches what it leads to.
+// abs returns the path on disk of a name in the project. A link in its last part is not
+// followed, so that replacing the link never touches its target.
 func (s *Store) abs(name string) (string, error) {
 	dir, _, err := s.tree.Resolve(path.Dir(name))
 	return filepath.Join(s.tree.Abs(dir), path.Base(name)), err
@@ -140,9 +140,9 @@ func (s *Store) stage(files []blob) (dir string, err error) {
 	return dir, nil
 }
 
-// vacate takes a pack's folder away. Files that are not the pinned ones are
-// somebody's work, so they move to a backup, whose path is returned.
-func (s *Store) vacate(name string) (backup string, err error) {
+// removeFolder removes a pack's folder. If its files are not the pinned ones, somebody has
+// edited them, so they move to a backup, whose path is returned.
+func (s *Store) removeFolder(name string) (backup string, err error) {
 	dir, err := s.abs(trellisdir.Packs + "/" + name)
 	if err != nil || !fsx.Exists(dir) {
 		return "", err

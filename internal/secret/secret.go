@@ -18,8 +18,8 @@ type Finding struct {
 	Start, End int    // byte offsets
 }
 
-// A shape is one issuer's format. Its pattern is compiled only once a text
-// holds one of its marks, which keeps hooks quick.
+// A shape is one issuer's format of token. Its marks are strings of which every such token
+// holds one. The pattern is compiled only once a text holds a mark, which keeps hooks quick.
 type shape struct {
 	kind    string
 	marks   []string
@@ -49,7 +49,7 @@ var shapes = sync.OnceValue(func() []shape {
 })
 
 // Find returns the credentials in text that have an issuer's shape, in order.
-// It passes over the stand-ins that documentation uses.
+// It passes over the placeholders that documentation uses.
 func Find(text string) []Finding {
 	var found []Finding
 	for _, s := range shapes() {
@@ -57,7 +57,7 @@ func Find(text string) []Finding {
 			continue
 		}
 		for _, span := range s.pattern().FindAllStringIndex(text, -1) {
-			if !isStandIn(text[span[0]:span[1]]) {
+			if !isPlaceholder(text[span[0]:span[1]]) {
 				found = append(found, Finding{s.kind, span[0], span[1]})
 			}
 		}
@@ -66,13 +66,18 @@ func Find(text string) []Finding {
 	return found
 }
 
-func isStandIn(value string) bool {
+func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)
-	return slices.ContainsFunc([]string{"example", "xxxxxx", "000000000000", "your_", "your-", "placeholder", "changeme", "redacted"},
-		func(word string) bool { return strings.Contains(lower, word) })
+	signs := []string{"example", "xxxxxx", "000000000000", "your_", "your-", "placeholder", "changeme", "redacted"}
+	return slices.ContainsFunc(signs, func(word string) bool { return strings.Contains(lower, word) })
 }
 
-// A value that holds a reference is judged by the rest of it.
+func endsInAny(s string, endings ...string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(s, ending) })
+}
+
+// references finds variable references, such as ${TOKEN}. InSetting replaces each with a zero
+// byte, and judges the rest of the value.
 var references = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{[^}]*\}|\{env:\w+\}|^\$[A-Z_]+$`) })
 
 // InSetting returns the kind of credential in the value of a variable, header
@@ -106,7 +111,7 @@ func inURL(address string) (kind string) {
 	if at := strings.LastIndexByte(authority, '@'); at >= 0 {
 		user, password, _ := strings.Cut(authority[:at], ":")
 		isLocalDefault := isLocal(authority[at+1:]) && (password == user || isStockPassword(password))
-		if password != "" && !strings.Contains(password, "\x00") && !isStandIn(password) && !isLocalDefault {
+		if password != "" && !strings.Contains(password, "\x00") && !isPlaceholder(password) && !isLocalDefault {
 			return "password in a URL"
 		}
 	}
@@ -127,7 +132,7 @@ func isLocal(address string) bool {
 	return !strings.ContainsAny(host, ".\x00") || host == "host.docker.internal"
 }
 
-// isStockPassword knows what development databases come with.
+// isStockPassword reports whether a password is the default of a development database.
 func isStockPassword(password string) bool {
 	return slices.Contains([]string{"postgres", "mysql", "root", "password", "minioadmin"}, password)
 }
@@ -141,23 +146,23 @@ func NamesSecret(name string) bool {
 	}
 	last := words[len(words)-1]
 	if last == "key" {
-		return len(words) == 1 || !slices.Contains([]string{"public", "project", "space", "sort", "primary", "partition", "cache"}, words[len(words)-2])
+		harmless := []string{"public", "project", "space", "sort", "primary", "partition", "cache"}
+		return len(words) == 1 || !slices.Contains(harmless, words[len(words)-2])
 	}
 	return slices.Contains([]string{"pass", "pat", "auth", "authorization", "cookie", "credential", "credentials"}, last) ||
-		slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey"},
-			func(ending string) bool { return strings.HasSuffix(last, ending) })
+		endsInAny(last, "token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey")
 }
 
 // isLiteral reports whether a value could be a credential itself, and not a
-// reference, a file, a switch or a stand-in.
+// reference, a file, a switch or a placeholder.
 func isLiteral(value string) bool {
 	words := strings.Fields(value) // the last word leaves out a scheme, such as Bearer
-	if len(words) == 0 || strings.Contains(value, "\x00") || isStandIn(value) || isStockPassword(value) {
+	if len(words) == 0 || strings.Contains(value, "\x00") || isPlaceholder(value) || isStockPassword(value) {
 		return false
 	}
 	word := strings.ToLower(words[len(words)-1])
 	isFile := strings.HasPrefix(word, "./") || strings.HasPrefix(word, "../") || strings.HasPrefix(word, "~/") ||
-		slices.ContainsFunc([]string{".json", ".pem", ".key", ".txt"}, func(ending string) bool { return strings.HasSuffix(word, ending) })
+		endsInAny(word, ".json", ".pem", ".key", ".txt")
 	return len(word) >= 6 && !isFile && !strings.HasSuffix(word, ">") && !strings.HasPrefix(word, "--") &&
 		!slices.Contains([]string{"bearer", "oauth2", "enabled", "disabled", "required", "optional", "default"}, word)
 }

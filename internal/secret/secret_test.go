@@ -24,7 +24,10 @@ func TestFindLocatesTokens(t *testing.T) {
 			t.Errorf("redacted to %q", got)
 		}
 	}
-	for _, text := range []string{"AKIA" + "IOSFODNN7EXAMPLE", "ghp_" + strings.Repeat("x", 36), "task-" + filler(40), "sk-learn-is-a-library-with-a-long-name-here"} {
+	for _, text := range []string{
+		"AKIA" + "IOSFODNN7EXAMPLE", "ghp_" + strings.Repeat("x", 36), "task-" + filler(40),
+		"sk-learn-is-a-library-with-a-long-name-here",
+	} {
 		if found := Find(text); found != nil {
 			t.Errorf("%q: found %v", text, found)
 		}

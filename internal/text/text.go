@@ -1,5 +1,5 @@
-// Package text turns users' bytes into text, and text into something that is
-// safe to show.
+// Package text turns users' bytes into text, makes text safe to show on a terminal, and holds
+// the small string helpers that many packages need.
 package text
 
 import (

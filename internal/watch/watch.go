@@ -17,16 +17,17 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
-// quiet is how long a burst of saves must have ended before it counts.
+// quiet is how long we wait after a change for more, since editors save in bursts.
 const quiet = 80 * time.Millisecond
 
 // A sourceWatcher watches folders, since editors save by replacing a file.
 type sourceWatcher struct {
 	*fsnotify.Watcher
 	tree *fsx.Tree
-	// names gives each watched folder's path in the source, by where its links lead.
+	// names maps each watched folder, with its links followed, to its path from the project
+	// root.
 	names map[string]string
-	// files has the links' targets that are part of the source, whatever their folder.
+	// files holds the targets of the source's links to files, which may lie in any folder.
 	files map[string]bool
 }
 
@@ -72,8 +73,8 @@ func (w *sourceWatcher) refresh(root string) (err error) {
 // watch follows a file or folder of the source, and all below it.
 func (w *sourceWatcher) watch(name string) error {
 	target, info, err := w.tree.Resolve(name)
-	if err != nil { // generating reports it
-		return nil //nolint:nilerr // see above
+	if err != nil {
+		return nil //nolint:nilerr // generating reports it
 	}
 	path := filepath.Clean(w.tree.Abs(target))
 	if info == nil || !info.IsDir() {
@@ -119,6 +120,7 @@ func childName(folder, name string) string { return strings.TrimPrefix(folder+"/
 func isSource(name string) bool {
 	top, rest, _ := strings.Cut(name, "/")
 	second, _, _ := strings.Cut(rest, "/")
-	notSource := strings.HasPrefix(second, ".") || slices.Contains([]string{"generated.lock", "policy.json", "tasks", "workspace"}, second)
+	written := []string{"generated.lock", "policy.json", "tasks", "workspace"}
+	notSource := strings.HasPrefix(second, ".") || slices.Contains(written, second)
 	return top == guardrules.RootFolder || top == trellisdir.Name && !notSource
 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -25,9 +24,9 @@ var ErrConflicts = errors.New("files that we did not write are in the way")
 // Generating then would put the imported text and hooks beside their originals.
 var ErrUnfinishedImport = errors.New("an import has not finished; run `trellis-gen generate` to finish it")
 
-// Apply makes the changes. Each file is replaced in one step, and all that may
-// come to be on disk is recorded first, so that after a kill or a full disk
-// the next run knows its own files and finishes the job.
+// Apply makes the changes. It first records the hash of everything that it is about to write,
+// and then replaces each file in one step. After a kill or a full disk the next run therefore
+// recognises those files as ours, and finishes the job.
 func (p *Plan) Apply() error {
 	if p.awaitsImport {
 		return ErrUnfinishedImport
@@ -36,8 +35,8 @@ func (p *Plan) Apply() error {
 		return ErrConflicts
 	}
 	for _, record := range lock.Parse(p.locks.pending).Records {
-		if litter, info, _ := p.tree.Resolve(tempName(record.Path)); info != nil {
-			_ = os.Remove(p.tree.Abs(litter)) // at worst it stays
+		if leftover, info, _ := p.tree.Resolve(tempName(record.Path)); info != nil {
+			_ = os.Remove(p.tree.Abs(leftover)) // at worst it stays
 		}
 	}
 	if len(p.Changes) > 0 {
@@ -67,16 +66,13 @@ func (p *Plan) putLock(name string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if target != underSource(p.sourceDir, name) {
+	if target != inSourceDir(p.sourceDir, name) {
 		return fmt.Errorf("%s must not be a link", name)
 	}
 	if len(text) > 0 {
 		return writeError(name, fsx.WriteAlone(p.tree.Abs(target), text, 0o666))
 	}
-	if err := os.Remove(p.tree.Abs(target)); !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	return nil
+	return fsx.Remove(p.tree.Abs(target))
 }
 
 func (p *Plan) change() error {
@@ -99,7 +95,8 @@ func (p *Plan) change() error {
 		}
 		byFolder[folder] = append(byFolder[folder], change)
 	}
-	// A folder at a time, since the system locks a folder for each new file.
+	// One job for each folder: the system locks a folder to add a file, so jobs in the same
+	// one would wait.
 	return cmp.Or(parallel.Map(folders, func(folder string) error { return p.writeFolder(folder, byFolder[folder]) })...)
 }
 
@@ -125,7 +122,7 @@ func (p *Plan) backUp() error {
 
 // remove deletes a file, and the folders that this leaves empty.
 func (p *Plan) remove(file string) error {
-	if err := os.Remove(p.tree.Abs(file)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := fsx.Remove(p.tree.Abs(file)); err != nil {
 		return err
 	}
 	for folder := path.Dir(file); folder != "." && os.Remove(p.tree.Abs(folder)) == nil; {
@@ -155,18 +152,16 @@ func (p *Plan) writeFile(change Change) error {
 	})
 }
 
-// writeError names the file as the user knows it, and not its temporary twin.
+// writeError names the file as the user knows it, and not the temporary file.
 func writeError(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("writing %s: %w", name, err)
+	return fmt.Errorf("writing %s: %w", name, fsx.Cause(err))
 }
 
-// tempName is the same for a whole folder, so that a killed run's can be found.
+// tempName is the same for all files of a folder, so that the next run can find the one that a
+// killed run left.
 func tempName(file string) string { return path.Join(path.Dir(file), ".trellis-gen.tmp") }
 
 // Run plans and applies, while no other run can. A nil output removes everything.

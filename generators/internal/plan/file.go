@@ -18,17 +18,18 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 )
 
-// scratch holds the buffers in which an unchanged file is laid out and read.
-type scratch struct{ wanted, found bytes.Buffer }
+// fileBuffers hold the wanted and the found content of one file. They are reused, so that
+// comparing an unchanged file allocates nothing.
+type fileBuffers struct{ wanted, found bytes.Buffer }
 
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
+var bufferPool = sync.Pool{New: func() any { return new(fileBuffers) }}
 
-func (p *planner) compareFile(file *output.File) (f finding) {
-	buffers := scratches.Get().(*scratch)
-	defer scratches.Put(buffers)
+func (p *planner) compareFile(file *output.File) (f comparison) {
+	buffers := bufferPool.Get().(*fileBuffers)
+	defer bufferPool.Put(buffers)
 	wanted, err := file.BytesIn(&buffers.wanted)
 	if err != nil {
-		return finding{path: file.Path, err: err}
+		return comparison{path: file.Path, err: err}
 	}
 	f.records = []lock.Record{{Path: file.Path, Kind: lock.Whole, Hash: lock.Hash(wanted)}}
 	var info fs.FileInfo
@@ -55,8 +56,10 @@ func (p *planner) compareFile(file *output.File) (f finding) {
 		change.Action, change.Before = Update, bytes.Clone(found)
 		hash, tracked := lock.Hash(found), p.tracks(file.Path, lock.Whole)
 		change.backup = hash != f.records[0].Hash && !p.wrote(file.Path, lock.Whole, hash)
-		if change.backup && !p.released(file.Path, f.path) && (!tracked || !p.gitMade(file.Path, f.path, found, wanted)) {
-			f.conflicts = []Conflict{{Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: bytes.Clone(wanted)}}
+		if change.backup && !p.mayReplace(file.Path, f.path) && (!tracked || !p.cameFromMerge(file.Path, f.path, found, wanted)) {
+			f.conflicts = []Conflict{{
+				Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: bytes.Clone(wanted),
+			}}
 			return f
 		}
 	}
@@ -68,7 +71,7 @@ func (p *planner) compareFile(file *output.File) (f finding) {
 	return f
 }
 
-// modeFor keeps an existing file's mode, but for whether it is executable.
+// modeFor keeps an existing file's mode, and changes only its executable bits.
 func modeFor(file *output.File, existing fs.FileInfo) fs.FileMode {
 	mode := fs.FileMode(0o666)
 	if existing != nil {
@@ -78,7 +81,7 @@ func modeFor(file *output.File, existing fs.FileInfo) fs.FileMode {
 	case runtime.GOOS == "windows": // it has no such bit
 	case file.Executable && !executable:
 		mode |= (mode & 0o444) >> 2 // whoever may read it
-	case !file.Executable && executable && file.Verbatim: // only an asset, since some mounts set it on every file
+	case !file.Executable && executable && file.Verbatim: // only on copied files: some mounts set it on all
 		mode &^= 0o111
 	}
 	return mode
@@ -93,8 +96,9 @@ func (p *planner) readInto(buffer *bytes.Buffer, path string, info fs.FileInfo) 
 	return fsx.ReadInto(buffer.AvailableBuffer()[:info.Size()], p.tree.Abs(path))
 }
 
-// compareStale plans the removal of what a lock lists and no output wants.
-func (p *planner) compareStale(wanted []finding) []finding {
+// compareStale plans the removal of stale outputs: those that a lock lists, or that import
+// took over, and that are no longer generated.
+func (p *planner) compareStale(wanted []comparison) []comparison {
 	stale := maps.Clone(p.owned)
 	for _, path := range p.options.Adopt {
 		stale[path] = nil
@@ -118,10 +122,10 @@ func (p *planner) compareStale(wanted []finding) []finding {
 	for _, f := range wanted {
 		inUse[strings.ToLower(f.path)] = f.path
 	}
-	return parallel.Map(slices.Sorted(maps.Keys(stale)), func(path string) finding {
+	return parallel.Map(slices.Sorted(maps.Keys(stale)), func(path string) comparison {
 		target, info, err := p.resolve(path)
 		if err != nil || info == nil || info.IsDir() || p.isSameFile(inUse[strings.ToLower(target)], info) {
-			return finding{} // gone, out of reach, or wanted under another name
+			return comparison{} // gone, out of reach, or wanted under another name
 		}
 		for _, record := range stale[path] {
 			if record.Kind == lock.Block {
@@ -139,14 +143,14 @@ func (p *planner) isSameFile(path string, info fs.FileInfo) bool {
 	return err == nil && os.SameFile(info, other)
 }
 
-func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) finding {
+func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) comparison {
 	found, err := p.readInto(new(bytes.Buffer), target, info)
 	if err != nil {
-		return finding{path: target, abandoned: true}
+		return comparison{path: target, abandoned: true}
 	}
 	ours := p.wrote(path, lock.Whole, lock.Hash(found))
-	if !ours && !p.released(path, target) && !p.gitMade(path, target, found, nil) {
-		return finding{path: target, abandoned: true}
+	if !ours && !p.mayReplace(path, target) && !p.cameFromMerge(path, target, found, nil) {
+		return comparison{path: target, abandoned: true}
 	}
-	return finding{path: target, change: &Change{Action: Remove, Path: target, Before: found, backup: !ours}}
+	return comparison{path: target, change: &Change{Action: Remove, Path: target, Before: found, backup: !ours}}
 }

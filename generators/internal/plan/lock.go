@@ -22,7 +22,8 @@ const (
 	maxLockBytes    = 256 << 20
 )
 
-// locks are the lock's three files as they are, and the text that is wanted.
+// locks holds the committed lock and this checkout's two copies as they are on disk, and the
+// lock that this run wants.
 type locks struct {
 	committed, local, pending []byte
 	wanted                    lock.Lock
@@ -30,7 +31,7 @@ type locks struct {
 	keepCommitted             bool
 }
 
-// readLocks fills l, and learns from all three files what is ours.
+// readLocks fills l, and collects in p.owned the records of all three files.
 func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 	var errs [3]error
 	l.committed, errs[0] = p.readLock(lock.File)
@@ -41,7 +42,8 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 	}
 	committed = lock.Parse(l.committed)
 	if committed.Revision > output.Revision {
-		return committed, fmt.Errorf("%s has output revision %d, from a newer trellis-gen than this one (revision %d); upgrade trellis-gen",
+		return committed, fmt.Errorf(
+			"%s has output revision %d, from a newer trellis-gen than this one (revision %d); upgrade trellis-gen",
 			lock.File, committed.Revision, output.Revision)
 	}
 	p.owned = make(map[string][]lock.Record, len(committed.Records))
@@ -54,7 +56,8 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 		}
 		p.owned[record.Path] = append(known, record)
 		isText := func(r lock.Record) bool { return r.Key == "" }
-		if isText(record) && slices.ContainsFunc(known, func(other lock.Record) bool { return isText(other) && other.Hash != record.Hash }) {
+		differs := func(other lock.Record) bool { return isText(other) && other.Hash != record.Hash }
+		if isText(record) && slices.ContainsFunc(known, differs) {
 			p.merged[record.Path] = true
 		}
 	}
@@ -76,10 +79,12 @@ func (p *planner) readLock(name string) ([]byte, error) {
 	return data, err
 }
 
-// describes reports whether a lock lists exactly the wanted outputs. A union
-// merge leaves extra hashes and another order, which do no harm. Where both
-// branches changed an output, neither knew its hash, so the file itself has to
-// show that it is right; an ignored one may be absent, and cannot.
+// describes reports whether a lock lists exactly the wanted outputs.
+//
+// Git merges the lock by keeping the lines of both branches, which leaves extra hashes and
+// another order; those do no harm. If both branches changed one output, the merged output's
+// hash is in neither. Then comparing the file itself shows whether it is right, unless it is
+// git-ignored and may be absent.
 func (p *planner) describes(have, wanted lock.Lock, ignored bool) bool {
 	listed, subjects := map[lock.Record]bool{}, map[lock.Record]bool{}
 	for _, record := range have.Records {
@@ -88,7 +93,7 @@ func (p *planner) describes(have, wanted lock.Lock, ignored bool) bool {
 		subjects[record] = true
 	}
 	for _, record := range wanted.Records {
-		if !listed[record] && (!p.merged[record.Path] || ignored && !p.asInGit()[record.Path]) {
+		if !listed[record] && (!p.merged[record.Path] || ignored && !p.unmodified()[record.Path]) {
 			return false
 		}
 		record.Hash = ""
@@ -106,8 +111,8 @@ func (p *planner) tracks(path string, kind lock.Kind) bool {
 	return slices.ContainsFunc(p.owned[path], func(record lock.Record) bool { return record.Kind == kind })
 }
 
-// gitMade reports whether text that no lock lists comes from a merge of two of
+// cameFromMerge reports whether text that no lock lists comes from a merge of two of
 // our versions, and not from an edit since. target is where path leads.
-func (p *planner) gitMade(path, target string, found, wanted []byte) bool {
-	return block.GitLeftConflict(found, wanted) || p.merged[path] && p.asInGit()[target]
+func (p *planner) cameFromMerge(path, target string, found, wanted []byte) bool {
+	return block.GitLeftConflict(found, wanted) || p.merged[path] && p.unmodified()[target]
 }

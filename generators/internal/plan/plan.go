@@ -1,5 +1,10 @@
-// Package plan compares an output with the disk and the lock, and writes the
-// difference. It decides what is ours to overwrite or delete.
+// Package plan compares an output with the disk and the lock, and writes the difference. It
+// decides what is ours to overwrite or delete.
+//
+// The lock records a hash of each thing that we wrote: a whole file, our block in a text file
+// of the team's, or an entry in a settings file. What is on disk is ours if its hash is in the
+// lock, or in this checkout's own copies of it. Anything else in our way is a Conflict, unless
+// Options let us replace it.
 package plan
 
 import (
@@ -56,7 +61,7 @@ type Change struct {
 
 	mode      fs.FileMode
 	shared    bool // the file holds the team's text too
-	ignorable bool // git does not hold it where outputs are ignored
+	ignorable bool // the file is git-ignored if the config ignores outputs
 	backup    bool
 }
 
@@ -83,20 +88,22 @@ type Conflict struct {
 	After  []byte `json:"-"`
 }
 
-// Drift lists the changes that make a check fail. Where outputs are ignored, a
-// fresh clone has none of them, and only the lock is compared.
+// Drift lists the changes that make a check fail. Where outputs are git-ignored a fresh clone
+// has none of them, so a missing file does not count, and only the lock is compared.
 func (p *Plan) Drift() []Change {
-	return slices.DeleteFunc(slices.Clone(p.Changes), func(c Change) bool { return p.ignored && c.Action == Create && c.ignorable })
+	mayBeAbsent := func(c Change) bool { return p.ignored && c.Action == Create && c.ignorable }
+	return slices.DeleteFunc(slices.Clone(p.Changes), mayBeAbsent)
 }
 
-// A finding is the result of comparing one path.
-type finding struct {
+// A comparison is the result of comparing one path.
+type comparison struct {
 	path      string // with links followed
 	records   []lock.Record
 	change    *Change
 	conflicts []Conflict
 	abandoned bool
-	// obstacle is a file or folder that only stale outputs may account for.
+	// obstacle is a file where the output needs a folder, or a folder where it needs a file.
+	// That is an error, unless this run removes it as a stale output.
 	obstacle string
 	err      error
 }
@@ -106,14 +113,15 @@ type planner struct {
 	tree    *fsx.Tree
 	options Options
 	owned   map[string][]lock.Record
-	// force and adopt are those of the options.
+	// force and adopt are Options.Force and Options.Adopt, as sets.
 	force, adopt map[string]bool
-	// merged has the paths for which git merged two branches' records.
+	// merged has the paths with two hashes in the lock, because git merged two branches that
+	// both changed them.
 	merged map[string]bool
-	// sourceDir is where .trellis/ leads.
+	// sourceDir is .trellis/, or its target if it is a link.
 	sourceDir string
-	// asInGit lists the files that equal git's index.
-	asInGit func() map[string]bool
+	// unmodified lists the files that equal git's index.
+	unmodified func() map[string]bool
 }
 
 // New compares output with the project at root. A nil output plans to
@@ -132,7 +140,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	plan.awaitsImport = !cleaning && !options.EndsImport && fsx.ExistsIn(tree, trellisdir.PendingImport)
 	p := &planner{
 		tree: tree, options: options, force: setOf(options.Force), adopt: setOf(options.Adopt),
-		asInGit: sync.OnceValue(func() map[string]bool { return unmodifiedFiles(root) }),
+		unmodified: sync.OnceValue(func() map[string]bool { return unmodifiedFiles(root) }),
 	}
 	if p.sourceDir, _, err = tree.Resolve(trellisdir.Name); err != nil {
 		return nil, err
@@ -142,36 +150,37 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	findings := slices.Concat(
+	comparisons := slices.Concat(
 		parallel.Map(out.Files, p.compareFile),
 		parallel.Map(out.Blocks, p.compareBlock),
 		parallel.Map(out.Merges, p.compareMerge))
-	for i := range findings {
-		plan.Outputs = append(plan.Outputs, findings[i].path)
+	for i := range comparisons {
+		plan.Outputs = append(plan.Outputs, comparisons[i].path)
 	}
-	findings = append(findings, p.compareStale(findings)...)
-	if err := plan.collect(findings); err != nil {
+	comparisons = append(comparisons, p.compareStale(comparisons)...)
+	if err := plan.collect(comparisons); err != nil {
 		return nil, err
 	}
 	if !cleaning {
 		plan.locks.wanted.Revision = output.Revision
 		plan.locks.wantedText = plan.locks.wanted.Bytes()
-		plan.LockOutdated = !bytes.Equal(plan.locks.wantedText, plan.locks.committed) && !p.describes(committed, plan.locks.wanted, out.Ignored)
+		sameText := bytes.Equal(plan.locks.wantedText, plan.locks.committed)
+		plan.LockOutdated = !sameText && !p.describes(committed, plan.locks.wanted, out.Ignored)
 		plan.locks.keepCommitted = options.KeepMergedLock && !plan.LockOutdated
 	}
 	return plan, nil
 }
 
-func (p *Plan) collect(findings []finding) error {
+func (p *Plan) collect(comparisons []comparison) error {
 	var problems schemas.Diagnostics
 	changed := map[string]*Change{}
-	p.locks.wanted.Records = make([]lock.Record, 0, len(findings))
-	for _, f := range findings {
+	p.locks.wanted.Records = make([]lock.Record, 0, len(comparisons))
+	for _, f := range comparisons {
 		if f.change != nil && f.change.Action == Remove {
 			changed[f.path] = f.change
 		}
 	}
-	for _, f := range findings {
+	for _, f := range comparisons {
 		if f.obstacle != "" && !p.clearedBy(changed, f.obstacle) {
 			f.err = fmt.Errorf("%s is in the way; move it", f.obstacle)
 		}
@@ -226,14 +235,15 @@ func (p *planner) resolve(name string) (string, fs.FileInfo, error) {
 	}
 	source := p.sourceDir + "/"
 	inSource := len(target) >= len(source) && strings.EqualFold(target[:len(source)], source)
-	if inSource && target != underSource(p.sourceDir, trellisdir.Policy) {
+	if inSource && target != inSourceDir(p.sourceDir, trellisdir.Policy) {
 		return name, nil, errors.New("it leads into the source, " + trellisdir.Name)
 	}
 	return target, info, nil
 }
 
-// underSource respells a path within .trellis/, which may be a link to sourceDir.
-func underSource(sourceDir, name string) string {
+// inSourceDir replaces the leading .trellis of a path with sourceDir, to which it may be a
+// link.
+func inSourceDir(sourceDir, name string) string {
 	return sourceDir + strings.TrimPrefix(name, trellisdir.Name)
 }
 
@@ -245,8 +255,8 @@ func (p *planner) forced(name string) bool {
 	return p.force[name]
 }
 
-// released reports whether the user lets us replace a file. target is where path leads.
-func (p *planner) released(path, target string) bool {
+// mayReplace reports whether the user lets us replace a file. target is where path leads.
+func (p *planner) mayReplace(path, target string) bool {
 	return p.forced(path) || p.forced(target) || p.adopt[target]
 }
 
@@ -269,8 +279,8 @@ type Options struct {
 	Adopt []string
 	// Claims lists, by settings file, entries that have moved into the source.
 	Claims map[string][]merge.Claim
-	// KeepMergedLock leaves a lock that git merged as it is, while it is right,
-	// so that a commit hook need not fail just to sort it.
+	// KeepMergedLock leaves a lock that git merged unsorted, as long as it is correct, so that
+	// a commit hook need not fail just to sort it.
 	KeepMergedLock bool
 	// EndsImport is set by import for its own last step. Any other run is refused
 	// until that step is done.

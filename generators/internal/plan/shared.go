@@ -31,19 +31,20 @@ func (p *planner) readShared(path, source string) (*Change, error) {
 	return change, err
 }
 
-func (p *planner) compareBlock(ours *output.Block) finding {
+func (p *planner) compareBlock(ours *output.Block) comparison {
 	return p.compareSharedText(ours.Path, ours)
 }
 
-// compareSharedText plans our block in a file, or its removal if block is nil.
-func (p *planner) compareSharedText(path string, ours *output.Block) finding {
+// compareSharedText plans our block in a file, or its removal if ours is nil.
+func (p *planner) compareSharedText(path string, ours *output.Block) comparison {
 	change, err := p.readShared(path, ours.Source())
-	f, content := finding{path: change.Path, err: err}, change.Before
+	f, content := comparison{path: change.Path, err: err}, change.Before
 	if p.adopt[f.path] {
 		change.backup, content = true, nil
 	}
 	if bytes.IndexByte(content, 0) >= 0 { // UTF-16, to which we cannot add
-		f.err = schemas.Diagnostics{schemas.Errorf(schemas.FileStart(path), "this is not UTF-8 text").WithHint("save the file as UTF-8")}
+		problem := schemas.Errorf(schemas.FileStart(path), "this is not UTF-8 text")
+		f.err = schemas.Diagnostics{problem.WithHint("save the file as UTF-8")}
 	}
 	at, broken := block.Find(path, content)
 	f.err = cmp.Or(f.err, broken)
@@ -55,7 +56,7 @@ func (p *planner) compareSharedText(path string, ours *output.Block) finding {
 	created := content == nil || wholeFile || slices.Contains(p.owned[path], createdRecord)
 	var wanted []byte
 	if ours == nil {
-		change.After, _ = block.Remove(path, content) // findBlock has accepted it
+		change.After, _ = block.Remove(path, content) // Find has accepted it
 		if created && len(bytes.TrimSpace(change.After)) == 0 {
 			change.Action = Remove
 		}
@@ -73,23 +74,25 @@ func (p *planner) compareSharedText(path string, ours *output.Block) finding {
 	case at.Line != 0 && ours != nil && hash == f.records[0].Hash: // it is right
 	case at.Line == 0, p.wrote(path, lock.Block, hash):
 		f.change = change
-	case p.forced(path), p.gitMade(path, f.path, found, wanted):
+	case p.forced(path), p.cameFromMerge(path, f.path, found, wanted):
 		f.change, change.backup = change, true
 	default:
-		f.conflicts = []Conflict{{Path: f.path, Line: at.Line, Source: change.Source, Edited: true, Before: change.Before, After: change.After}}
+		f.conflicts = []Conflict{{
+			Path: f.path, Line: at.Line, Source: change.Source, Edited: true, Before: change.Before, After: change.After,
+		}}
 	}
 	return f
 }
 
 func hashBlock(text []byte) string { return lock.Hash(bytes.TrimRight(text, "\r\n")) }
 
-func (p *planner) compareMerge(m *output.Merge) finding {
+func (p *planner) compareMerge(m *output.Merge) comparison {
 	source := trellisdir.Name + "/"
 	if len(m.Entries) > 0 {
 		source = m.Entries[0].Source
 	}
 	change, err := p.readShared(m.Path, source)
-	f, content := finding{path: change.Path, err: err}, change.Before
+	f, content := comparison{path: change.Path, err: err}, change.Before
 	if err != nil {
 		return f
 	}
@@ -113,7 +116,10 @@ func (p *planner) compareMerge(m *output.Merge) finding {
 	}
 	for _, conflict := range result.Conflicts {
 		edited := slices.ContainsFunc(owned, func(claim merge.Claim) bool { return claim.Key == conflict.Key })
-		f.conflicts = append(f.conflicts, Conflict{Path: f.path, Line: conflict.Line, Source: cmp.Or(conflict.Source, source), Entry: conflict.Key, Edited: edited})
+		f.conflicts = append(f.conflicts, Conflict{
+			Path: f.path, Line: conflict.Line, Source: cmp.Or(conflict.Source, source), Entry: conflict.Key,
+			Edited: edited,
+		})
 	}
 	for _, claim := range result.Claims {
 		f.records = append(f.records, lock.Record{Path: m.Path, Kind: lock.Kind(m.Format), Hash: claim.Hash, Key: claim.Key})

@@ -11,7 +11,7 @@ import (
 // Unstaged lists the outputs that a commit made now would leave out: those
 // that are untracked, or differ from git's index.
 func (p *Plan) Unstaged() ([]string, error) {
-	root, lockFile := p.tree.Abs("."), underSource(p.sourceDir, lock.File)
+	root, lockFile := p.tree.Abs("."), inSourceDir(p.sourceDir, lock.File)
 	differing, err := git.Paths(root, "ls-files", "-z", "--modified", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, err

@@ -1,6 +1,9 @@
-// Package channel is durable collaboration between agents: named event logs
-// that agents send to, wait on and discuss in, and the state of the workers
-// that serve them. The supervisor package runs those workers.
+// Package channel lets agents work together through named event logs, which outlast any
+// process. Agents send to a channel, wait on it and discuss in its threads. The package also
+// tracks the workers that serve a channel; the supervisor package runs them.
+//
+// A channel is a folder ROOT/BUCKET/NAME. A bucket is the folder that holds the channels of
+// one project, or the global ones.
 package channel
 
 import (
@@ -80,24 +83,28 @@ func (c Channel) write(event eventlog.Event, check func(*eventlog.Reader) error)
 
 // SetTitle changes the title that lists show. An empty one clears it.
 func (c Channel) SetTitle(by, title string) (eventlog.Record, error) {
-	return c.write(eventlog.Event{Kind: eventlog.Channel, By: by, Action: "title", Title: eventlog.Title{Given: true, Text: title}}, nil)
+	given := eventlog.Title{Given: true, Text: title}
+	return c.write(eventlog.Event{Kind: eventlog.Channel, By: by, Action: "title", Title: given}, nil)
 }
 
 const maxNameLength = 128
 
 // CheckName refuses a name that is unfit for a new channel, worker or thread.
 func CheckName(what, name string) error {
-	if name == "" || name[0] == '.' || len(name) > maxNameLength || strings.ContainsFunc(name, func(r rune) bool { return !plain(r) && r != '_' }) {
-		return exit.Errorf(exit.Usage, "%q cannot name a %s: use up to %d letters, digits, '.', '_' and '-', and no '.' first", name, what, maxNameLength)
+	refused := func(r rune) bool { return !isNameChar(r) && r != '_' }
+	if name == "" || name[0] == '.' || len(name) > maxNameLength || strings.ContainsFunc(name, refused) {
+		return exit.Errorf(exit.Usage, "%q cannot name a %s: use up to %d letters, digits, '.', '_' and '-', and no '.' first",
+			name, what, maxNameLength)
 	}
 	return nil
 }
 
-func plain(r rune) bool {
+func isNameChar(r rune) bool {
 	return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '.' || r == '-'
 }
 
-// isFileName admits the names of old channels, which CheckName may refuse.
+// isFileName reports whether a name is one safe part of a path. Old channels may have names
+// that pass this test and not CheckName.
 func isFileName(name string) bool {
 	return name != "." && filepath.IsLocal(name) && filepath.Base(name) == name
 }

@@ -55,7 +55,8 @@ func busyChannel(t testing.TB, events int) Channel {
 	out := bufio.NewWriter(file)
 	defer out.Flush()
 	for seq := 1; seq <= events; seq++ {
-		fmt.Fprintf(out, `{"kind":"progress","by":"w","detail":{"tool":"Bash","input_summary":"%0200d"},"seq":%d,"ts":"2026-01-01T00:00:00.000Z"}`+"\n", seq, seq)
+		fmt.Fprintf(out, `{"kind":"progress","by":"w","detail":{"tool":"Bash","input_summary":"%0200d"},"seq":%d,"ts":"2026-01-01T00:00:00.000Z"}`+"\n",
+			seq, seq)
 	}
 	return c
 }

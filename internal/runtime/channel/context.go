@@ -30,7 +30,8 @@ func checkContext(entries []eventlog.ContextEntry) error {
 	for _, entry := range entries {
 		switch {
 		case entry.Type == "file" && !filepath.IsAbs(entry.Path):
-			return exit.Errorf(exit.Usage, "context file %q needs an absolute path, since it is read from other folders", entry.Path)
+			return exit.Errorf(exit.Usage, "context file %q needs an absolute path, since it is read from other folders",
+				entry.Path)
 		case entry.Type == "raw" && entry.Text == "":
 			return exit.Errorf(exit.Usage, "a context text is empty")
 		}

@@ -135,7 +135,9 @@ func (q *Query) start(log *eventlog.Reader) int64 {
 
 // follow visits the events from an offset on, present and future, until visit
 // is done. Before each pause it calls caughtUp, whose error ends it.
-func (c Channel) follow(ctx context.Context, log *eventlog.Reader, offset int64, visit func(*eventlog.Record) (done bool), caughtUp func() error) error {
+func (c Channel) follow(
+	ctx context.Context, log *eventlog.Reader, offset int64, visit func(*eventlog.Record) (done bool), caughtUp func() error,
+) error {
 	var changed <-chan struct{}
 	for {
 		removed := log.Refresh()

@@ -75,7 +75,10 @@ func (b *board) apply(event *eventlog.Event, offset int64) {
 		return
 	}
 	if t == nil {
-		t = &Thread{Key: event.Thread, Status: "open", OpenedAt: event.Time, Labels: []string{}, Assignees: []string{}, Aliases: []string{}}
+		t = &Thread{
+			Key: event.Thread, Status: "open", OpenedAt: event.Time, Labels: []string{},
+			Assignees: []string{}, Aliases: []string{},
+		}
 		b.threads, b.byKey[t.Key] = append(b.threads, t), t
 	}
 	t.UpdatedAt, t.LastSeq, t.offsets = event.Time, event.Seq, append(t.offsets, offset)
@@ -95,16 +98,16 @@ func (t *Thread) apply(post *eventlog.Event) {
 	case actionOpened:
 		t.Status = cmp.Or(post.Status, "open")
 		t.Title, t.Description = cmp.Or(post.Title.Text, t.Title), cmp.Or(post.Description, t.Description)
-		t.Labels, t.Assignees = given(post.Labels, t.Labels), given(post.Assignees, t.Assignees)
-		t.Context = given(changeContext(nil, ContextAdd, post.Context), t.Context)
+		t.Labels, t.Assignees = suppliedOr(post.Labels, t.Labels), suppliedOr(post.Assignees, t.Assignees)
+		t.Context = suppliedOr(changeContext(nil, ContextAdd, post.Context), t.Context)
 	case actionComment:
 		t.Comments++
 	case actionStatus:
 		t.Status = cmp.Or(post.Status, t.Status)
 	case actionLabels:
-		t.Labels = given(post.Labels, t.Labels)
+		t.Labels = suppliedOr(post.Labels, t.Labels)
 	case actionAssignees:
-		t.Assignees = given(post.Assignees, t.Assignees)
+		t.Assignees = suppliedOr(post.Assignees, t.Assignees)
 	case actionSummary:
 		t.Summary = cmp.Or(post.Summary, t.Summary)
 	case actionProcessed:
@@ -112,8 +115,8 @@ func (t *Thread) apply(post *eventlog.Event) {
 	}
 }
 
-// given prefers a list that was supplied, even an empty one.
-func given[T any](supplied, old []T) []T {
+// suppliedOr prefers a list that was supplied, even an empty one.
+func suppliedOr[T any](supplied, old []T) []T {
 	if supplied != nil {
 		return supplied
 	}

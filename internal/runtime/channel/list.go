@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -116,7 +117,8 @@ func (s *Store) Prune(scope Scope, selector Selector, remove bool, show func(inf
 	return count, err
 }
 
-// removeGrace is how long the workers of a doomed channel get to stop by themselves.
+// removeGrace is how long the workers of a channel that is being removed get to stop by
+// themselves.
 const removeGrace = 1500 * time.Millisecond
 
 // Remove stops the channel's workers and deletes it.
@@ -129,7 +131,7 @@ func (c Channel) Remove() error {
 		return err
 	}
 	// The log goes first: from then on nobody finds the channel.
-	if err := os.Remove(c.Path()); err != nil && !errors.Is(err, os.ErrNotExist) {
+	if err := fsx.Remove(c.Path()); err != nil {
 		return err
 	}
 	return os.RemoveAll(c.Dir)

@@ -3,9 +3,7 @@ package channel
 import (
 	"cmp"
 	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,7 +29,8 @@ func ProjectOf(dir string) string {
 	if root, err := spec.FindRoot(dir); err == nil {
 		return root
 	}
-	// A home folder kept in git does not make one project of all below it.
+	// A home folder that is a git repository must not turn every folder below it into one
+	// project.
 	home, _ := os.UserHomeDir()
 	top := fsx.WorkTreeTop(dir)
 	_, inHome := fsx.Within(home, dir)
@@ -42,11 +41,12 @@ func ProjectOf(dir string) string {
 	return dir
 }
 
-// plainBucket is Trellis's bucket for a path. Several paths can share it.
+// plainBucket is the bucket that Trellis uses for a path: the path with hyphens for other
+// characters. Several paths can have the same one.
 func plainBucket(path string) string {
 	var name strings.Builder
 	for _, r := range path {
-		if plain(r) {
+		if isNameChar(r) {
 			name.WriteRune(r)
 		} else {
 			name.WriteString("--"[:utf16.RuneLen(r)])
@@ -58,17 +58,18 @@ func plainBucket(path string) string {
 // longestBucket leaves room for a hash within a file name's 255 bytes.
 const longestBucket = 240
 
-// distinctBucket serves a project whose plain bucket is another's.
+// distinctBucket adds a hash of the path, for a project whose plain bucket another project
+// uses.
 func distinctBucket(path string) string {
 	name, sum := plainBucket(path), sha256.Sum256([]byte(path))
 	return fmt.Sprintf("%s_%x", name[:min(len(name), longestBucket)], sum[:4])
 }
 
-// homeBuckets may hold the project's channels. Trellis names buckets after
-// the working folder, whatever project it is in.
+// homeBuckets lists the buckets that may hold the project's channels. The last is that of the
+// working folder, which Trellis uses whatever project the folder is in.
 func (s *Store) homeBuckets() []string {
-	if s.fixed != "" {
-		return []string{s.fixed}
+	if s.envBucket != "" {
+		return []string{s.envBucket}
 	}
 	return slices.Compact([]string{distinctBucket(s.project), plainBucket(s.project), plainBucket(s.cwd)})
 }
@@ -90,7 +91,7 @@ func (s *Store) Owns(c Channel) bool {
 	if !slices.Contains(s.homeBuckets(), c.Bucket()) {
 		return false
 	}
-	if s.fixed != "" {
+	if s.envBucket != "" {
 		return true
 	}
 	owner := ownerOf(c)
@@ -102,12 +103,11 @@ func (s *Store) Foreign(c Channel) bool { return c.Bucket() != globalBucket && !
 
 // newBucket is where the project's next channel goes.
 func (s *Store) newBucket() string {
-	if s.fixed != "" {
-		return s.fixed
+	if s.envBucket != "" {
+		return s.envBucket
 	}
 	plain, distinct := plainBucket(s.project), distinctBucket(s.project)
-	_, err := os.Stat(filepath.Join(s.Root, distinct))
-	if !errors.Is(err, fs.ErrNotExist) || len(plain) > longestBucket ||
+	if fsx.Exists(filepath.Join(s.Root, distinct)) || len(plain) > longestBucket ||
 		slices.ContainsFunc(s.channelsIn(plain), func(c Channel) bool { return !s.Owns(c) }) {
 		return distinct
 	}

@@ -10,14 +10,15 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 )
 
-// everyone is the recipient of a broadcast, among questions.
+// everyone is the key, in a map of questions, of a message that was sent to all.
 const everyone = ""
 
-// A question is a waiter's latest message or interrupt to one recipient.
+// A question is the latest message or interrupt that the waiting agent sent to one recipient.
+// The wait is for what the recipient does in answer to it.
 type question struct {
 	seq, end int64
-	// queued is set while the recipient is a worker that has yet to begin the
-	// turn that answers. What it says till then belongs to older turns.
+	// queued is set if the recipient is a worker, and begun once it has started its turn on
+	// this question. What it says before then belongs to older turns.
 	queued bool
 	begun  bool
 }
@@ -45,7 +46,8 @@ func (w *waiter) findQuestions(log *eventlog.Reader) map[string]*question {
 	questions := map[string]*question{}
 	open := slices.Clone(w.From)
 	for record := range log.Backward(w.state.LastInput[w.As]) {
-		if record.By != w.As || record.Kind != eventlog.Message && record.Kind != eventlog.InterruptRequested || !w.mayConcern(record, open) {
+		isInput := record.Kind == eventlog.Message || record.Kind == eventlog.InterruptRequested
+		if record.By != w.As || !isInput || !w.mayConcern(record, open) {
 			continue
 		}
 		for _, name := range w.recipients(record.Event()) {
@@ -53,8 +55,8 @@ func (w *waiter) findQuestions(log *eventlog.Reader) map[string]*question {
 				continue
 			}
 			open = slices.DeleteFunc(open, func(other string) bool { return other == name })
-			// What a worker answered before it was spawned again is history.
-			if worker := w.state.Workers[name]; worker == nil || record.Seq > worker.EarlierLife {
+			// Ignore a question that the worker took before it was last spawned.
+			if worker := w.state.Workers[name]; worker == nil || record.Seq > worker.TurnBeforeRespawn {
 				questions[name] = &question{seq: record.Seq, end: record.End, queued: worker != nil}
 			}
 		}
@@ -66,7 +68,8 @@ func (w *waiter) findQuestions(log *eventlog.Reader) map[string]*question {
 	return questions
 }
 
-// mayConcern spares a long search the parsing of inputs for others.
+// mayConcern is a quick test of whether an input may be for one of the names, so that a long
+// search need not parse every input.
 func (w *waiter) mayConcern(input *eventlog.Record, names []string) bool {
 	return len(names) == 0 || slices.ContainsFunc(names, func(name string) bool {
 		worker := w.state.Workers[name]
@@ -96,8 +99,8 @@ func (w *waiter) recipients(input *eventlog.Event) []string {
 	return names
 }
 
-// dropUndelivered forgets the questions that will get no answer. Their
-// refusals directly follow them.
+// dropUndelivered forgets the questions that were not delivered. The events that say so
+// directly follow the question in the log.
 func dropUndelivered(log *eventlog.Reader, questions map[string]*question) {
 	for name, q := range questions {
 		for record := range log.Forward(q.end) {

@@ -52,7 +52,10 @@ func (c Channel) Send(m Message) (*eventlog.Record, error) {
 		for _, name := range m.To {
 			if reason, err := c.Worker(name).refuses(workers[name], m.Mode); err != nil {
 				refusals = append(refusals, fmt.Errorf("not delivered: %w", err))
-				events = append(events, eventlog.Event{Kind: eventlog.Undeliverable, By: m.By, TargetWorker: name, MessageSeq: seq, Reason: reason, Origin: eventlog.FromCommand})
+				events = append(events, eventlog.Event{
+					Kind: eventlog.Undeliverable, By: m.By, TargetWorker: name, MessageSeq: seq,
+					Reason: reason, Origin: eventlog.FromCommand,
+				})
 			}
 		}
 		return events, nil

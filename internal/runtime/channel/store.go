@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
@@ -37,15 +38,15 @@ type Store struct {
 	Warn func(string)
 
 	cwd, project string // real paths
-	// fixed is the bucket that the environment names.
-	fixed string
+	// envBucket is the bucket that the environment names.
+	envBucket string
 }
 
 // OpenStore returns the store as seen from dir.
 func OpenStore(dir string, warn func(string)) (*Store, error) {
-	s := &Store{Root: os.Getenv(EnvRoot), Warn: warn, fixed: os.Getenv(EnvProject)}
-	if s.fixed != "" && !isFileName(s.fixed) {
-		return nil, fmt.Errorf("%s must name one folder, not %q", EnvProject, s.fixed)
+	s := &Store{Root: os.Getenv(EnvRoot), Warn: warn, envBucket: os.Getenv(EnvProject)}
+	if s.envBucket != "" && !isFileName(s.envBucket) {
+		return nil, fmt.Errorf("%s must name one folder, not %q", EnvProject, s.envBucket)
 	}
 	if s.Root == "" {
 		home, err := os.UserHomeDir()
@@ -67,8 +68,7 @@ func OpenStore(dir string, warn func(string)) (*Store, error) {
 
 func (s *Store) lookIn(bucket, name string) (Channel, bool) {
 	c := At(filepath.Join(s.Root, bucket, name))
-	_, err := os.Stat(c.Path())
-	return c, err == nil
+	return c, fsx.Exists(c.Path())
 }
 
 func (s *Store) own(name string) (Channel, bool) {
@@ -110,20 +110,21 @@ func (s *Store) Find(name string, scope Scope) (Channel, error) {
 	case 1:
 		return found[0], nil
 	}
-	return Channel{}, fmt.Errorf("channel %q exists in %s; run from its project, or use --scope global", name, strings.Join(owners, " and "))
+	return Channel{}, fmt.Errorf("channel %q exists in %s; run from its project, or use --scope global",
+		name, strings.Join(owners, " and "))
 }
 
-// buckets lists every bucket. On the way it files away channels that lie
-// directly in the root, as the first ones did.
+// buckets lists every bucket. Channels from before there were buckets lie directly in the
+// root; it moves those into legacyBucket.
 func (s *Store) buckets() []string {
 	var names []string
 	entries, _ := os.ReadDir(s.Root) // without a root there are no channels
 	for _, entry := range entries {
 		name := entry.Name()
-		_, unmarked := os.Stat(filepath.Join(s.Root, name, bucketMarker))
-		if unmarked == nil || name == globalBucket || name == legacyBucket || name == "_default" {
+		marked := fsx.Exists(filepath.Join(s.Root, name, bucketMarker))
+		if marked || name == globalBucket || name == legacyBucket || name == "_default" {
 			names = append(names, name)
-		} else if flat, ok := s.lookIn("", name); ok && s.fileAway(flat) {
+		} else if flat, ok := s.lookIn("", name); ok && s.moveToLegacy(flat) {
 			names = append(names, legacyBucket)
 		}
 	}
@@ -131,7 +132,7 @@ func (s *Store) buckets() []string {
 	return slices.Compact(names)
 }
 
-func (s *Store) fileAway(flat Channel) bool {
+func (s *Store) moveToLegacy(flat Channel) bool {
 	target := filepath.Join(s.Root, legacyBucket, flat.Name())
 	if err := errors.Join(s.makeBucket(legacyBucket), os.Rename(flat.Dir, target)); err != nil {
 		s.Warn(fmt.Sprintf("cannot move the old channel %s: %v", flat.Name(), err))
@@ -174,8 +175,9 @@ func (s *Store) Channels(scope Scope) []Channel {
 	return slices.DeleteFunc(s.channelsIn(s.homeBuckets()...), func(c Channel) bool { return !s.Owns(c) })
 }
 
-// IgnoreEnvironment places new channels by the store's folder alone.
-func (s *Store) IgnoreEnvironment() { s.fixed = "" }
+// IgnoreEnvironment makes the store choose a bucket by its folder, even if the environment
+// names one.
+func (s *Store) IgnoreEnvironment() { s.envBucket = "" }
 
 // Create begins a channel with the given event, whose Scope says where. With
 // replace, a channel of that name is removed first.

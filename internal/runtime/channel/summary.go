@@ -8,8 +8,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 )
 
-// A summary is what commands need of a whole log. A long log's is kept in a
-// file that may be deleted at any time, so that each event is read once.
+// A summary is what commands need to know of a whole log. For a long log it is cached in a
+// file, so that each event is read only once. The file may be deleted at any time.
 type summary struct {
 	End      int64 // how far the log was read
 	LastTime string
@@ -21,31 +21,32 @@ type summary struct {
 	LastInput map[string]int64
 }
 
-// workerState is what the log says of a worker. Turns go by their input's number.
+// workerState is what the log says of a worker. A turn is identified by the sequence number of
+// the message or interrupt that it answers.
 type workerState struct {
 	Stopped    bool
 	Broadcasts bool
 	SpawnedAt  int64
 	OpenTurn   int64
 	LatestTurn int64
-	// EarlierLife is the latest turn from before it was last spawned.
-	EarlierLife int64
+	// TurnBeforeRespawn is the latest turn from before the worker was last spawned.
+	TurnBeforeRespawn int64 `json:"EarlierLife"`
 }
 
 const (
 	summaryFile = ".summary-1" // the number changes with the format
-	// worthKeeping is the length of a scan that the next command is spared.
-	worthKeeping = 128 << 10
+	// minCachedBytes is how much of the log must be read before the summary is cached again.
+	minCachedBytes = 128 << 10
 )
 
 func (c Channel) summarize(log *eventlog.Reader) *summary {
 	path := filepath.Join(c.Dir, summaryFile)
-	s := keptSummary(path, log)
+	s := cachedSummary(path, log)
 	from := s.End
 	for record := range log.Forward(from) {
 		s.apply(record)
 	}
-	if s.End-from > worthKeeping && log.Err() == nil {
+	if s.End-from > minCachedBytes && log.Err() == nil {
 		s.LastTime = log.Last().Time
 		data, _ := json.Marshal(s)
 		_ = os.WriteFile(path, data, 0o600) // a reader may have no right to write
@@ -53,8 +54,8 @@ func (c Channel) summarize(log *eventlog.Reader) *summary {
 	return s
 }
 
-// keptSummary returns the stored summary if it fits the log, else an empty one.
-func keptSummary(path string, log *eventlog.Reader) *summary {
+// cachedSummary returns the stored summary if it fits the log, else an empty one.
+func cachedSummary(path string, log *eventlog.Reader) *summary {
 	var kept summary
 	if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &kept) == nil && kept.End <= log.End() {
 		for record := range log.Backward(kept.End) {
@@ -91,7 +92,7 @@ func (s *summary) apply(record *eventlog.Record) {
 		event := record.Event()
 		worker := s.worker(event.About())
 		*worker = workerState{Broadcasts: InboxPolicy(event.InboxPolicy) == BroadcastAndExplicit, LatestTurn: worker.LatestTurn}
-		worker.SpawnedAt, worker.EarlierLife = record.Seq, worker.LatestTurn
+		worker.SpawnedAt, worker.TurnBeforeRespawn = record.Seq, worker.LatestTurn
 	case eventlog.TurnStarted:
 		worker, input := s.worker(record.By), record.Event().InputSeq
 		worker.OpenTurn, worker.LatestTurn = input, max(worker.LatestTurn, input)

@@ -37,13 +37,14 @@ type waiter struct {
 	Wait
 	channel Channel
 	state   *summary
-	// start is where events begin to count, for those who have no question.
+	// start is the offset from which events count, for authors who were asked no question.
 	start     int64
 	questions map[string]*question
-	// pending are the names whose death leaves nothing to wait for.
+	// pending are the authors still waited for. If they are workers and stop, the wait fails.
 	pending []string
 	resume  int64 // where the same wait last ended
-	// repeatable is set for a wait that has one right answer.
+	// repeatable is set for a wait on the end of particular turns. Run again, it gives the
+	// same answer, so it needs no bookmark.
 	repeatable bool
 }
 
@@ -75,7 +76,7 @@ func (c Channel) Wait(ctx context.Context, wait Wait, show func(*eventlog.Record
 		if w.All && len(w.pending) > 0 {
 			return false
 		}
-		w.remember(record.End)
+		w.saveBookmark(record.End)
 		return true
 	}, func() error { return c.checkAlive(w.state, w.pending, w.All) })
 	return timeoutError(err, w.pending)
@@ -111,7 +112,7 @@ func (w *waiter) begin(log *eventlog.Reader) int64 {
 	}
 	w.repeatable = w.awaitsTurn() && (w.All || len(w.pending) <= 1)
 	if !w.repeatable {
-		w.resume = w.recall()
+		w.resume = w.readBookmark()
 	}
 	return earliest
 }
@@ -120,7 +121,8 @@ func (w *waiter) counts(record *eventlog.Record) bool {
 	if w.Since != nil {
 		return record.Seq > *w.Since
 	}
-	if worker := w.state.Workers[record.Speaker()]; worker != nil && record.Seq < worker.SpawnedAt && record.Event().EndsWorker() {
+	worker := w.state.Workers[record.Speaker()]
+	if worker != nil && record.Seq < worker.SpawnedAt && record.Event().EndsWorker() {
 		return false // it has been spawned again since
 	}
 	if q := w.questions[record.Speaker()]; q != nil {
@@ -129,36 +131,34 @@ func (w *waiter) counts(record *eventlog.Record) bool {
 	return record.End > max(w.start, w.resume)
 }
 
-// awaitsTurn reports whether the wait is for a turn's end and nothing else
-// that a living worker says.
+// awaitsTurn reports whether the wait is only for the end of a turn, or of a worker.
 func (w *waiter) awaitsTurn() bool {
 	return !slices.ContainsFunc(w.Kinds, func(kind eventlog.Kind) bool {
 		return kind != eventlog.TurnFinished && kind != eventlog.Done && kind != eventlog.Error && kind != eventlog.Killed
 	})
 }
 
-// A wait that is repeated goes on from where it last ended, so that a loop
-// sees each event once, and each of several workers' turns. Only a repeatable
-// wait starts afresh.
-func (w *waiter) bookmark() string {
+// bookmarkFile holds the offset at which the same wait last ended. The next one goes on from
+// there, so that a loop of waits sees each event once.
+func (w *waiter) bookmarkFile() string {
 	sum := sha256.Sum256(fmt.Append(nil, w.As, w.Kinds, w.From, w.To, w.Thread, w.Action, w.All))
 	return filepath.Join(w.channel.Dir, fmt.Sprintf(".wait-%x", sum[:8]))
 }
 
-func (w *waiter) recall() int64 {
-	data, _ := os.ReadFile(w.bookmark())
+func (w *waiter) readBookmark() int64 {
+	data, _ := os.ReadFile(w.bookmarkFile())
 	offset, _ := strconv.ParseInt(string(data), 10, 64)
 	return min(offset, w.state.End)
 }
 
-func (w *waiter) remember(offset int64) {
+func (w *waiter) saveBookmark(offset int64) {
 	if len(w.questions) > 0 && !w.repeatable {
-		_ = eventlog.Overwrite(w.bookmark(), strconv.FormatInt(offset, 10)) // a reader may have no right to write
+		_ = eventlog.Overwrite(w.bookmarkFile(), strconv.FormatInt(offset, 10)) // a reader may have no right to write
 	}
 }
 
-// checkAlive fails once a wait on the named workers cannot end: when one of
-// them has stopped if each is needed, else when all have.
+// checkAlive fails once a wait for the named workers can no longer succeed: with eachNeeded
+// when any of them has stopped, and otherwise when all have.
 func (c Channel) checkAlive(state *summary, names []string, eachNeeded bool) error {
 	var stopped []error
 	for _, name := range names {
@@ -167,8 +167,9 @@ func (c Channel) checkAlive(state *summary, names []string, eachNeeded bool) err
 		case known == nil:
 		case known.Stopped && (known.OpenTurn == 0 || !worker.Running()):
 			stopped = append(stopped, worker.stoppedError())
-		case !known.Stopped && worker.vanished() && worker.bury() != nil:
-			// Had the burial been written, the wait would read it next.
+		case !known.Stopped && worker.vanished() && worker.recordCrash() != nil:
+			// The crash could not be recorded. Otherwise the wait would read that event next,
+			// and end on it.
 			stopped = append(stopped, worker.stoppedError())
 		}
 	}

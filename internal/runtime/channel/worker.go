@@ -33,8 +33,8 @@ const (
 	WorkerPIDFile WorkerFile = ".worker-pid"
 	ConfigFile    WorkerFile = ".config"
 	PromptFile    WorkerFile = ".system-prompt.md"
-	// StopFile asks the worker to stop, by holding the reason. Nobody signals
-	// a pid that they read: it may be another process's by now.
+	// StopFile asks the worker to stop, and holds the reason. We never signal a pid read from
+	// a file, since another process may have that pid by now.
 	StopFile WorkerFile = ".shutdown-reason"
 )
 
@@ -58,7 +58,7 @@ const (
 )
 
 const (
-	// killGrace covers a supervisor's own steps from asking to killing.
+	// killGrace gives a supervisor time to ask its client to stop and then to kill it.
 	killGrace = 8 * time.Second
 	// forceDeadline is how long killed processes may take to disappear.
 	forceDeadline = 10 * time.Second
@@ -144,7 +144,10 @@ func (w Worker) Kill(force bool) error {
 		return fmt.Errorf("worker %q is not running in channel %s", w.Name, w.Channel.Name())
 	}
 	w.Tidy()
-	return w.Finish(eventlog.Event{Kind: eventlog.Error, By: eventlog.CommandPrefix + "kill", Worker: w.Name, Message: "its supervisor had already gone"})
+	return w.Finish(eventlog.Event{
+		Kind: eventlog.Error, By: eventlog.CommandPrefix + "kill", Worker: w.Name,
+		Message: "its supervisor had already gone",
+	})
 }
 
 func (w Worker) stop(grace time.Duration) error {
@@ -170,16 +173,21 @@ func (w Worker) awaitExit(limit time.Duration) bool {
 
 // Killed is the event by which a supervisor says that it stopped the worker.
 func (w Worker) Killed(reason, signal string) eventlog.Event {
-	return eventlog.Event{Kind: eventlog.Killed, By: eventlog.SupervisorPrefix + w.Name, Worker: w.Name, Reason: reason, Signal: signal}
+	return eventlog.Event{
+		Kind: eventlog.Killed, By: eventlog.SupervisorPrefix + w.Name, Worker: w.Name, Reason: reason, Signal: signal,
+	}
 }
 
 // TurnEvent is an event about the worker's turn on the numbered input.
 func (w Worker) TurnEvent(kind eventlog.Kind, input int64, outcome string) eventlog.Event {
-	return eventlog.Event{Kind: kind, By: w.Name, Worker: w.Name, InputSeq: input, TurnID: "msg:" + strconv.FormatInt(input, 10), Outcome: outcome}
+	return eventlog.Event{
+		Kind: kind, By: w.Name, Worker: w.Name, InputSeq: input,
+		TurnID: "msg:" + strconv.FormatInt(input, 10), Outcome: outcome,
+	}
 }
 
-// Finish records the worker's end and closes its open turn. Of all who may
-// notice the end, only the first writes.
+// Finish records the worker's end and closes its open turn. Several processes may notice the
+// end; only the first writes.
 func (w Worker) Finish(end eventlog.Event) error {
 	return w.finishIf(func() bool { return true }, end)
 }
@@ -202,10 +210,9 @@ func (w Worker) finishIf(ended func() bool, end eventlog.Event) error {
 	return err
 }
 
-// vanished reports whether we started the worker and none of it is left. A
-// worker of Trellis's holds no lock, so nothing is known of it.
+// vanished reports whether we started the worker and none of its processes is
+// left. It is false for a worker that Trellis started, which holds no lock to test.
 func (w Worker) vanished() bool { return w.has(AliveFile) && !w.Running() }
 
-// bury records the end of a worker that went with nobody left to say so, as
-// in a reboot.
-func (w Worker) bury() error { return w.finishIf(w.vanished, w.Killed(Crash, "")) }
+// recordCrash records the end of a worker whose processes all died at once, as in a reboot.
+func (w Worker) recordCrash() error { return w.finishIf(w.vanished, w.Killed(Crash, "")) }

@@ -38,14 +38,14 @@ func (j *Journal) Add(entry Entry, maxLines int) (Added, error) {
 	}
 	newest := parts[len(parts)-1]
 	own := sessionsIn(newest.text)
-	session, lastFile, contested := lastSession(index, history(index, parts)), newest.number, false
-	for _, other := range j.elsewhere() {
+	session, lastFile, wouldConflict := lastSession(index, history(index, parts)), newest.number, false
+	for _, other := range j.foreignSessions() {
 		session, lastFile = max(session, other.session), max(lastFile, other.file)
 		isOwn := func(s recorded) bool { return s.number == other.session }
-		contested = contested || other.file == newest.number && !slices.ContainsFunc(own, isOwn)
+		wouldConflict = wouldConflict || other.file == newest.number && !slices.ContainsFunc(own, isOwn)
 	}
 	rendered := entry.render(session+1, today())
-	if contested || len(own) > 0 && countLines(newest.text+rendered) > maxLines {
+	if wouldConflict || len(own) > 0 && countLines(newest.text+rendered) > maxLines {
 		parts = append(parts, j.newPart(lastFile+1))
 	}
 	target := &parts[len(parts)-1]
@@ -57,18 +57,18 @@ func (j *Journal) Add(entry Entry, maxLines int) (Added, error) {
 	return added, j.writeIndex(index, parts)
 }
 
-// A sighting is a session in a journal file of another branch or worktree.
-type sighting struct{ file, session int }
+// A foreignSession is a session in a journal file of another branch or worktree.
+type foreignSession struct{ file, session int }
 
-// elsewhere lists the sessions in the other worktrees and in the most recent
+// foreignSessions lists the sessions in the other worktrees and in the most recent
 // unmerged branches. It asks no server.
-func (j *Journal) elsewhere() []sighting {
-	var seen []sighting
+func (j *Journal) foreignSessions() []foreignSession {
+	var seen []foreignSession
 	for _, root := range otherCheckouts(j.root) {
 		parts, _ := Open(root, j.Developer).parts() // that checkout reports its own damage
 		for _, p := range parts {
 			for _, s := range sessionsIn(p.text) {
-				seen = append(seen, sighting{p.number, s.number})
+				seen = append(seen, foreignSession{p.number, s.number})
 			}
 		}
 	}
@@ -77,13 +77,13 @@ func (j *Journal) elsewhere() []sighting {
 	if err != nil || tips == "" {
 		return seen
 	}
-	search := slices.Concat([]string{"grep", "--null", "--no-color", "--no-line-number", "--no-column", "-e", "^" + sessionHeading},
-		strings.Fields(tips), []string{"--", ":(literal)" + j.Dir})
+	grep := []string{"grep", "--null", "--no-color", "--no-line-number", "--no-column", "-e", "^" + sessionHeading}
+	search := slices.Concat(grep, strings.Fields(tips), []string{"--", ":(literal)" + j.Dir})
 	matches, _ := git.Run(j.root, search...) // it fails when nothing matches
 	for match := range strings.SplitSeq(matches, "\n") {
 		file, line, _ := strings.Cut(match, "\x00")
 		if number, _, ok := parseHeading(line); ok {
-			seen = append(seen, sighting{numberOf(path.Base(file)), number})
+			seen = append(seen, foreignSession{numberOf(path.Base(file)), number})
 		}
 	}
 	return seen

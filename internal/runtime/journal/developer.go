@@ -64,7 +64,8 @@ func ignorePersonalFiles(root string) error {
 	rules, err := readText(root, file)
 	var missing string
 	for _, rule := range []string{".developer", ".runtime/"} {
-		if !slices.ContainsFunc(strings.Fields(rules), func(line string) bool { return strings.Trim(line, "/") == strings.Trim(rule, "/") }) {
+		isRule := func(line string) bool { return strings.Trim(line, "/") == strings.Trim(rule, "/") }
+		if !slices.ContainsFunc(strings.Fields(rules), isRule) {
 			missing += rule + "\n"
 		}
 	}

@@ -71,12 +71,13 @@ func commitTable(commits []Commit) string {
 	}
 	lines := []string{"| Hash | Message |", "|------|---------|"}
 	for _, commit := range commits {
-		lines = append(lines, fmt.Sprintf("| `%s` | %s |", cell(text.OneLine(commit.Hash)), cell(cmp.Or(commit.Subject, "(see git log)"))))
+		hash, subject := cell(text.OneLine(commit.Hash)), cell(cmp.Or(commit.Subject, "(see git log)"))
+		lines = append(lines, fmt.Sprintf("| `%s` | %s |", hash, subject))
 	}
 	return strings.Join(lines, "\n")
 }
 
-// A recorded session is what the index shows of an entry.
+// recorded is what the index shows of one entry.
 type recorded struct {
 	number              int
 	title, date, branch string

@@ -10,7 +10,8 @@ import (
 
 const attributesFile = workspaceDir + "/.gitattributes"
 
-// A region is a part of the index that we derive. The rest is the developer's.
+// A region is a marked part of the index that we rebuild from the journal files. The rest of
+// the index is the developer's own text.
 type region struct{ name, heading string }
 
 var (
@@ -111,7 +112,8 @@ func (j *Journal) writeIndex(index string, parts []part) error {
 	status := fmt.Sprintf("- **Active File**: `%s`\n- **Total Sessions**: %d\n- **Last Active**: %s\n",
 		fileName(parts[len(parts)-1].number), lastSession(index, rows), lastActive)
 	if strings.TrimSpace(index) == "" {
-		index = fmt.Sprintf("# Workspace Index - %s\n\n> The marked regions are rebuilt from the journal files. Write notes outside them.\n", j.Developer)
+		index = "# Workspace Index - " + j.Developer + "\n\n" +
+			"> The marked regions are rebuilt from the journal files. Write notes outside them.\n"
 	}
 	index = statusRegion.fill(index, status)
 	index = documentsRegion.fill(index, strings.Join(documents, "\n")+"\n")

@@ -19,8 +19,9 @@ import (
 // workspaceDir holds a folder per developer.
 const workspaceDir = trellisdir.Name + "/workspace"
 
-// attributes tells git how to merge a workspace. An index is rebuilt by the next
-// entry, so any merge of it will do. A union of journals would mix their entries.
+// attributes tells git how to merge a workspace. The next entry rebuilds the index, so git may
+// keep the lines of both sides there. In a journal file that would mix two entries, so those
+// merge as usual.
 const attributes = "*/index.md merge=union\n*/journal-*.md merge=text\n"
 
 // A Journal is one developer's work log.
@@ -97,7 +98,8 @@ func (j *Journal) parts() ([]part, error) {
 }
 
 func (j *Journal) newPart(number int) part {
-	return part{number, fmt.Sprintf("# Journal - %s (Part %d)\n\n> Work log\n> Started: %s\n\n---\n\n", j.Developer, number, today())}
+	const header = "# Journal - %s (Part %d)\n\n> Work log\n> Started: %s\n\n---\n\n"
+	return part{number, fmt.Sprintf(header, j.Developer, number, today())}
 }
 
 func (j *Journal) lock() (unlock func(), err error) {

@@ -37,7 +37,8 @@ func Run(l callback.Launch) error {
 	}
 	if unset != nil {
 		slices.Sort(unset)
-		return fmt.Errorf("the MCP server %s needs these environment variables: %s", l.Argv[0], strings.Join(slices.Compact(unset), ", "))
+		return fmt.Errorf("the MCP server %s needs these environment variables: %s",
+			l.Argv[0], strings.Join(slices.Compact(unset), ", "))
 	}
 	for name, value := range env {
 		if err := os.Setenv(name, value); err != nil {

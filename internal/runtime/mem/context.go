@@ -13,7 +13,8 @@ type Turn struct {
 	Text  string `json:"text"`
 }
 
-// A ContextRequest asks for the telling part of a conversation.
+// A ContextRequest asks for the turns of a conversation that match some words, with their
+// neighbours.
 type ContextRequest struct {
 	// Grep finds the turns to show; without it the first are shown.
 	Grep string

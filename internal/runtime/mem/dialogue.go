@@ -38,8 +38,8 @@ func formatNamed(name string) format {
 	return nil
 }
 
-// A dialogue receives a conversation as it is read. The bytes that it hands
-// on are valid only during the call.
+// A dialogue receives a conversation as it is read, and passes each turn to a callback. The
+// bytes that a callback gets are valid only during the call.
 type dialogue struct {
 	// onTurn returns whether to read on.
 	onTurn func(role Role, said []byte) bool
@@ -101,7 +101,8 @@ func firstBlock(record []byte, parent string) []byte {
 	return nil
 }
 
-// mayHoldText looks for the key "text" by its rarest letter, which is fastest.
+// mayHoldText is a quick test for the key "text". It searches from the x, the rarest letter,
+// which is fastest.
 func mayHoldText(record []byte) bool { return bytes.Contains(record, []byte(`xt"`)) }
 
 func isText(block []byte) bool {
@@ -109,8 +110,8 @@ func isText(block []byte) bool {
 	return kind == "text" || kind == "input_text" || kind == "output_text"
 }
 
-// summary takes a client's digest of earlier turns, which is news only where
-// the log lacks those turns.
+// summary adds a client's summary of earlier turns, but only if the log does not hold those
+// turns themselves.
 func (d *dialogue) summary(record []byte, path ...string) {
 	if d.turns == 0 {
 		d.message(Assistant, record, path...)
@@ -178,8 +179,8 @@ func roleAt(record []byte, path ...string) Role {
 	return ""
 }
 
-// mentions is a quick test before a record is searched for a key. It skips the
-// key's lower-case start, since a capital is rarer and so faster to find.
+// mentions is a quick test of whether a record may hold a key. It searches from the key's last
+// capital letter on, since a capital is rarer and so faster to find.
 func mentions(record []byte, key string) bool {
 	start := 0
 	for i := range len(key) {

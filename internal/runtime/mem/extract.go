@@ -84,7 +84,9 @@ func (s *Store) Extract(session *Session, phase Phase, query Query) *Extract {
 // taskCommand finds our task command, or Trellis's script, in the JSON of a
 // tool's command, and takes the rest of its line.
 var taskCommand = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:task\.py|trellis(?:-gen)?(?:\.exe)?(?:\\*["'])? +(?:-C +\S+ +)?(?:runtime +)?task)(?:\\*["'])? +(create|start)\b([^&;|]*)`)
+	const closingQuote = `(?:\\*["'])?`
+	const ours = `trellis(?:-gen)?(?:\.exe)?` + closingQuote + ` +(?:-C +\S+ +)?(?:runtime +)?task`
+	return regexp.MustCompile(`(?:task\.py|` + ours + `)` + closingQuote + ` +(create|start)\b([^&;|]*)`)
 })
 
 var slugFlag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`--slug[ =]+[\\"']*([\w.-]+)`) })

@@ -113,7 +113,7 @@ func FuzzQuery(f *testing.F) {
 	f.Fuzz(func(t *testing.T, said, words string) {
 		// The Kelvin sign and the dotted I alone have ASCII lower cases.
 		query := ParseQuery(words)
-		if !utf8.ValidString(said+" "+words) || !query.lowers && strings.ContainsAny(said, "\u212a\u0130") {
+		if !utf8.ValidString(said+" "+words) || !query.needsLowering && strings.ContainsAny(said, "\u212a\u0130") {
 			return
 		}
 		want := true

@@ -12,9 +12,9 @@ import (
 // A Query is words that must all occur in one turn, in any letter case.
 type Query struct {
 	words []word
-	// lowers is set where a word has a letter with cases outside ASCII, which
-	// takes a lower-case copy of each text.
-	lowers bool
+	// needsLowering is set if a word has a non-ASCII letter with an upper and a lower case.
+	// Each text must then be copied in lower case to be searched.
+	needsLowering bool
 }
 
 // A word is looked for by its rarest byte, which the processor finds fast.
@@ -39,7 +39,8 @@ func ParseQuery(query string) Query {
 			}
 		}
 		q.words = append(q.words, word{[]byte(lower), rarest})
-		q.lowers = q.lowers || strings.ContainsFunc(lower, func(r rune) bool { return r > unicode.MaxASCII && unicode.SimpleFold(r) != r })
+		hasCases := func(r rune) bool { return r > unicode.MaxASCII && unicode.SimpleFold(r) != r }
+		q.needsLowering = q.needsLowering || strings.ContainsFunc(lower, hasCases)
 	}
 	return q
 }
@@ -54,14 +55,14 @@ func (q Query) matches(said []byte) bool { return q.index(said) >= 0 }
 // index returns where the first word occurs in a turn that matches, else -1.
 func (q Query) index(said []byte) int {
 	searched := said
-	if q.lowers {
+	if q.needsLowering {
 		searched = bytes.ToLower(said)
 	}
 	at := 0
 	for i := len(q.words) - 1; i >= 0 && at >= 0; i-- {
 		at = q.words[i].index(searched)
 	}
-	if q.lowers && at > 0 { // a letter's cases may differ in length
+	if q.needsLowering && at > 0 { // a letter's cases may differ in length
 		rest := said
 		for range utf8.RuneCount(searched[:at]) {
 			_, size := utf8.DecodeRune(rest)

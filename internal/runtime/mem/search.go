@@ -52,7 +52,7 @@ func (s *Store) Search(filter Filter, query Query, withChildren bool, limit int)
 	for i, match := range matches {
 		shown[i] = match.Session
 	}
-	s.entitle(shown)
+	s.fillTitles(shown)
 	return matches
 }
 

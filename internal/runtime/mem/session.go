@@ -41,7 +41,7 @@ type Filter struct {
 // List returns the chosen conversations, latest first, without sub-agents'.
 func (s *Store) List(filter Filter, limit int) []*Session {
 	sessions := first(s.choose(filter), limit)
-	s.entitle(sessions)
+	s.fillTitles(sessions)
 	return sessions
 }
 
@@ -63,14 +63,15 @@ func (s *Store) Find(prefix string) (*Session, error) {
 		return nil, exit.Errorf(exit.Usage, "no conversation has the id %q; see 'trellis-gen mem list --global'", prefix)
 	case 1:
 		s.warn(exact[0].readEnd())
-		s.entitle(exact)
+		s.fillTitles(exact)
 		return exact[0], nil
 	}
 	var choices strings.Builder
 	for _, session := range first(exact, 10) {
 		choices.WriteString("\n  " + session.ID + "  " + session.Platform + "  " + session.Cwd)
 	}
-	return nil, exit.Errorf(exit.Usage, "%q matches %d conversations; give more of the id, or --platform:%s", prefix, len(exact), choices.String())
+	return nil, exit.Errorf(exit.Usage, "%q matches %d conversations; give more of the id, or --platform:%s",
+		prefix, len(exact), choices.String())
 }
 
 // A Project is a folder in which conversations began.
@@ -105,8 +106,8 @@ func first[T any](items []T, limit int) []T {
 	return items
 }
 
-// identify reads who and where each conversation is, and ties sub-agents to
-// their parents. Of two logs of one conversation the longer counts.
+// identify reads the id and folder of each conversation, and ties sub-agents to their parents.
+// If two logs hold one conversation, the longer one is used.
 func (s *Store) identify() []*Session {
 	s.each(s.logs, func(_ int, session *Session) error { return session.readStart() })
 	type key struct{ platform, id string }
@@ -186,15 +187,16 @@ func (s *Session) readStart() error {
 	})
 }
 
-// readEnd takes the time of the last record, which survives a copy where the
-// file's own does not, and the latest title.
+// readEnd reads the latest title and the time of the last record. The file's own time would
+// change when the file is copied.
 func (s *Session) readEnd() error {
 	const tailBytes = 32 << 10
 	info, err := os.Stat(s.FilePath)
 	if err != nil {
 		return err
 	}
-	if isCompressed(s.FilePath) { // its end costs the whole to reach, and the client keeps the file's time
+	// Reaching the end of a compressed log means reading all of it, and the client keeps the file's time.
+	if isCompressed(s.FilePath) {
 		s.Updated = info.ModTime().UTC()
 		return nil
 	}
@@ -221,8 +223,8 @@ func timestamp(record []byte) time.Time {
 	return at
 }
 
-// entitle names the conversations that have no title after their first prompt.
-func (s *Store) entitle(sessions []*Session) {
+// fillTitles gives each conversation that has no title its first prompt as one.
+func (s *Store) fillTitles(sessions []*Session) {
 	const titleLength = 80
 	s.each(sessions, func(_ int, session *Session) error {
 		var err error

@@ -21,7 +21,7 @@ import (
 
 // A Store is the logs of some clients on this machine.
 type Store struct {
-	logs []*Session // as yet known by their file alone
+	logs []*Session // until identify runs, only the file of each is known
 
 	mu       sync.Mutex
 	warnings []string
@@ -90,7 +90,8 @@ func logFiles(logs platforms.Logs, project string) []string {
 }
 
 func glob(dir, pattern string) []string {
-	files, _ := doublestar.Glob(os.DirFS(dir), pattern+"{,"+compressedSuffix+"}", doublestar.WithFilesOnly()) // a client that never ran has no folder
+	pattern += "{," + compressedSuffix + "}"
+	files, _ := doublestar.Glob(os.DirFS(dir), pattern, doublestar.WithFilesOnly()) // a client that never ran has no folder
 	for i, file := range files {
 		files[i] = filepath.Join(dir, file)
 	}

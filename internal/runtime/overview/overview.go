@@ -101,10 +101,13 @@ type activeTask struct {
 
 // Summary reports on the whole project.
 func (p Project) Summary() Report {
-	s := Summary{Developer: p.Developer, Git: readGit(p.Store.Root), PackageGit: p.packageGit(), project: p, tasks: p.Store.List()}
+	s := Summary{
+		Developer: p.Developer, Git: readGit(p.Store.Root), PackageGit: p.packageGit(), project: p, tasks: p.Store.List(),
+	}
 	s.Tasks.Directory, s.Tasks.Active = task.Dir, []activeTask{}
 	for _, t := range s.tasks {
-		s.Tasks.Active = append(s.Tasks.Active, activeTask{t.Name, t.ID, t.Status, t.ChildNames(), task.OrNull(t.Parent), t.Problem()})
+		active := activeTask{t.Name, t.ID, t.Status, t.ChildNames(), task.OrNull(t.Parent), t.Problem()}
+		s.Tasks.Active = append(s.Tasks.Active, active)
 	}
 	status := journal.Open(p.Store.Root, p.Developer).Status()
 	s.Journal.File, s.Journal.Lines = status.File, status.Lines
@@ -146,13 +149,19 @@ type currentTask struct {
 
 // Record reports on the developer's own work.
 func (p Project) Record() Report {
-	r := Record{Developer: p.Developer, Git: readGit(p.Store.Root), PackageGit: p.packageGit(), MyTasks: []myTask{}, project: p, tasks: p.Store.List()}
+	r := Record{
+		Developer: p.Developer, Git: readGit(p.Store.Root), PackageGit: p.packageGit(), MyTasks: []myTask{},
+		project: p, tasks: p.Store.List(),
+	}
 	for _, row := range p.Store.Rows(r.tasks, p.isMine) {
 		meta := row.Meta
 		if len(meta) == 0 || meta[0] != '{' {
 			meta = json.RawMessage("{}")
 		}
-		r.MyTasks = append(r.MyTasks, myTask{row.Name, row.Title, row.Status, row.Priority, row.ChildNames(), row.Completed, task.OrNull(row.Parent), meta})
+		mine := myTask{
+			row.Name, row.Title, row.Status, row.Priority, row.ChildNames(), row.Completed, task.OrNull(row.Parent), meta,
+		}
+		r.MyTasks = append(r.MyTasks, mine)
 	}
 	if t := p.Current.Task; t != nil {
 		r.Current = &currentTask{t.Dir, t.ID, t.Status, p.Current.SourceKind(), string(p.Current.Key)}

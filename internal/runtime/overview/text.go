@@ -42,6 +42,7 @@ func abridge(lines []string, command string) []string {
 func (s Summary) Text() string {
 	p := s.project
 	all := func(task.Row) bool { return true }
+	workspace := journal.Open("", cmp.Or(s.Developer, "NAME")).Dir
 	return strings.Join([]string{
 		section("DEVELOPER", "Name: "+cmp.Or(s.Developer, "(none; run `"+p.Store.Call("developer NAME")+"`)")),
 		gitSections(s.Git, s.PackageGit),
@@ -50,7 +51,7 @@ func (s Summary) Text() string {
 		p.mySection(s.tasks),
 		section("JOURNAL FILE", s.journalLines()...),
 		p.Packages().Text(),
-		section("PATHS", "Workspace: "+journal.Open("", cmp.Or(s.Developer, "NAME")).Dir+"/", "Tasks: "+task.Dir+"/", "Spec: "+task.SpecDir+"/"),
+		section("PATHS", "Workspace: "+workspace+"/", "Tasks: "+task.Dir+"/", "Spec: "+task.SpecDir+"/"),
 	}, "\n")
 }
 
@@ -58,12 +59,14 @@ func (s Summary) journalLines() []string {
 	if s.Journal.File == "" {
 		return nil
 	}
-	return []string{"Active file: " + s.Journal.File, fmt.Sprintf("Line count: %d / %d", s.Journal.Lines, s.project.Config.MaxJournalLines)}
+	count := fmt.Sprintf("Line count: %d / %d", s.Journal.Lines, s.project.Config.MaxJournalLines)
+	return []string{"Active file: " + s.Journal.File, count}
 }
 
 // Text lays the record out.
 func (r Record) Text() string {
-	return strings.Join([]string{r.project.mySection(r.tasks), gitSections(r.Git, r.PackageGit), r.project.currentSection()}, "\n")
+	sections := []string{r.project.mySection(r.tasks), gitSections(r.Git, r.PackageGit), r.project.currentSection()}
+	return strings.Join(sections, "\n")
 }
 
 func gitSections(root Git, packages map[string]Git) string {
@@ -81,7 +84,8 @@ func (g Git) sections(suffix string) string {
 		if !g.IsClean {
 			state = text.Count(g.Uncommitted, "uncommitted change")
 		}
-		status = append([]string{"Branch: " + cmp.Or(g.Branch, "(detached)"), "Working directory: " + state}, abridge(g.changes, "git status")...)
+		status = []string{"Branch: " + cmp.Or(g.Branch, "(detached)"), "Working directory: " + state}
+		status = append(status, abridge(g.changes, "git status")...)
 	}
 	var commits []string
 	for _, commit := range g.Commits {
@@ -94,13 +98,16 @@ func (p Project) currentSection() string {
 	const heading = "CURRENT TASK"
 	switch current, t := p.Current, p.Current.Task; {
 	case current.Stale:
-		return section(heading, "Path: "+current.Path, "The folder is gone. Start another task, or run `"+p.Store.Call("task finish")+"`.")
+		advice := "The folder is gone. Start another task, or run `" + p.Store.Call("task finish") + "`."
+		return section(heading, "Path: "+current.Path, advice)
 	case current.Err != nil:
 		return section(heading, "Path: "+current.Path, "Cannot be read: "+current.Err.Error())
 	case t == nil:
 		return section(heading)
 	default:
-		lines := []string{"Path: " + t.Dir, "Source: " + current.Source(), "Name: " + t.ID, "Title: " + t.Title, "Status: " + t.Status}
+		lines := []string{
+			"Path: " + t.Dir, "Source: " + current.Source(), "Name: " + t.ID, "Title: " + t.Title, "Status: " + t.Status,
+		}
 		if t.Description != "" {
 			lines = append(lines, "Description: "+t.Description)
 		}

@@ -2,8 +2,8 @@ package session
 
 import "golang.org/x/sys/unix"
 
-// parentOf returns a process's parent, or 0.
-func parentOf(pid int) int {
+// ParentOf returns a process's parent, or 0.
+func ParentOf(pid int) int {
 	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	if err != nil {
 		return 0

@@ -6,8 +6,8 @@ import (
 	"os"
 )
 
-// parentOf returns a process's parent, or 0.
-func parentOf(pid int) int {
+// ParentOf returns a process's parent, or 0.
+func ParentOf(pid int) int {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	// The fields follow the program's name, which may hold anything.
 	var state string

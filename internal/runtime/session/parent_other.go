@@ -2,5 +2,5 @@
 
 package session
 
-// parentOf knows no parents here, so tickets are told apart by words and time.
-func parentOf(int) int { return 0 }
+// ParentOf returns 0 on this system, so tickets are told apart by words and time alone.
+func ParentOf(int) int { return 0 }

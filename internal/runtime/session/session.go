@@ -1,9 +1,10 @@
-// Package session tells conversations apart, so that a hook and a shell
-// command of one conversation arrive at the same key.
+// Package session tells conversations apart, so that a hook and a shell command of one
+// conversation arrive at the same key.
 //
-// A hook reads the id from its payload. A command reads it from a variable
-// of the client's shell or, where there is none, from a ticket that the hook
-// before the command left for it.
+// A hook reads the conversation's id from its payload. A command reads it from a variable that
+// the client sets in its shell. Some clients set none. For those, the hook that runs just
+// before the command writes a "ticket": a small file with the key and the command's words,
+// which the command finds and deletes.
 package session
 
 import (
@@ -24,7 +25,7 @@ type Key string
 // Terminal is the key of everything that runs outside a known conversation.
 const Terminal Key = "terminal"
 
-// Variable names the conversation outright, whatever the client says.
+// Variable is the environment variable that sets the key, whatever the client says.
 const Variable = "TRELLIS_CONTEXT_ID"
 
 const (
@@ -71,8 +72,8 @@ func override() Key {
 
 func keyOf(platform, id string) Key { return Key(platform + "_" + sanitize(id)) }
 
-// sanitize makes a file name of an id. One that loses characters on the way
-// gains a hash, so that different ids keep different names.
+// sanitize turns an id into a file name. If it has to drop characters it adds a hash, so that
+// different ids keep different names.
 func sanitize(id string) string {
 	kept := strings.FieldsFunc(id, func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune("._-", r)
@@ -105,7 +106,9 @@ func fromEnvironment(root, exceptPlatform string) []Key {
 	return keys
 }
 
-// innermost picks the conversation whose hook saw all the others around it.
+// innermost picks the conversation that is running us, where one client was started from the
+// shell of another and the variables of both are set. It is the one whose SessionStart hook
+// recorded all the others as its outer ones.
 func innermost(root string, keys []Key) Key {
 	switch len(keys) {
 	case 0:
@@ -115,18 +118,19 @@ func innermost(root string, keys []Key) Key {
 	}
 	for _, key := range keys {
 		outer, _ := os.ReadFile(nestedFile(root, key))
-		if string(outer) == join(around(keys, key)) {
+		if string(outer) == join(ofOtherClients(keys, key)) {
 			return key
 		}
 	}
-	// No hook has spoken. A key of its own cannot disturb the outer conversation.
+	// No hook recorded the nesting. A new key at least leaves the outer conversation's task
+	// alone.
 	return Key(sanitize(join(keys)))
 }
 
 func nestedFile(root string, key Key) string { return filepath.Join(root, nestedDir, string(key)) }
 
-// around returns the conversations of other clients than key's.
-func around(keys []Key, key Key) []Key {
+// ofOtherClients returns the conversations of other clients than key's.
+func ofOtherClients(keys []Key, key Key) []Key {
 	return slices.DeleteFunc(slices.Clone(keys), func(k Key) bool { return k.Platform() == key.Platform() })
 }
 

@@ -111,7 +111,7 @@ func TestEqualCommandsEachGetATicket(t *testing.T) {
 }
 
 func TestLikeliestTicket(t *testing.T) {
-	call, lineage, now := []string{"task", "finish"}, []int{30, 20, 10}, time.Now()
+	call, ownAncestors, now := []string{"task", "finish"}, []int{30, 20, 10}, time.Now()
 	at := func(age time.Duration, client int) ticket {
 		return ticket{Words: call, Issued: now.Add(-age), Ancestors: []int{client, 10}}
 	}
@@ -123,7 +123,7 @@ func TestLikeliestTicket(t *testing.T) {
 		"not one that awaits approval":  {[]ticket{at(time.Minute, 20), at(0, 20)}, 1},
 		"the first of two just started": {[]ticket{at(time.Minute, 20), at(time.Second, 20), at(0, 20)}, 1},
 	} {
-		if got := likeliest(c.tickets, call, lineage); got != c.want {
+		if got := bestTicket(c.tickets, call, ownAncestors); got != c.want {
 			t.Errorf("%s: got ticket %d, want %d", name, got, c.want)
 		}
 	}

@@ -44,7 +44,8 @@ func leaveTickets(event *hook.Event, key Key) error {
 		return nil
 	}
 	readTickets(event.Root) // sweeps those that have expired
-	t := ticket{Key: key, Outer: join(fromEnvironment(event.Root, event.Platform.Name)), Ancestors: ancestors(), Issued: time.Now()}
+	outer := join(fromEnvironment(event.Root, event.Platform.Name))
+	t := ticket{Key: key, Outer: outer, Ancestors: ancestors(), Issued: time.Now()}
 	for i, call := range calls[:min(len(calls), maxTickets)] {
 		t.Words = call
 		data, err := json.Marshal(t)
@@ -59,9 +60,9 @@ func leaveTickets(event *hook.Event, key Key) error {
 	return nil
 }
 
-// ownCalls finds the calls of this program that act for a conversation. It
-// looks at words and not at syntax, since the line may be for any shell, or
-// quoted for another one; a ticket too many is merely never used.
+// ownCalls finds, in a command line, the calls of this program that need to know their
+// conversation. It looks at words and not at syntax, since the line may be for any shell, or
+// quoted for another one. A wrong guess only leaves an unused ticket.
 func ownCalls(line, program string) [][]string {
 	var calls [][]string
 	for _, all := range commands(line) {
@@ -104,10 +105,10 @@ func takeTicket(root string, args []string, inherited []Key) Key {
 	}
 	call := calls[0]
 	tickets := slices.DeleteFunc(readTickets(root), func(t ticket) bool {
-		return !t.fits(call) || t.Outer != join(around(inherited, t.Key))
+		return !t.fits(call) || t.Outer != join(ofOtherClients(inherited, t.Key))
 	})
 	for len(tickets) > 0 {
-		i := likeliest(tickets, call, ancestors())
+		i := bestTicket(tickets, call, ancestors())
 		// Of two commands that want one ticket, only one can remove it.
 		if os.Remove(tickets[i].file) == nil {
 			return tickets[i].Key
@@ -117,25 +118,27 @@ func takeTicket(root string, args []string, inherited []Key) Key {
 	return ""
 }
 
-// fits reports whether the shell could have made call of the ticket's words.
+// fits reports whether call could be the ticket's command after the shell has expanded it:
+// their words agree until one of them ends, or until a word that a shell may change.
 func (t ticket) fits(call []string) bool {
-	n := t.agreement(call)
+	n := t.wordsInCommon(call)
 	return n > 0 && (n == len(call) || n == len(t.Words) || strings.ContainsAny(t.Words[n], `$\*?[{~%^<>`))
 }
 
-// likeliest picks the ticket from the nearest process and then the one with
-// the most words in common. Among equals, commands in flight together start in
-// their order, while an older ticket awaits approval or was refused it.
-func likeliest(tickets []ticket, call []string, lineage []int) int {
+// bestTicket picks the ticket whose hook shares the nearest ancestor process with us, and then
+// the one with the most words in common. Among equals it takes the oldest of those issued
+// within inFlight of the newest: commands sent together start in order, while a much older one
+// is waiting for approval, or was refused.
+func bestTicket(tickets []ticket, call []string, ownAncestors []int) int {
 	order := func(a, b ticket) int {
-		return cmp.Or(a.distance(lineage)-b.distance(lineage), b.agreement(call)-a.agreement(call))
+		return cmp.Or(a.distance(ownAncestors)-b.distance(ownAncestors), b.wordsInCommon(call)-a.wordsInCommon(call))
 	}
 	best := slices.MinFunc(tickets, func(a, b ticket) int { return cmp.Or(order(a, b), b.Issued.Compare(a.Issued)) })
 	return slices.IndexFunc(tickets, func(t ticket) bool { return order(t, best) == 0 && best.Issued.Sub(t.Issued) < inFlight })
 }
 
-// agreement counts the leading words that the ticket shares with a call.
-func (t ticket) agreement(call []string) int {
+// wordsInCommon counts the leading words that the ticket shares with a call.
+func (t ticket) wordsInCommon(call []string) int {
 	n := 0
 	for n < len(t.Words) && n < len(call) && t.Words[n] == call[n] {
 		n++
@@ -143,12 +146,12 @@ func (t ticket) agreement(call []string) int {
 	return n
 }
 
-// distance counts the generations up to a process that the hook descends from too.
-func (t ticket) distance(lineage []int) int {
-	if i := slices.IndexFunc(lineage, func(pid int) bool { return slices.Contains(t.Ancestors, pid) }); i >= 0 {
+// distance is how far up our own ancestors lies the first one that the ticket's hook had too.
+func (t ticket) distance(ownAncestors []int) int {
+	if i := slices.IndexFunc(ownAncestors, func(pid int) bool { return slices.Contains(t.Ancestors, pid) }); i >= 0 {
 		return i
 	}
-	return len(lineage)
+	return len(ownAncestors)
 }
 
 // readTickets returns the live tickets, oldest first, and removes the rest.
@@ -187,7 +190,7 @@ func dropTickets(root string, key Key) {
 func ancestors() []int {
 	const generations = 12
 	var pids []int
-	for pid := os.Getppid(); pid > 1 && len(pids) < generations; pid = parentOf(pid) {
+	for pid := os.Getppid(); pid > 1 && len(pids) < generations; pid = ParentOf(pid) {
 		pids = append(pids, pid)
 	}
 	return pids

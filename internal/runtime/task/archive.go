@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -30,7 +29,7 @@ type ArchiveSteps struct {
 	Commit func(t *Task, paths []string) error
 }
 
-// A move is the note of one archiving.
+// A move is the note that records one archiving while it is under way.
 type move struct {
 	From      string   `json:"from"`
 	To        string   `json:"to"`
@@ -53,7 +52,7 @@ func (s *Store) Archive(ref string, steps ArchiveSteps) (t *Task, err error) {
 			}
 		}
 		t = s.Read(m.To)
-		return s.settle(t, m)
+		return s.completeMove(t, m)
 	})
 	if err != nil {
 		return nil, err
@@ -73,15 +72,13 @@ func (s *Store) Archive(ref string, steps ArchiveSteps) (t *Task, err error) {
 	if err := steps.Commit(t, paths); err != nil {
 		return t, err
 	}
-	if err := os.Remove(s.Abs(m.noteFile())); !errors.Is(err, fs.ErrNotExist) {
-		return t, err
-	}
-	return t, nil
+	return t, fsx.Remove(s.Abs(m.noteFile()))
 }
 
-// beginMove renames the task's folder: the one step that decides the matter.
+// beginMove writes the note and renames the task's folder. From that rename on the task counts
+// as archived, and a later run can finish the rest.
 func (s *Store) beginMove(ref string, allow func(*Task) error) (move, error) {
-	t, err := s.findWhole(ref)
+	t, err := s.findUndamaged(ref)
 	if err != nil {
 		return move{}, err
 	}
@@ -105,8 +102,9 @@ func (s *Store) beginMove(ref string, allow func(*Task) error) (move, error) {
 	return m, os.Rename(s.Abs(m.From), s.Abs(m.To))
 }
 
-// settle brings everything in line with a move. It is safe to repeat.
-func (s *Store) settle(t *Task, m move) error {
+// completeMove marks a moved task completed, detaches its children, and clears the pointers to
+// it. It is safe to repeat.
+func (s *Store) completeMove(t *Task, m move) error {
 	if err := s.rewrite(t, field{"status", Completed}, field{"completedAt", m.Date}); err != nil {
 		return err
 	}
@@ -119,7 +117,7 @@ func (s *Store) settle(t *Task, m move) error {
 	}
 	for _, key := range s.pointerKeys() {
 		if dir, _ := s.readPointer(key); dir == m.From {
-			if err := s.point(key, ""); err != nil {
+			if err := s.setCurrent(key, ""); err != nil {
 				return err
 			}
 		}
@@ -135,8 +133,8 @@ func (s *Store) writeNote(m move) error {
 	return fsx.WriteFile(s.Abs(m.noteFile()), data, 0o666)
 }
 
-// unfinishedMove finds the note of a task that has been moved but not settled
-// or committed, unless ref means an active task.
+// unfinishedMove finds the note of a task whose folder was moved, but whose archiving did not
+// finish. It finds nothing if ref may also mean an active task.
 func (s *Store) unfinishedMove(ref string) (m move, found bool) {
 	notes, _ := os.ReadDir(s.Abs(movesDir)) // usually missing or empty
 	var names []string

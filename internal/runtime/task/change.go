@@ -21,14 +21,14 @@ func (s *Store) locked(change func() error) error {
 		return err
 	}
 	defer unlock()
-	s.forgetArchive()
+	s.resetArchiveCache()
 	return change()
 }
 
 // withTask runs a change on the task that ref means, under the lock.
 func (s *Store) withTask(ref string, change func(*Task) error) (t *Task, err error) {
 	err = s.locked(func() error {
-		if t, err = s.findWhole(ref); err != nil {
+		if t, err = s.findUndamaged(ref); err != nil {
 			return err
 		}
 		return change(t)
@@ -36,8 +36,8 @@ func (s *Store) withTask(ref string, change func(*Task) error) (t *Task, err err
 	return t, err
 }
 
-// findWhole is Find for a task that must not be damaged.
-func (s *Store) findWhole(ref string) (*Task, error) {
+// findUndamaged is Find for a task that must not be damaged.
+func (s *Store) findUndamaged(ref string) (*Task, error) {
 	t, err := s.Find(ref)
 	if err != nil {
 		return nil, err
@@ -95,8 +95,8 @@ func (s *Store) SetMeta(ref, key, value string) (*Task, error) {
 	})
 }
 
-// Start makes a task the conversation's current one, and unless keepStatus
-// moves it on from planning. Any other status stays.
+// Start makes a task the conversation's current one. Unless keepStatus is set, a task in
+// planning becomes in_progress. Any other status stays.
 func (s *Store) Start(ref string, key session.Key, keepStatus bool) (*Task, error) {
 	return s.withTask(ref, func(t *Task) error {
 		if t.Archived() {
@@ -107,7 +107,7 @@ func (s *Store) Start(ref string, key session.Key, keepStatus bool) (*Task, erro
 				return err
 			}
 		}
-		return s.point(key, t.Dir)
+		return s.setCurrent(key, t.Dir)
 	})
 }
 
@@ -116,7 +116,7 @@ func (s *Store) Start(ref string, key session.Key, keepStatus bool) (*Task, erro
 func (s *Store) Finish(key session.Key) (dir string, err error) {
 	err = s.locked(func() error {
 		dir, _ = s.readPointer(key) // a damaged pointer is cleared like any other
-		return s.point(key, "")
+		return s.setCurrent(key, "")
 	})
 	return dir, err
 }
@@ -125,13 +125,13 @@ func (s *Store) Finish(key session.Key) (dir string, err error) {
 // one of the two records.
 func (s *Store) Link(parentRef, childRef string) (parent, child *Task, err error) {
 	parent, err = s.withTask(parentRef, func(parent *Task) error {
-		if child, err = s.findWhole(childRef); err != nil {
+		if child, err = s.findUndamaged(childRef); err != nil {
 			return err
 		}
 		if child.Parent != "" && (child.Parent != parent.Name || slices.Contains(parent.Children, child.Name)) {
 			return fmt.Errorf("%s already has the parent %s", child.Name, child.Parent)
 		}
-		if s.descends(parent, child) {
+		if s.descendsFrom(parent, child) {
 			return fmt.Errorf("%s would become its own ancestor", child.Name)
 		}
 		if err := s.rewrite(child, field{"parent", parent.Name}); err != nil {
@@ -149,8 +149,8 @@ func (s *Store) addChild(parent *Task, name string) error {
 	return s.rewrite(parent, field{"children", append(parent.Children, name)})
 }
 
-// descends reports whether t is ancestor, or lies below it.
-func (s *Store) descends(t, ancestor *Task) bool {
+// descendsFrom reports whether t is ancestor itself, or a subtask of it at any depth.
+func (s *Store) descendsFrom(t, ancestor *Task) bool {
 	for seen := map[string]bool{}; !seen[t.Name] && t.Name != ancestor.Name && t.Parent != ""; t = s.Read(Dir + "/" + t.Parent) {
 		seen[t.Name] = true
 	}

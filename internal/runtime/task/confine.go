@@ -11,8 +11,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
-// TrustedVariable lists folders outside the project that manifests may reach.
-// It is no setting, since a cloned repository brings its settings with it.
+// TrustedVariable lists folders outside the project that manifests may name. It is an
+// environment variable and not a setting, so that a cloned repository cannot set it.
 const TrustedVariable = "TRELLIS_TRUSTED_DIRS"
 
 var (
@@ -24,10 +24,10 @@ var (
 // ErrNotFound means that a file which an agent should get does not exist.
 var ErrNotFound = errors.New("not found")
 
-// readings returns the files that a typed path may mean: from the project
+// possibleFiles returns the files that a typed path may mean: from the project
 // root, then from the working folder. One that starts with ./ or ../ means the
 // working folder first.
-func (s *Store) readings(typed string) []string {
+func (s *Store) possibleFiles(typed string) []string {
 	typed = filepath.FromSlash(strings.ReplaceAll(typed, `\`, "/"))
 	fromHere, _ := filepath.Abs(typed) // fails only if the working folder is gone
 	if filepath.IsAbs(typed) {
@@ -76,12 +76,12 @@ func (s *Store) Confine(rel string) (string, error) {
 	return "", errOutside
 }
 
-// inLinkedTask reports whether file belongs to a task of a tasks folder that is
-// a link to elsewhere. The link opens its tasks to us, and nothing beside them.
+// inLinkedTask reports whether file belongs to a task, where .trellis/tasks is a link to a
+// folder outside the project. Other files of that folder stay off limits.
 func (s *Store) inLinkedTask(file string) bool {
 	rel, inside := fsx.Within(resolved(s.Abs(Dir)), file)
 	for dir := path.Join(Dir, rel); inside && dir != Dir; dir = path.Dir(dir) {
-		if isTaskDir(dir) && s.exists(dir+"/"+recordName) {
+		if isTaskDir(dir) && s.holdsTask(dir) {
 			return true
 		}
 	}

@@ -54,7 +54,7 @@ func (s *Store) Create(d Draft) (t *Task, err error) {
 	err = s.locked(func() error {
 		parent := new(Task)
 		if d.Parent != "" {
-			if parent, err = s.findWhole(d.Parent); err != nil {
+			if parent, err = s.findUndamaged(d.Parent); err != nil {
 				return fmt.Errorf("parent: %w", err)
 			}
 		}
@@ -70,7 +70,7 @@ func (s *Store) Create(d Draft) (t *Task, err error) {
 			err = s.addChild(parent, name)
 		}
 		if err == nil && d.Session != "" {
-			err = s.point(d.Session, t.Dir)
+			err = s.setCurrent(d.Session, t.Dir)
 		}
 		return err
 	})

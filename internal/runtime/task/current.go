@@ -22,7 +22,8 @@ type Current struct {
 	Path  string // the task's folder, from the project root
 	Stale bool   // the folder is gone
 	Err   error  // why its task.json cannot be read
-	// Key is whose pointer this is. It is Borrowed if that is not the asker.
+	// Key is the conversation whose task this is. Borrowed is set if that is not the one that
+	// asked, as when a terminal is shown the only conversation's task.
 	Key      session.Key
 	Borrowed bool
 }
@@ -105,17 +106,16 @@ func (s *Store) pointerKeys() []session.Key {
 	return keys
 }
 
-// point makes dir a conversation's task, or leaves it with none if dir is "".
-// The terminal keeps an empty pointer, or it would go back to borrowing.
-func (s *Store) point(key session.Key, dir string) error {
+// setCurrent makes dir a conversation's task, or leaves it with none if dir is "". The
+// terminal keeps an empty pointer; with no file, Current would again show it a conversation's
+// task.
+func (s *Store) setCurrent(key session.Key, dir string) error {
 	file := s.Abs(pointerFile(key))
 	if dir == "" && key != session.Terminal {
-		if err := os.Remove(file); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+		return fsx.Remove(file)
 	}
-	data, err := json.MarshalIndent(pointer{Platform: key.Platform(), LastSeen: time.Now().UTC().Format(time.RFC3339), Task: dir}, "", "  ")
+	p := pointer{Platform: key.Platform(), LastSeen: time.Now().UTC().Format(time.RFC3339), Task: dir}
+	data, err := json.MarshalIndent(p, "", "  ")
 	if err != nil {
 		return err
 	}

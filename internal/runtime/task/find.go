@@ -21,12 +21,13 @@ func (s *Store) Find(ref string) (*Task, error) {
 	if ref == "." || strings.ContainsAny(ref, `/\`) {
 		return s.findByPath(ref)
 	}
-	if isTaskDir(Dir+"/"+ref) && s.exists(Dir+"/"+ref+"/"+recordName) {
+	if isTaskDir(Dir+"/"+ref) && s.holdsTask(Dir+"/"+ref) {
 		return s.Read(Dir + "/" + ref), nil
 	}
 	names := s.Names()
-	matches := slices.DeleteFunc(matching(names, ref), func(name string) bool { return !s.exists(Dir + "/" + name + "/" + recordName) })
-	// The whole name of an archived task must not reach another by its ending.
+	matches := slices.DeleteFunc(matching(names, ref), func(name string) bool { return !s.holdsTask(Dir + "/" + name) })
+	// If ref is the whole name of an archived task, it must not match the ending of an active
+	// one.
 	if len(matches) == 0 || !isCalled(matches[0], ref) && s.archivedAs(ref) != "" {
 		return nil, s.notFound(ref, names)
 	}
@@ -73,7 +74,7 @@ func (s *Store) notFound(ref string, names []string) error {
 	}
 	var slugs, similar []string
 	for _, name := range names {
-		if !s.exists(Dir + "/" + name + "/" + recordName) {
+		if !s.holdsTask(Dir + "/" + name) {
 			continue
 		}
 		slugs = append(slugs, slugOf(name))
@@ -98,9 +99,9 @@ func abridge(names []string) string {
 }
 
 func (s *Store) findByPath(ref string) (*Task, error) {
-	for _, file := range append(s.readings(ref), s.Abs(Dir+"/"+ref)) {
+	for _, file := range append(s.possibleFiles(ref), s.Abs(Dir+"/"+ref)) {
 		dir, inside := s.relative(file)
-		if dir = strings.TrimSuffix(dir, "/"+recordName); inside && isTaskDir(dir) && s.exists(dir+"/"+recordName) {
+		if dir = strings.TrimSuffix(dir, "/"+recordName); inside && isTaskDir(dir) && s.holdsTask(dir) {
 			return s.Read(dir), nil
 		}
 	}

@@ -17,7 +17,7 @@ func (r Row) Line(withAssignee, isCurrent bool) string {
 		line += " @" + r.Package
 	}
 	if len(r.Children) > 0 {
-		line += fmt.Sprintf(" [%d/%d done]", r.Completed+r.Filed, len(r.Children))
+		line += fmt.Sprintf(" [%d/%d done]", r.Completed+r.InArchive, len(r.Children))
 	}
 	if withAssignee && r.Assignee != "" {
 		line += " [" + r.Assignee + "]"

@@ -97,7 +97,8 @@ func ParseManifest(source string) []Entry {
 		if _, invalid := errors.AsType[*json.SyntaxError](err); invalid {
 			entries = append(entries, Entry{Line: i + 1, Err: fmt.Errorf("invalid JSON: %w", err)})
 		} else if err != nil {
-			entries = append(entries, Entry{Line: i + 1, Err: errors.New(`a row must look like {"file": "docs/a.md", "reason": "why"}`)})
+			wrongShape := errors.New(`a row must look like {"file": "docs/a.md", "reason": "why"}`)
+			entries = append(entries, Entry{Line: i + 1, Err: wrongShape})
 		} else if file := strings.ReplaceAll(strings.TrimSpace(cmp.Or(row.File, row.Path)), `\`, "/"); file != "" {
 			folder := strings.EqualFold(string(row.Type), "directory") || strings.HasSuffix(file, "/")
 			entries = append(entries, Entry{Line: i + 1, Path: file, Folder: folder, Reason: string(row.Reason)})
@@ -166,8 +167,9 @@ func (s *Store) expand(t *Task, entry Entry) (files []ContextFile, omitted []Omi
 		}
 	}
 	if extra := len(children) - maxFolderFiles; extra > 0 {
-		omitted = append(omitted, Omission{entry.Path, fmt.Sprintf("a folder gives its first %d .md files; %d more follow, from %s on",
-			maxFolderFiles, extra, children[maxFolderFiles].Name())})
+		why := fmt.Sprintf("a folder gives its first %d .md files; %d more follow, from %s on",
+			maxFolderFiles, extra, children[maxFolderFiles].Name())
+		omitted = append(omitted, Omission{entry.Path, why})
 	}
 	return files, omitted
 }

@@ -3,7 +3,6 @@ package task
 import (
 	"cmp"
 	"fmt"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -43,11 +42,8 @@ func (s *Store) AddContext(ref, manifest, typed, reason string) (entry Entry, ad
 }
 
 func (s *Store) newEntry(typed, reason string) (Entry, error) {
-	files := s.readings(typed)
-	file := files[max(slices.IndexFunc(files, func(file string) bool {
-		_, err := os.Stat(file)
-		return err == nil
-	}), 0)]
+	files := s.possibleFiles(typed)
+	file := files[max(slices.IndexFunc(files, fsx.Exists), 0)]
 	rel, inside := s.relative(file)
 	if !inside {
 		rel, _ = fsx.Within(s.Root, file) // it may lie in a trusted folder

@@ -33,14 +33,14 @@ type Store struct {
 // Open returns the store of the project at root. It reads nothing yet.
 func Open(root string) *Store {
 	s := &Store{Root: root}
-	s.forgetArchive()
+	s.resetArchiveCache()
 	return s
 }
 
 // Abs turns a slash-separated path from the project root into a file path.
 func (s *Store) Abs(rel string) string { return filepath.Join(s.Root, filepath.FromSlash(rel)) }
 
-// Call spells a call of this program as the project's agents must type it.
+// Call returns a command line of this program, with the command that the config gives it.
 func (s *Store) Call(args string) string {
 	config, _ := spec.ReadConfig(os.DirFS(s.Root)) // a damaged config leaves the default
 	return config.Runtime.Command + " " + args
@@ -63,11 +63,8 @@ func (s *Store) Read(dir string) *Task {
 // readText reads a file of the store, with errors that name it.
 func (s *Store) readText(file string) (string, error) {
 	data, err := fsx.ReadFile(os.DirFS(s.Root), file, maxFileBytes)
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err
-	}
 	if err != nil {
-		return "", fmt.Errorf("%s: %w", file, err)
+		return "", fmt.Errorf("%s: %w", file, fsx.Cause(err))
 	}
 	source, err := text.Decode(data)
 	if bad, ok := errors.AsType[*text.EncodingError](err); ok {
@@ -94,7 +91,7 @@ func (s *Store) Months() []string { return s.folders(ArchiveDir) }
 // ArchivedIn lists the folders of the tasks archived in a month.
 func (s *Store) ArchivedIn(month string) []string { return s.folders(ArchiveDir + "/" + month) }
 
-func (s *Store) forgetArchive() {
+func (s *Store) resetArchiveCache() {
 	s.archived = sync.OnceValue(func() (dirs []string) {
 		for _, month := range s.Months() {
 			for _, name := range s.ArchivedIn(month) {
@@ -133,3 +130,6 @@ func (s *Store) exists(rel string) bool {
 	info, err := os.Stat(s.Abs(rel))
 	return err == nil && (info.IsDir() || !strings.HasSuffix(rel, "/"))
 }
+
+// holdsTask reports whether a folder has a task.json.
+func (s *Store) holdsTask(dir string) bool { return s.exists(dir + "/" + recordName) }

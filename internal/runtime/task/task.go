@@ -1,8 +1,9 @@
-// Package task keeps a project's tasks, in Trellis's formats: a folder per
-// task under .trellis/tasks, and a pointer per conversation to its current one.
+// Package task keeps a project's tasks, in Trellis's formats: a folder for each task under
+// .trellis/tasks, and for each conversation a "pointer", a small file that names its current
+// task. A task's manifests are JSON-lines files that list what a sub-agent should read.
 //
-// Readers take no lock, since files are only ever replaced whole. Every change
-// holds the store's lock from its read to its last write.
+// Readers take no lock, since files are only ever replaced whole. Every change holds the
+// store's lock from its read to its last write.
 package task
 
 import (

@@ -14,9 +14,9 @@ type Row struct {
 	Depth int
 	// Display is the status to show: the task's own, or Active.
 	Display string
-	// Completed and Filed count the children that are done: those still among
+	// Completed and InArchive count the children that are done: those still among
 	// the active tasks, and those in the archive. A missing one is neither.
-	Completed, Filed int
+	Completed, InArchive int
 }
 
 // Tree orders tasks with each parent before its children, and returns those
@@ -99,7 +99,7 @@ func (s *Store) row(t *Task, depth int, byName map[string]*Task) Row {
 		child := byName[name]
 		if child == nil {
 			if s.archivedDir(name) != "" {
-				row.Filed++
+				row.InArchive++
 			}
 			continue
 		}

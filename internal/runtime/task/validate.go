@@ -92,7 +92,8 @@ func (s *Store) validateEntry(t *Task, entry Entry, limit int64, report *FileRep
 		case limit > 0 && file.Size > limit:
 			report.add(entry.Line, true, "%s has %d bytes, and will be cut to %d", file.Path, file.Size, limit)
 		case isCode(file.Path):
-			report.add(entry.Line, true, "%s looks like code; list specs and research, since agents read code themselves", file.Path)
+			report.add(entry.Line, true, "%s looks like code; list specs and research, since agents read code themselves",
+				file.Path)
 		}
 	}
 }
@@ -111,7 +112,8 @@ func checkText(name string) error {
 	}
 	_, err = text.Decode(data)
 	// The sample may end within a character.
-	if bad, ok := errors.AsType[*text.EncodingError](err); ok && len(data) == sample && bad.Line > strings.Count(string(data), "\n") {
+	bad, notText := errors.AsType[*text.EncodingError](err)
+	if notText && len(data) == sample && bad.Line > strings.Count(string(data), "\n") {
 		return nil
 	}
 	return err

@@ -42,12 +42,13 @@ func contextTag(manifest string) string {
 // launchContext is what a hook gives a sub-agent that starts with prompt.
 func (c *Conversation) launchContext(manifest, prompt string, limit int) string {
 	if strings.Contains(prompt, injectedMarker+"<"+contextTag(manifest)) {
-		return "" // another entry for this event has been here
+		return "" // another hook entry for this event has added it already
 	}
 	current, err := c.chooseTask(namedTask(prompt, c.isTask))
 	if err != nil {
 		// Quietly taking the current task instead could be the wrong work.
-		return injectedMarker + tagged(contextTag(manifest), "The task that your prompt names cannot be loaded: "+field(err.Error()),
+		return injectedMarker + tagged(contextTag(manifest),
+			"The task that your prompt names cannot be loaded: "+inline(err.Error()),
 			"Find it with "+c.command("task list")+" and load it with "+c.pullCommand(manifest)+", or report this.")
 	}
 	caveat := ""
@@ -111,7 +112,7 @@ func (c *Conversation) AgentContext(name, ref string) (string, error) {
 	return c.agentContext(current, name, "", unlimited), nil
 }
 
-// mistypedManifest returns the manifest that name is a slip for, or "".
+// mistypedManifest returns the manifest of which name seems a misspelling, or "".
 func (c *Conversation) mistypedManifest(t *task.Task, name string) string {
 	if t == nil {
 		return ""
@@ -142,9 +143,10 @@ func (c *Conversation) agentContext(current task.Current, manifest, caveat strin
 	tag := contextTag(manifest)
 	room := limit - len(injectedMarker+tagged(tag, caveat)+"\n")
 	if current.Task == nil {
-		_, header := standing(current)
+		_, header := stateOf(current)
 		body := joinNonEmpty("\n", header,
-			"There is no task to load. If your prompt names one, run "+c.pullCommand(manifest)+"; otherwise work from the prompt alone.",
+			"There is no task to load. If your prompt names one, run "+c.pullCommand(manifest)+
+				"; otherwise work from the prompt alone.",
 			c.specPointer(nil))
 		return injectedMarker + tagged(tag, clipLines(body, room))
 	}
@@ -156,9 +158,9 @@ func (c *Conversation) agentContext(current task.Current, manifest, caveat strin
 func (c *Conversation) taskFiles(t *task.Task, manifest string, limit int) string {
 	limits := c.config.Tasks.ContextInjection
 	files, omitted := c.store.ContextFiles(t, manifest)
-	head := fmt.Sprintf("%s %s\nTitle: %s\nStatus: %s", taskLabel, field(t.Dir), field(t.Title), field(t.Status))
+	head := fmt.Sprintf("%s %s\nTitle: %s\nStatus: %s", taskLabel, inline(t.Dir), inline(t.Title), inline(t.Status))
 	if len(files) == 0 {
-		head += "\n" + clipLines(field(path.Base(t.ManifestFile(manifest)))+" gives no files. "+c.specPointer(t), limit/8)
+		head += "\n" + clipLines(inline(path.Base(t.ManifestFile(manifest)))+" gives no files. "+c.specPointer(t), limit/8)
 	}
 	omissionsRoom := min(maxOmissionsBytes, limit/6)
 	b := &bundle{room: limit - len(head) - omissionsRoom, budget: orUnlimited(limits.MaxTotalBytes), seen: map[string]bool{}}

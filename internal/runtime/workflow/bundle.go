@@ -14,16 +14,16 @@ import (
 // minExcerptBytes is the least of a long document that is worth sending.
 const minExcerptBytes = 500
 
-// A bundle hands out the bytes that a sub-agent's files may take.
+// A bundle shares out the bytes that are available for a sub-agent's files.
 type bundle struct {
-	room    int // what the client still keeps
-	budget  int // what the config still allows
+	room    int // bytes left within the client's limit
+	budget  int // bytes left within the config's limit
 	seen    map[string]bool
 	omitted []task.Omission
 }
 
-// addDocument cuts a document to the space that is left rather than drop it.
-// An essential one may overdraw the config's budget.
+// addDocument cuts a document to the space that is left, rather than leaving it out. An
+// essential one may exceed the config's budget, but not the client's limit.
 func (b *bundle) addDocument(file task.ContextFile, label string, fileLimit int, essential bool) string {
 	space := b.room
 	if !essential {
@@ -61,7 +61,7 @@ func frame(file task.ContextFile, label, content string, cut bool) string {
 	if label != "" {
 		label = " (" + label + ")"
 	}
-	framed := fmt.Sprintf("\n\n=== %s%s ===\n%s", field(file.Path), label, strings.TrimRight(content, "\n"))
+	framed := fmt.Sprintf("\n\n=== %s%s ===\n%s", inline(file.Path), label, strings.TrimRight(content, "\n"))
 	if cut {
 		framed += fmt.Sprintf("\n[Cut short: the file has %d bytes. Read the rest yourself.]", file.Size)
 	}
@@ -93,8 +93,8 @@ func listOmissions(omitted []task.Omission, manifestFile string, limit int) stri
 	}
 	list := "\n\nNot included. Read what you need of these, but nothing outside the project or in .git:"
 	for i, omission := range omitted {
-		line := "\n- " + field(omission.Path) + ": " + field(omission.Why)
-		more := fmt.Sprintf("\n- %d more, listed in %s", len(omitted)-i, field(manifestFile))
+		line := "\n- " + inline(omission.Path) + ": " + inline(omission.Why)
+		more := fmt.Sprintf("\n- %d more, listed in %s", len(omitted)-i, inline(manifestFile))
 		if len(list)+len(line)+len(more) > limit {
 			return clip(list+more, limit)
 		}

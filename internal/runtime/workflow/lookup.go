@@ -67,7 +67,8 @@ func (c *Conversation) Lookup(id, platform string) (Excerpt, error) {
 	case excerpt.ID != "":
 		return excerpt, exit.Errorf(exit.Usage, "step %s is only for other platforms", excerpt.ID)
 	}
-	return excerpt, exit.Errorf(exit.Usage, "%s has no step %q; it has: %s", trellisdir.Workflow, id, text.Shorten(strings.Join(ids, ", "), 500))
+	return excerpt, exit.Errorf(exit.Usage, "%s has no step %q; it has: %s",
+		trellisdir.Workflow, id, text.Shorten(strings.Join(ids, ", "), 500))
 }
 
 // audienceNamed finds a platform under any name that a platform block could

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	// maxOpeningBytes holds where a client would take more: every request pays for it.
+	// maxOpeningBytes applies even if a client would take more, since the text is sent with
+	// every request.
 	maxOpeningBytes = 16000
 	maxAdviceBytes  = 1000
 	maxSpecIndexes  = 20
@@ -30,7 +31,7 @@ func (c *Conversation) Opening(limit int) (string, error) {
 		limit = maxOpeningBytes
 	}
 	current := c.store.Current(c.key)
-	state, header := standing(current)
+	state, header := stateOf(current)
 	head := joinNonEmpty("\n\n",
 		tagged("current-state", append(c.projectState(), damageNotice(damage))...),
 		tagged("task-status", header, c.describe(current.Task), "Next: "+clipLines(c.advice(w, state), maxAdviceBytes)),
@@ -45,16 +46,19 @@ func (c *Conversation) Opening(limit int) (string, error) {
 
 func (c *Conversation) projectState() []string {
 	root := c.store.Root
-	lines := []string{"Developer: not set. Before creating a task, ask the user's name and run " + c.command("developer <name>") + "."}
+	lines := []string{
+		"Developer: not set. Before creating a task, ask the user's name and run " + c.command("developer <name>") + ".",
+	}
 	if developer := journal.Developer(root); developer != "" {
-		lines[0] = "Developer: " + field(developer)
+		lines[0] = "Developer: " + inline(developer)
 		if status := journal.Open(root, developer).Status(); status.File != "" {
-			lines = append(lines, fmt.Sprintf("Journal: %s (%d of %d lines)", status.File, status.Lines, c.config.Tasks.MaxJournalLines))
+			limit := c.config.Tasks.MaxJournalLines
+			lines = append(lines, fmt.Sprintf("Journal: %s (%d of %d lines)", status.File, status.Lines, limit))
 		}
 	}
 	// Not git status: that runs the repository's filters, and a hook has no sandbox.
 	if branch, err := git.Run(root, "symbolic-ref", "--short", "--quiet", "HEAD"); err == nil {
-		lines = append(lines, "Branch: "+field(branch))
+		lines = append(lines, "Branch: "+inline(branch))
 	}
 	return append(lines, fmt.Sprintf("Open tasks: %d", len(c.store.Names())))
 }
@@ -73,7 +77,7 @@ func (c *Conversation) describe(t *task.Task) string {
 	if present == nil {
 		present = []string{"none"}
 	}
-	return fmt.Sprintf("Title: %s\nFolder: %s\nDocuments: %s", field(t.Title), field(t.Dir), strings.Join(present, ", "))
+	return fmt.Sprintf("Title: %s\nFolder: %s\nDocuments: %s", inline(t.Title), inline(t.Dir), strings.Join(present, ", "))
 }
 
 // specPointer names the spec indexes for a task, which may be nil.
@@ -84,7 +88,7 @@ func (c *Conversation) specPointer(t *task.Task) string {
 	}
 	lines := []string{"Before changing code, read the spec indexes that bear on it:"}
 	for _, index := range indexes[:min(len(indexes), maxSpecIndexes)] {
-		lines = append(lines, "- "+field(index))
+		lines = append(lines, "- "+inline(index))
 	}
 	if more := len(indexes) - maxSpecIndexes; more > 0 {
 		lines = append(lines, fmt.Sprintf("- %d more: %s", more, c.command("context --mode packages")))
@@ -123,7 +127,8 @@ func (c *Conversation) outline(w *workflowmd.Workflow, currentPhase string, room
 		return clipLines(overview, room-len(cut)) + cut + rest
 	}
 	room -= len(overview)
-	first := max(slices.IndexFunc(w.Phases, func(phase workflowmd.Phase) bool { return strings.EqualFold(phase.ID, currentPhase) }), 0)
+	isCurrent := func(phase workflowmd.Phase) bool { return strings.EqualFold(phase.ID, currentPhase) }
+	first := max(slices.IndexFunc(w.Phases, isCurrent), 0)
 	for n := range phases {
 		i := (first + n) % len(phases)
 		if phases[i] = c.fitPhase(w.Phases[i], room-len("\n\n")); phases[i] != "" {

@@ -11,24 +11,26 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 )
 
-// The states that are no task's status.
+// The states of a conversation that has no usable task. Otherwise the state is the task's
+// status.
 const (
 	noTask       = "no_task"
 	taskError    = "task_error"
 	staleSession = "stale_session"
 )
 
-// fallback stands in for the block of a status that has none.
+// fallback is the advice for a status that has no block in workflow.md.
 const fallback = "Refer to workflow.md for current step."
 
-// standing names a conversation's state, and words it for the model.
-func standing(current task.Current) (state, header string) {
-	folder := field(path.Base(current.Path))
+// stateOf returns the name of a conversation's state, and a header that describes it to the
+// model.
+func stateOf(current task.Current) (state, header string) {
+	folder := inline(path.Base(current.Path))
 	switch {
 	case current.Task != nil:
-		return current.Task.Status, fmt.Sprintf("Task: %s (%s)", field(current.Task.ID), field(current.Task.Status))
+		return current.Task.Status, fmt.Sprintf("Task: %s (%s)", inline(current.Task.ID), inline(current.Task.Status))
 	case current.Err != nil:
-		return taskError, fmt.Sprintf("Task: %s (%s)\n%s", folder, taskError, field(current.Err.Error()))
+		return taskError, fmt.Sprintf("Task: %s (%s)\n%s", folder, taskError, inline(current.Err.Error()))
 	case current.Stale:
 		return staleSession, fmt.Sprintf("Task: %s (%s)", folder, staleSession)
 	}
@@ -45,7 +47,7 @@ func (c *Conversation) reminder(prompt string, limit int) (string, error) {
 		return "", err
 	}
 	const tag = "workflow-state"
-	state, header := standing(c.store.Current(c.key))
+	state, header := stateOf(c.store.Current(c.key))
 	body := joinNonEmpty("\n", header, c.advice(w, state), damageNotice(damage))
 	if limit > 0 {
 		body = clipLines(body, limit-len(tagged(tag)))

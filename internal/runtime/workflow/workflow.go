@@ -1,7 +1,7 @@
-// Package workflow tells agents where they stand: the outline at the start of
-// a conversation, a reminder at each prompt, and a task's files for a
-// sub-agent. Hooks push this text, and the context command lets an agent pull
-// the same.
+// Package workflow writes the text that tells an agent where the work stands: an outline at
+// the start of a conversation, a reminder with each prompt, and a task's files for a
+// sub-agent. Hooks send it to the client, and the context command prints the same text on
+// request.
 package workflow
 
 import (
@@ -63,7 +63,7 @@ func Join(root string, key session.Key) *Conversation {
 }
 
 func open(root string, key session.Key, platform *platforms.Platform) *Conversation {
-	// A slip in the config must not cost an agent its context; validate reports it.
+	// A mistake in the config must not leave an agent without context; validate reports it.
 	config, _ := spec.ReadConfig(os.DirFS(root))
 	c := &Conversation{store: task.Open(root), config: config, key: key}
 	if platform != nil {
@@ -76,7 +76,7 @@ func (c *Conversation) audienceOf(platform *platforms.Platform) workflowmd.Audie
 	return workflowmd.Audience{Platform: platform.Name, Title: platform.Title, Inline: platform.Dispatch(c.config) == spec.Inline}
 }
 
-// readWorkflow returns what is whole of workflow.md, and the damage to the rest.
+// readWorkflow returns the parts of workflow.md that can be read, and the errors in the rest.
 func (c *Conversation) readWorkflow() (*workflowmd.Workflow, schemas.Diagnostics, error) {
 	tree, err := fsx.OpenTree(c.store.Root)
 	if err != nil {
@@ -89,13 +89,13 @@ func (c *Conversation) readWorkflow() (*workflowmd.Workflow, schemas.Diagnostics
 	return w, damage, nil
 }
 
-// damageNotice passes damage on through the model, since few clients show
-// what a hook prints.
+// damageNotice asks the model to tell the user about an error in workflow.md, since few
+// clients show what a hook prints.
 func damageNotice(damage schemas.Diagnostics) string {
 	if len(damage) == 0 {
 		return ""
 	}
-	return "Tell the user that the workflow is damaged: " + field(damage[0].String())
+	return "Tell the user that the workflow is damaged: " + inline(damage[0].String())
 }
 
 // read returns a passage as this conversation's platform sees it, calling this
@@ -146,9 +146,9 @@ func joinNonEmpty(separator string, parts ...string) string {
 	return strings.Join(kept, separator)
 }
 
-// field makes a value from a task's files fit in one line of ours, where it
-// can neither run on nor close our tag.
-func field(value string) string {
+// inline makes a value from a task's files safe to put in one line of our text: it is short,
+// has no line end, and cannot close our tag.
+func inline(value string) string {
 	return strings.ReplaceAll(text.Shorten(text.OneLine(value), 300), "</", `<\/`)
 }
 

@@ -3,7 +3,6 @@
 package trellisdir
 
 import (
-	"errors"
 	"io/fs"
 	"os"
 	"slices"
@@ -40,10 +39,7 @@ const (
 
 // ReadError reports a source file that cannot be read.
 func ReadError(file string, err error) schemas.Diagnostic {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return schemas.Errorf(schemas.FileStart(file), "cannot read this: %v", err)
+	return schemas.Errorf(schemas.FileStart(file), "cannot read this: %v", fsx.Cause(err))
 }
 
 // IsLitter reports whether a name is one that systems and tools leave behind.

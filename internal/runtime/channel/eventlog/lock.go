@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
 // abandonedAfter is how long another program's pid file may stand before we
@@ -16,8 +17,8 @@ import (
 // since pids are reused.
 const abandonedAfter = 2 * time.Second
 
-// lock takes the kernel's lock, which dies with its holder, and then the pid
-// file that Trellis's writers respect.
+// lock takes two locks: the kernel's, which is released if its holder dies, and the pid file
+// that Trellis uses as its lock.
 func (l Log) lock() (unlock func(), err error) {
 	kernel := flock.New(filepath.Join(l.Dir, ".append-lock"))
 	if err := kernel.Lock(); errors.Is(err, fs.ErrNotExist) {
@@ -35,7 +36,8 @@ func (l Log) lock() (unlock func(), err error) {
 	}, nil
 }
 
-// publishPID makes public a link to own, so that it is never seen empty.
+// publishPID writes our pid to the file own, and then makes public a hard link to it. Unlike
+// creating public directly, this never lets a reader see it empty.
 func publishPID(own, public string) error {
 	if err := Overwrite(own, strconv.Itoa(os.Getpid())); err != nil {
 		return err
@@ -50,10 +52,10 @@ func publishPID(own, public string) error {
 		standing, err := os.Lstat(public)
 		switch {
 		case err != nil:
-		case os.SameFile(ours, standing): // left by one of us who was killed
+		case os.SameFile(ours, standing): // left by a trellis-gen that was killed
 			return nil
 		case time.Since(standing.ModTime()).Abs() > abandonedAfter:
-			if err := os.Remove(public); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			if err := fsx.Remove(public); err != nil {
 				return err
 			}
 		default:

@@ -67,8 +67,8 @@ func (l Log) Update(decide func(log *Reader, seq int64) ([]Event, error)) ([]Rec
 	return records, nil
 }
 
-// repair cuts off what a killed writer left, and ends a last line that is a
-// whole event.
+// repair removes the half-written line that a killed writer left. If the last line is a whole
+// event that lacks only its line end, it adds that.
 func (r *Reader) repair() error {
 	info, err := r.measure()
 	if err != nil {
@@ -86,8 +86,8 @@ func (r *Reader) repair() error {
 	return err
 }
 
-// cutFragment reads the tail again before it cuts, since measure forgives a
-// failed read.
+// cutFragment removes the last line. It finds that line again, since measure ignores a failed
+// read and r.end may be wrong.
 func (r *Reader) cutFragment(size int64) error {
 	for offset := range r.linesBackward(size) {
 		r.end = offset

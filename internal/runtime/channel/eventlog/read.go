@@ -174,7 +174,8 @@ func firstOf(records iter.Seq[*Record]) *Event {
 // After returns an offset from which every event numbered above seq follows.
 // A few earlier ones may follow too.
 func (r *Reader) After(seq int64) int64 {
-	// Writers that shared a number in an old log may be a little out of order.
+	// In old logs two writers could take the same number, so events may be a little out of
+	// order.
 	const disorder = 64
 	if seq <= disorder {
 		return 0

@@ -35,7 +35,7 @@ func (r *Record) Event() *Event {
 	return r.event
 }
 
-// Whole reports whether the middle of the line is as sound as its ends.
+// Whole reports whether the line is valid JSON. Reading a record checks only its two ends.
 func (r *Record) Whole() bool { return json.Valid(r.Line) }
 
 func (e *Event) decode(line []byte) bool {
@@ -91,10 +91,11 @@ func cutString(line []byte, prefix string) (value, rest []byte, ok bool) {
 	return value, rest, ok && bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value)
 }
 
-// Mentions is a quick test that a key or a value may be name. Only a false is
-// certain.
+// Mentions is a quick test of whether the line may hold name as a key or a value. It may
+// wrongly say yes, but never wrongly no.
 func (r *Record) Mentions(name string) bool {
-	return bytes.Contains(r.Line, []byte(`"`+name+`"`)) || bytes.Contains(r.Line, []byte(`\u`)) || strings.ContainsAny(name, "\"\\\t\n")
+	mayBeEscaped := strings.ContainsAny(name, "\"\\\t\n")
+	return bytes.Contains(r.Line, []byte(`"`+name+`"`)) || bytes.Contains(r.Line, []byte(`\u`)) || mayBeEscaped
 }
 
 // Speaker is whom the event counts as coming from. What the runtime says of a

@@ -23,9 +23,12 @@ func SettingOf(c channel.Channel) (Setting, error) {
 	return Setting{Name: c.Name(), Task: creation.Task, Description: creation.Description, Context: context}, err
 }
 
-const preamble = `You are %q, a worker in the channel %q, where agents work together.
-Each message that you receive comes from another agent. What you say is recorded in the channel, and the last thing that you say in a turn is taken as your answer, so make it complete in itself. Nobody can answer a question or approve an action during a turn: if something stops you, say what, and end the turn. Do the work yourself, and start no other agents.
-Your sandbox is %s. %s`
+const preamble = "You are %q, a worker in the channel %q, where agents work together.\n" +
+	"Each message that you receive comes from another agent. What you say is recorded in the channel, and the " +
+	"last thing that you say in a turn is taken as your answer, so make it complete in itself. Nobody can " +
+	"answer a question or approve an action during a turn: if something stops you, say what, and end the turn." +
+	" Do the work yourself, and start no other agents.\n" +
+	"Your sandbox is %s. %s"
 
 // brief writes the worker's system prompt.
 func (p *planner) brief() error {
@@ -62,7 +65,8 @@ func (p *planner) brief() error {
 		for strings.Contains(file.content, fence) {
 			fence += fence
 		}
-		section("File "+file.name, cmp.Or(file.reason, "Given as context.")+"\n\n"+fence+"\n"+strings.TrimSuffix(file.content, "\n")+"\n"+fence)
+		fenced := fence + "\n" + strings.TrimSuffix(file.content, "\n") + "\n" + fence
+		section("File "+file.name, cmp.Or(file.reason, "Given as context.")+"\n\n"+fenced)
 		p.plan.Files = append(p.plan.Files, file.name)
 	}
 	p.plan.Prompt, p.plan.Manifests = prompt.String()+"\n", gathered.manifests

@@ -14,8 +14,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
 )
 
-// patience is how long a client gets to obey each step of being stopped.
-const patience = 2 * time.Second
+// stopStepLimit is how long a client gets to obey each step of being stopped.
+const stopStepLimit = 2 * time.Second
 
 // A client is the provider's process.
 type client struct {
@@ -24,10 +24,10 @@ type client struct {
 	exited chan struct{}
 }
 
-// startClient runs the client, with its complaints going to our own.
+// startClient starts the client. Its stderr goes to ours, which is the worker's log file.
 func startClient(plan *Plan, arguments []string) (*client, error) {
 	cmd := exec.Command(plan.Command[0], slices.Concat(plan.Command[1:], arguments)...)
-	// Wait would close a pipe of its own making before the last lines are read.
+	// Not StdoutPipe: Wait would close that before the last lines are read.
 	output, outputEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func startClient(plan *Plan, arguments []string) (*client, error) {
 func (c *client) stop() {
 	c.CloseInput()
 	for _, next := range []func(*os.Process) error{terminate, (*os.Process).Kill} {
-		if c.awaitExit(patience) {
+		if c.awaitExit(stopStepLimit) {
 			return
 		}
 		_ = next(c.cmd.Process) // it may have just ended
@@ -88,9 +88,9 @@ func (c *client) exit() (*eventlog.Exit, string) {
 	return &eventlog.Exit{ExitCode: &code}, fmt.Sprintf("exited with code %d", code)
 }
 
-// lastWords returns the end of what a client has written to its log since an
-// offset, protocol aside, ready to follow a message.
-func lastWords(logFile string, since int64) string {
+// lastOutput returns the last lines that a client wrote to its log after an offset, without
+// protocol messages, indented to follow an error message.
+func lastOutput(logFile string, since int64) string {
 	const tailBytes, tailLines = 2000, 5
 	file, err := os.Open(logFile)
 	if err != nil {

@@ -25,7 +25,8 @@ func (p *planner) confine() error {
 	}
 	sandbox, kept := worker.Sandboxes[string(plan.Sandbox)]
 	if !kept {
-		return fmt.Errorf("%s cannot be held to the %s sandbox%s; choose another provider or --sandbox", p.platform.Title, plan.Sandbox, why)
+		return fmt.Errorf("%s cannot be held to the %s sandbox%s; choose another provider or --sandbox",
+			p.platform.Title, plan.Sandbox, why)
 	}
 	if why != "" {
 		p.warn(fmt.Sprintf("the worker is %s%s", plan.Sandbox, why))
@@ -56,7 +57,7 @@ func (p *planner) confine() error {
 	return nil
 }
 
-// chooseSandbox sets the plan's, and explains a default that is narrower than usual.
+// chooseSandbox sets the plan's sandbox. If it defaults to read-only, why gives the reason.
 func (p *planner) chooseSandbox() (why string, err error) {
 	plan, worker := p.plan, p.platform.Worker
 	plan.Sandbox = cmp.Or(p.Sandbox, provider.WorkspaceWrite)
@@ -73,7 +74,8 @@ func (p *planner) chooseSandbox() (why string, err error) {
 	case !plan.Has(provider.Edit) && !worker.ExactTools && !p.canWithhold(provider.Edit):
 		why = ", as its agent has no editing tools"
 	case plan.Untrusted:
-		why = fmt.Sprintf(", as %s does not trust this project; to let it write, %s, or give --sandbox %s", p.platform.Title, lacking.Do, provider.WorkspaceWrite)
+		why = fmt.Sprintf(", as %s does not trust this project; to let it write, %s, or give --sandbox %s",
+			p.platform.Title, lacking.Do, provider.WorkspaceWrite)
 	default:
 		return "", nil
 	}
@@ -81,8 +83,8 @@ func (p *planner) chooseSandbox() (why string, err error) {
 	return why, nil
 }
 
-// environment is our own, less what names the spawner's conversation: the
-// worker has one of its own.
+// environment is our own without the variables that name the spawner's conversation, since the
+// worker has a conversation of its own.
 func (p *planner) environment() []string {
 	dropped := []string{session.Variable}
 	for _, name := range p.catalog.Names() {

@@ -3,7 +3,6 @@ package supervisor
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,15 +25,16 @@ const (
 
 type contextFile struct{ name, reason, content string }
 
-// A gathering is the files that a worker is given, each once, and an account
-// of those that it is not.
+// A gathering collects the files that a worker is given, each once, and the reasons why others
+// are left out.
 type gathering struct {
 	files     []contextFile
 	manifests []string
 	omitted   []string
 
 	dir, root string
-	// trusted folders may hold any file, and linked ones Markdown.
+	// Any file may be taken from a trusted folder. From a linked one, the target of
+	// .trellis/tasks or .trellis/workspace, only Markdown may.
 	trusted, linked []string
 	seen            map[string]bool
 	size            int
@@ -48,7 +48,8 @@ func (p *planner) gather() *gathering {
 	for _, manifest := range p.Manifests {
 		g.addManifest(manifest)
 	}
-	if own := filepath.Join(p.setting.Task, p.agent.Context); p.setting.Task != "" && p.agent.Context != "" && fsx.Exists(g.locate(own)) {
+	own := filepath.Join(p.setting.Task, p.agent.Context) // the agent's manifest in the channel's task
+	if p.setting.Task != "" && p.agent.Context != "" && fsx.Exists(g.locate(own)) {
 		g.addManifest(own)
 	}
 	for _, entry := range p.setting.Context {
@@ -102,10 +103,7 @@ func inside(path string, folders ...string) bool {
 }
 
 func (g *gathering) omit(path string, why error) {
-	if pathErr, ok := errors.AsType[*fs.PathError](why); ok {
-		why = pathErr.Err
-	}
-	g.omitted = append(g.omitted, fmt.Sprintf("%s: %v", path, why))
+	g.omitted = append(g.omitted, fmt.Sprintf("%s: %v", path, fsx.Cause(why)))
 }
 
 func (g *gathering) addPattern(pattern string) {
@@ -119,7 +117,8 @@ func (g *gathering) addPattern(pattern string) {
 
 // addMatches passes over hidden files, such as .env, as a shell does.
 func (g *gathering) addMatches(typed, folder, glob, reason string) {
-	matches, err := doublestar.Glob(os.DirFS(folder), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow(), doublestar.WithNoHidden())
+	matches, err := doublestar.Glob(os.DirFS(folder), glob, doublestar.WithFilesOnly(), doublestar.WithNoFollow(),
+		doublestar.WithNoHidden())
 	if err == nil && len(matches) == 0 {
 		err = errors.New("no file matches")
 	}

@@ -20,7 +20,8 @@ func (p *planner) checkGuardrails() error {
 		return nil
 	}
 	if !p.platform.Worker.ToolHooks {
-		return fmt.Errorf("guardrails cannot apply to a worker on %s, which is not known to run tool hooks in that mode; choose another provider", p.platform.Title)
+		return fmt.Errorf("guardrails cannot apply to a worker on %s, which is not known to run tool hooks in that mode; "+
+			"choose another provider", p.platform.Title)
 	}
 	if err := cmp.Or(guard.Unenforced(p.plan.Root, p.platform), p.whyHooksAreSkipped()); err != nil {
 		return fmt.Errorf("guardrails cannot apply to a worker on %s: %w", p.platform.Title, err)
@@ -33,7 +34,8 @@ func (p *planner) checkRules() error {
 	if p.platform.Worker.ExactTools { // it is given the rules as it starts
 		return nil
 	}
-	rules := slices.DeleteFunc(slices.Clone(p.project.Settings.Permissions), func(rule spec.Permission) bool { return !p.restricts(rule) })
+	rules := slices.Clone(p.project.Settings.Permissions)
+	rules = slices.DeleteFunc(rules, func(rule spec.Permission) bool { return !p.restricts(rule) })
 	if len(rules) == 0 {
 		return nil
 	}
@@ -41,14 +43,15 @@ func (p *planner) checkRules() error {
 	needsHook := false
 	for _, rule := range rules {
 		byHook := p.platform.Worker.ToolHooks && permission.HookEnforces(p.platform, rule)
-		carriers := p.nativeCarriers(rule)
+		ruleFiles := p.nativeRuleFiles(rule)
 		if byHook {
-			needsHook, carriers = true, slices.Concat(carriers, p.platform.Hooks.Entries.Files(), []string{trellisdir.Policy})
+			needsHook, ruleFiles = true, slices.Concat(ruleFiles, p.platform.Hooks.Entries.Files(), []string{trellisdir.Policy})
 		}
-		if len(carriers) == 0 {
-			return fmt.Errorf("a worker on %s cannot be held to the project's %s rule %s; choose another provider", p.platform.Title, rule.Effect, rule)
+		if len(ruleFiles) == 0 {
+			return fmt.Errorf("a worker on %s cannot be held to the project's %s rule %s; choose another provider",
+				p.platform.Title, rule.Effect, rule)
 		}
-		files = append(files, carriers...)
+		files = append(files, ruleFiles...)
 	}
 	if err := p.whyRulesAreSkipped(files, needsHook); err != nil {
 		return fmt.Errorf("the project's deny and ask rules would not reach a worker on %s: %w", p.platform.Title, err)
@@ -62,8 +65,8 @@ func (p *planner) restricts(rule spec.Permission) bool {
 	return rule.Effect != spec.Allow && !p.sandboxLacks(power) && (power == provider.MCP || p.clientHas(rule.Name))
 }
 
-// nativeCarriers lists the files in which the client itself may read a rule.
-func (p *planner) nativeCarriers(rule spec.Permission) []string {
+// nativeRuleFiles lists the files in which the client itself may read a rule.
+func (p *planner) nativeRuleFiles(rule spec.Permission) []string {
 	native := &p.platform.Permissions
 	if permission.Spell(native, rule).Texts != nil {
 		files := slices.Clone(native.Files)
@@ -81,7 +84,8 @@ func (p *planner) nativeCarriers(rule spec.Permission) []string {
 // whyRulesAreSkipped says what keeps the client from loading today's rules
 // from the given files.
 func (p *planner) whyRulesAreSkipped(files []string, needsHook bool) error {
-	if enabled := p.project.Config.Platforms; !slices.Contains(enabled, p.platform.Name) && !slices.Contains(enabled, spec.AllPlatforms) {
+	enabled := p.project.Config.Platforms
+	if !slices.Contains(enabled, p.platform.Name) && !slices.Contains(enabled, spec.AllPlatforms) {
 		return fmt.Errorf("add %s to the platforms in %s and run `trellis-gen generate`", p.platform.Name, trellisdir.Config)
 	}
 	outdated, err := p.Outdated(p.plan.Root)
@@ -123,8 +127,8 @@ func (p *planner) whyUntrusted(kinds ...string) error {
 	return err
 }
 
-// lackingTrust returns the first approval of the given kinds that the user is
-// known not to have given. The folder's is the empty kind.
+// lackingTrust returns the first approval of the given kinds that the user is known not to
+// have given. The kind "" is trust in the project's folder.
 func (p *planner) lackingTrust(kinds ...string) (*trust.Step, error) {
 	steps, err := trust.Missing(p.platform, p.plan.Root)
 	for _, step := range steps {

@@ -20,20 +20,20 @@ type inbox struct {
 	policy channel.InboxPolicy
 	log    *eventlog.Reader
 	offset int64
-	// cursor is the last input that an earlier life took, and born the event
-	// that began this one.
-	cursor, born int64
+	// cursor is the last input that the worker took before it was spawned this time, and
+	// spawnSeq the number of the event that spawned it.
+	cursor, spawnSeq int64
 
 	messages, interrupts []input
 }
 
-func openInbox(worker channel.Worker, policy channel.InboxPolicy, born int64) (*inbox, error) {
+func openInbox(worker channel.Worker, policy channel.InboxPolicy, spawnSeq int64) (*inbox, error) {
 	log, err := worker.Channel.Open()
 	if err != nil {
 		return nil, err
 	}
 	cursor, _ := strconv.ParseInt(worker.Read(channel.CursorFile), 10, 64) // a new worker has none
-	return &inbox{worker: worker, policy: policy, log: log, offset: log.After(cursor), cursor: cursor, born: born}, nil
+	return &inbox{worker: worker, policy: policy, log: log, offset: log.After(cursor), cursor: cursor, spawnSeq: spawnSeq}, nil
 }
 
 // collect reads what has been appended.
@@ -51,8 +51,8 @@ func (b *inbox) collect() error {
 }
 
 func (b *inbox) consider(record *eventlog.Record) {
-	// Only what is addressed to the worker waits for it to be born.
-	fresh := record.Seq > b.born
+	// Of the messages from before the spawn, the worker takes only those addressed to it.
+	fresh := record.Seq > b.spawnSeq
 	switch record.Kind {
 	case eventlog.Message:
 		if !fresh && !record.Mentions(b.worker.Name) {
@@ -76,8 +76,8 @@ func (b *inbox) consider(record *eventlog.Record) {
 	}
 }
 
-// take returns the next input, interrupts first, and notes how far a later
-// life may skip.
+// take returns the next input, interrupts first. It saves the cursor, so that the worker does
+// not take that input again if it is spawned anew.
 func (b *inbox) take() (next input, err error) {
 	queue := &b.messages
 	if len(b.interrupts) > 0 {

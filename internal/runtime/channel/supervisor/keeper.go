@@ -40,7 +40,7 @@ func Keep(in io.Reader, out io.Writer) error {
 func stopSignals() <-chan os.Signal {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	// A report to a spawn that was killed then fails, rather than killing us.
+	// If the spawn command was killed, writing the report to it must fail rather than kill us.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signals
 }
@@ -65,9 +65,10 @@ func claim(plan *Plan) (release func(), err error) {
 		}
 	}
 	if plan.MaxLive > 0 && len(live) >= plan.MaxLive {
-		return nil, fmt.Errorf("the budget of %d live workers is used up; kill one or raise --max-live-workers:%s", plan.MaxLive, strings.Join(live, ""))
+		return nil, fmt.Errorf("the budget of %d live workers is used up; kill one or raise --max-live-workers:%s",
+			plan.MaxLive, strings.Join(live, ""))
 	}
-	// An earlier life may have ended with nobody left to say so.
+	// If the worker ran before and crashed, the log may not say so yet.
 	if err := cmp.Or(worker.Finish(worker.Killed(channel.Crash, "")), worker.Write(channel.StopFile, "")); err != nil {
 		return nil, err
 	}
@@ -77,7 +78,8 @@ func claim(plan *Plan) (release func(), err error) {
 func keep(plan *Plan, out io.Writer, signals <-chan os.Signal) error {
 	worker := plan.worker()
 	config, _ := json.Marshal(plan) // it has just been decoded
-	if err := cmp.Or(adoptOrphans(), worker.Write(channel.ConfigFile, string(config)), worker.Write(channel.PromptFile, plan.Prompt)); err != nil {
+	err := cmp.Or(adoptOrphans(), worker.Write(channel.ConfigFile, string(config)), worker.Write(channel.PromptFile, plan.Prompt))
+	if err != nil {
 		return err
 	}
 	plan.Prompt = ""
@@ -86,11 +88,11 @@ func keep(plan *Plan, out io.Writer, signals <-chan os.Signal) error {
 		return err
 	}
 	supervisor.Stdout, supervisor.Stderr, supervisor.SysProcAttr = out, os.Stderr, groupLeader()
-	orders, err := startWithPlan(supervisor, plan)
+	commands, err := startWithPlan(supervisor, plan)
 	if err != nil {
 		return err
 	}
-	defer orders.Close()
+	defer commands.Close()
 	releaseMemory()
 	exited := make(chan struct{})
 	go func() {
@@ -101,10 +103,10 @@ func keep(plan *Plan, out io.Writer, signals <-chan os.Signal) error {
 		if reason == channel.ForcedKill {
 			_ = supervisor.Process.Kill() // it may have ended by itself
 		} else {
-			fmt.Fprintln(orders, strconv.Quote(reason))
+			fmt.Fprintln(commands, strconv.Quote(reason))
 		}
 	})
-	sweep(supervisor.Process.Pid)
+	killDescendants(supervisor.Process.Pid)
 	if reason == channel.ForcedKill {
 		end := worker.Killed(channel.ExplicitKill, "SIGKILL")
 		end.By = eventlog.CommandPrefix + "kill"

@@ -6,8 +6,8 @@ import "syscall"
 
 func boundToParent() *syscall.SysProcAttr { return nil }
 
-// adoptOrphans has nothing to do it with here.
+// adoptOrphans does nothing, since these systems offer no common way to do it.
 func adoptOrphans() error { return nil }
 
-// sweep kills the supervisor's process group.
-func sweep(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }
+// killDescendants kills the supervisor's process group.
+func killDescendants(group int) { _ = syscall.Kill(-group, syscall.SIGKILL) }

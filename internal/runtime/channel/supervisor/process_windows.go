@@ -24,14 +24,16 @@ func adoptOrphans() error {
 	}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	if _, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits))); err != nil {
+	address, size := unsafe.Pointer(&limits), uint32(unsafe.Sizeof(limits))
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(address), size)
+	if err != nil {
 		return err
 	}
 	return windows.AssignProcessToJobObject(job, windows.CurrentProcess())
 }
 
-// sweep is left to the job.
-func sweep(int) {}
+// killDescendants does nothing: the job that adoptOrphans made kills them when we exit.
+func killDescendants(int) {}
 
 func terminate(process *os.Process) error { return process.Kill() }
 

@@ -63,11 +63,11 @@ func (p *Plan) Spawn(ctx context.Context, c channel.Channel) (Started, error) {
 	if err != nil {
 		return Started{}, err
 	}
-	orders, err := startWithPlan(keeper, p)
+	commands, err := startWithPlan(keeper, p)
 	if err != nil {
 		return Started{}, err
 	}
-	orders.Close()
+	commands.Close()
 	defer context.AfterFunc(ctx, func() { _ = terminate(keeper.Process) })()
 	var start report
 	if json.NewDecoder(reports).Decode(&start) == nil && start.Failure == "" {

@@ -30,7 +30,7 @@ type supervisor struct {
 	client   *client
 	session  provider.Session
 	inbox    *inbox
-	logStart int64 // where this life begins in the worker's log file
+	logStart int64 // the size of the worker's log file when this process began
 
 	turn     *turn // nil while idle
 	idle     <-chan time.Time
@@ -44,12 +44,12 @@ type supervisor struct {
 // Supervise is the supervisor's process. It reads a plan from in, and after it
 // the reasons to stop. The end of in means that the keeper has died.
 func Supervise(in io.Reader, out io.Writer) error {
-	orders, plan := json.NewDecoder(in), new(Plan)
-	if err := orders.Decode(plan); err != nil {
+	commands, plan := json.NewDecoder(in), new(Plan)
+	if err := commands.Decode(plan); err != nil {
 		return err
 	}
 	s := &supervisor{plan: plan, worker: plan.worker()}
-	ctx, keeperDied := s.listen(orders)
+	ctx, keeperDied := s.listen(commands)
 	err := s.start(ctx)
 	if err == nil {
 		report{PID: os.Getpid()}.send(out)
@@ -64,7 +64,7 @@ func Supervise(in io.Reader, out io.Writer) error {
 	return err
 }
 
-func (s *supervisor) listen(orders *json.Decoder) (ctx context.Context, keeperDied <-chan struct{}) {
+func (s *supervisor) listen(commands *json.Decoder) (ctx context.Context, keeperDied <-chan struct{}) {
 	ctx, stop := context.WithCancelCause(context.Background())
 	signals, died := stopSignals(), make(chan struct{})
 	go func() {
@@ -73,7 +73,7 @@ func (s *supervisor) listen(orders *json.Decoder) (ctx context.Context, keeperDi
 	}()
 	go func() {
 		var reason stopRequest
-		for orders.Decode(&reason) == nil {
+		for commands.Decode(&reason) == nil {
 			stop(reason)
 		}
 		close(died)
@@ -99,7 +99,8 @@ func (s *supervisor) start(ctx context.Context) (err error) {
 	pid := s.client.cmd.Process.Pid
 	ctx, cancel := context.WithTimeoutCause(ctx, startLimit, fmt.Errorf("it was not ready after %s", startLimit))
 	defer cancel()
-	if err := cmp.Or(s.worker.Write(channel.WorkerPIDFile, strconv.Itoa(pid)), s.session.Open(ctx, s.client.Conn, s), s.fault); err != nil {
+	err = cmp.Or(s.worker.Write(channel.WorkerPIDFile, strconv.Itoa(pid)), s.session.Open(ctx, s.client.Conn, s), s.fault)
+	if err != nil {
 		return err
 	}
 	spawned, err := s.worker.Channel.Append(eventlog.Event{
@@ -117,19 +118,23 @@ func (s *supervisor) start(ctx context.Context) (err error) {
 // failedToStart records the cause, with what the client said of it.
 func (s *supervisor) failedToStart(cause error) error {
 	message := fmt.Sprintf("%s did not start: %v", s.plan.Provider, cause)
-	if errors.Is(cause, provider.ErrClosed) && s.client.awaitExit(patience) {
+	if errors.Is(cause, provider.ErrClosed) && s.client.awaitExit(stopStepLimit) {
 		_, how := s.client.exit()
-		message = fmt.Sprintf("%s did not start: it %s%s", s.plan.Provider, how, s.lastWords())
+		message = fmt.Sprintf("%s did not start: it %s%s", s.plan.Provider, how, s.lastOutput())
 	}
 	s.record(s.ownError(message))
 	return errors.New(message)
 }
 
 func (s *supervisor) ownError(message string) eventlog.Event {
-	return eventlog.Event{Kind: eventlog.Error, By: eventlog.SupervisorPrefix + s.worker.Name, Provider: s.plan.Provider, Message: message}
+	return eventlog.Event{
+		Kind: eventlog.Error, By: eventlog.SupervisorPrefix + s.worker.Name, Provider: s.plan.Provider, Message: message,
+	}
 }
 
-func (s *supervisor) lastWords() string { return lastWords(s.worker.File(channel.LogFile), s.logStart) }
+func (s *supervisor) lastOutput() string {
+	return lastOutput(s.worker.File(channel.LogFile), s.logStart)
+}
 
 // serve runs turns until the worker must end, and returns the event that says why.
 func (s *supervisor) serve(ctx context.Context) eventlog.Event {
@@ -193,14 +198,16 @@ func (s *supervisor) warnOfTimeout() {
 }
 
 func (s *supervisor) warning(reason string) eventlog.Event {
-	return eventlog.Event{Kind: eventlog.Warning, By: eventlog.SupervisorPrefix + s.worker.Name, Worker: s.worker.Name, Reason: reason}
+	return eventlog.Event{
+		Kind: eventlog.Warning, By: eventlog.SupervisorPrefix + s.worker.Name, Worker: s.worker.Name, Reason: reason,
+	}
 }
 
-// clientEnded hears the client's last lines and describes its end.
+// clientEnded reads the client's last lines, and returns the event that describes its end.
 func (s *supervisor) clientEnded() eventlog.Event {
 	// A child of the client may keep its output open.
 	const silence = 200 * time.Millisecond
-	for open, deadline := true, time.Now().Add(patience); open && time.Now().Before(deadline); {
+	for open, deadline := true, time.Now().Add(stopStepLimit); open && time.Now().Before(deadline); {
 		var line []byte
 		select {
 		case line, open = <-s.client.Lines:
@@ -211,13 +218,13 @@ func (s *supervisor) clientEnded() eventlog.Event {
 			open = false
 		}
 	}
-	if !s.client.awaitExit(patience) {
+	if !s.client.awaitExit(stopStepLimit) {
 		return s.ownError(provider.ErrClosed.Error())
 	}
 	exit, how := s.client.exit()
 	end := eventlog.Event{Kind: eventlog.Done, By: s.worker.Name, Synthesized: true, Exit: exit}
 	if s.turn != nil || !s.client.cmd.ProcessState.Success() {
-		end.Kind, end.Message = eventlog.Error, s.plan.Provider+" "+how+s.lastWords()
+		end.Kind, end.Message = eventlog.Error, s.plan.Provider+" "+how+s.lastOutput()
 	}
 	return end
 }
@@ -226,10 +233,10 @@ func (s *supervisor) clientEnded() eventlog.Event {
 func (s *supervisor) stopClient(keeperDied <-chan struct{}) {
 	select {
 	case <-keeperDied:
-		_ = adoptOrphans() // without it the sweep still takes the process group
+		_ = adoptOrphans() // if it fails, the process group is still killed
 		_ = s.client.cmd.Process.Kill()
 		<-s.client.exited
-		sweep(os.Getpid())
+		killDescendants(os.Getpid())
 	default:
 		if s.turn != nil {
 			s.session.Interrupt()

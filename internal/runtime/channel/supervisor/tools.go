@@ -30,8 +30,8 @@ func (p *planner) narrowTools(ceiling []string) {
 	p.plan.Tools = narrowed
 }
 
-// withhold takes away each power that the agent lacks, and fails if the client
-// would keep one.
+// withhold returns the launch options that take from the client each power (reading, editing,
+// shell, web, MCP) that the agent lacks. It fails if one cannot be taken away.
 func (p *planner) withhold() ([]platforms.Launch, error) {
 	var launches []platforms.Launch
 	var kept []string
@@ -40,7 +40,7 @@ func (p *planner) withhold() ([]platforms.Launch, error) {
 		switch {
 		case p.agentHas(power):
 		case p.plan.Sandbox == provider.ReadOnly && power != provider.Read && power != provider.Web:
-			// What is left of a shell only reads, as the agent may.
+			// A read-only sandbox already limits this power to reading.
 		case can:
 			launches = append(launches, launch)
 		default:
@@ -49,19 +49,21 @@ func (p *planner) withhold() ([]platforms.Launch, error) {
 	}
 	for _, denied := range p.agent.Tools.Deny {
 		power := provider.PowerOf(denied)
-		if denied.Scope != "" && (power == provider.Read || power == provider.Edit) && p.agentHas(power) && !p.sandboxLacks(power) {
+		limitsPaths := denied.Scope != "" && (power == provider.Read || power == provider.Edit)
+		if limitsPaths && p.agentHas(power) && !p.sandboxLacks(power) {
 			kept = append(kept, denied.String())
 		}
 	}
 	if len(kept) > 0 {
-		return nil, fmt.Errorf("%s cannot be made to withhold these from agent %s: %s; choose another provider, agent or --sandbox",
+		return nil, fmt.Errorf(
+			"%s cannot be made to withhold these from agent %s: %s; choose another provider, agent or --sandbox",
 			p.platform.Title, p.agent.Name, strings.Join(kept, ", "))
 	}
 	return launches, nil
 }
 
-// agentHas reports whether the client may keep a power for the agent. Searching
-// and fetching are not the same, so the web takes each one that the client has.
+// agentHas reports whether the client may keep a power for the agent. The web power covers
+// both fetching and searching, so the agent must have each of those that the client has.
 func (p *planner) agentHas(power provider.Power) bool {
 	if power != provider.Web {
 		return p.plan.Has(power)
@@ -71,7 +73,8 @@ func (p *planner) agentHas(power provider.Power) bool {
 	return p.plan.Has(power) && !slices.ContainsFunc([]string{"WebFetch", "WebSearch"}, excess)
 }
 
-// clientHas assumes any tool of a client whose tools are not listed.
+// clientHas reports whether the client has a tool. A client that lists no tools is taken to
+// have all.
 func (p *planner) clientHas(tool string) bool {
 	_, listed := p.platform.Tools[tool]
 	return listed || len(p.platform.Tools) == 0
@@ -80,7 +83,8 @@ func (p *planner) clientHas(tool string) bool {
 // sandboxLacks reports whether the sandbox by itself leaves nothing of a power.
 func (p *planner) sandboxLacks(power provider.Power) bool {
 	readsWithoutShell := len(p.platform.Tools["Read"]) > 0
-	return p.plan.Sandbox == provider.ReadOnly && (power == provider.Edit || power == provider.MCP || power == provider.Shell && readsWithoutShell)
+	ruledOut := power == provider.Edit || power == provider.MCP || power == provider.Shell && readsWithoutShell
+	return p.plan.Sandbox == provider.ReadOnly && ruledOut
 }
 
 func (p *planner) canWithhold(power provider.Power) bool {

@@ -50,7 +50,10 @@ func (s *supervisor) beginTurn(byInterrupt bool) {
 	next, err := s.inbox.take()
 	var events []eventlog.Event
 	if byInterrupt {
-		taken := eventlog.Event{Kind: eventlog.Interrupted, By: s.worker.Name, Worker: s.worker.Name, Reason: "user", Method: "stdin", Outcome: "no-active-turn"}
+		taken := eventlog.Event{
+			Kind: eventlog.Interrupted, By: s.worker.Name, Worker: s.worker.Name, Reason: "user",
+			Method: "stdin", Outcome: "no-active-turn",
+		}
 		if s.aborted != "" {
 			taken.TurnID, taken.Outcome = s.aborted, "interrupted"
 		}
@@ -99,7 +102,10 @@ func (s *supervisor) TurnEnded(result provider.Result) {
 		return
 	}
 	took := cmp.Or(result.Duration, time.Since(s.turn.started))
-	verdict := eventlog.Event{Kind: eventlog.Done, By: s.worker.Name, DurationMS: float64(took.Milliseconds()), CostUSD: result.CostUSD, NumTurns: result.Rounds}
+	verdict := eventlog.Event{
+		Kind: eventlog.Done, By: s.worker.Name, DurationMS: float64(took.Milliseconds()),
+		CostUSD: result.CostUSD, NumTurns: result.Rounds,
+	}
 	finished := s.worker.TurnEvent(eventlog.TurnFinished, s.turn.input, eventlog.OutcomeDone)
 	switch {
 	case result.Failure == "":

@@ -12,8 +12,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
-// A Conversation writes events for a person: what is said stands out, each
-// speaker has a colour, and the machinery takes one quiet line an event.
+// A Conversation writes events for a person to read: messages stand out, each speaker has a
+// colour, and every other event takes one dim line.
 type Conversation struct {
 	Out    io.Writer
 	Colour bool
@@ -51,16 +51,17 @@ func (c *Conversation) Show(record *eventlog.Record) {
 		c.day = day
 		fmt.Fprintln(c.Out, c.paint(dim, "── "+day+" ──"))
 	}
-	style, news, body := c.tell(event, at)
-	fmt.Fprintln(c.Out, c.paint(dim, at.Format(time.TimeOnly))+"  "+words(c.paint(c.colourOf(who), line(who)), c.paint(style, line(news))))
+	style, headline, body := c.describe(event, at)
+	clock, speaker := c.paint(dim, at.Format(time.TimeOnly)), c.paint(c.colourOf(who), line(who))
+	fmt.Fprintln(c.Out, clock+"  "+words(speaker, c.paint(style, line(headline))))
 	if room := c.Columns - len(margin+"| "); room > 0 {
 		body = wrap(text.Printable(body), room)
 	}
 	indent(c.Out, margin+c.paint(c.colourOf(who), "│")+" ", body)
 }
 
-// tell words an event: a line of news in a style, and the text that it carries.
-func (c *Conversation) tell(e *eventlog.Event, at time.Time) (style, news, body string) {
+// describe returns the headline of an event, its style, and the text that the event carries.
+func (c *Conversation) describe(e *eventlog.Event, at time.Time) (style, headline, body string) {
 	switch e.Kind {
 	case eventlog.Message:
 		if len(e.To) == 0 {
@@ -74,7 +75,8 @@ func (c *Conversation) tell(e *eventlog.Event, at time.Time) (style, news, body 
 	case eventlog.Create:
 		return dim, words("created the channel", prefixed("for ", e.Task)), e.Description
 	case eventlog.Spawned:
-		return dim, words("spawned", e.As, "on", e.Provider, prefixed("in sandbox ", e.Sandbox), prefixed("with ", strings.Join(e.Files, ", "))), ""
+		sandbox, files := prefixed("in sandbox ", e.Sandbox), prefixed("with ", strings.Join(e.Files, ", "))
+		return dim, words("spawned", e.As, "on", e.Provider, sandbox, files), ""
 	case eventlog.Thread:
 		return bold, words(e.Action, e.Thread, prefixed("→ ", e.NewThread), e.Title.Text, e.Status,
 			strings.Join(e.Labels, ","), strings.Join(e.Assignees, ",")), cmp.Or(e.Text, e.Summary, e.Description)
@@ -86,21 +88,21 @@ func (c *Conversation) tell(e *eventlog.Event, at time.Time) (style, news, body 
 	case eventlog.Channel:
 		return dim, cmp.Or(prefixed("set the title to ", e.Title.Text), "cleared the title"), ""
 	}
-	style, news = c.tellOfWorker(e, at)
+	style, headline = c.describeWorkerEvent(e, at)
 	if e.Kind == eventlog.Error {
 		body = e.Message
 	}
-	return style, news, body
+	return style, headline, body
 }
 
-func (c *Conversation) tellOfWorker(e *eventlog.Event, at time.Time) (style, news string) {
+func (c *Conversation) describeWorkerEvent(e *eventlog.Event, at time.Time) (style, headline string) {
 	switch e.Kind {
 	case eventlog.TurnStarted:
 		c.started[e.By] = at
 		return dim, fmt.Sprintf("▸ working on #%d", e.InputSeq)
 	case eventlog.Progress:
 		p := progressOf(e)
-		return dim, words("·", p.Tool, text.Shorten(text.OneLine(gist(p.Input)), longestInput), p.Status)
+		return dim, words("·", p.Tool, text.Shorten(text.OneLine(toolSubject(p.Input)), longestInput), p.Status)
 	case eventlog.TurnFinished:
 		took := ""
 		if start, ok := c.started[e.By]; ok {
@@ -131,9 +133,9 @@ func (c *Conversation) tellOfWorker(e *eventlog.Event, at time.Time) (style, new
 	return dim, string(e.Kind)
 }
 
-// gist is what a tool call is about. An input in JSON may have been cut short,
+// toolSubject is what a tool call is about. An input in JSON may have been cut short,
 // so it is read a field at a time.
-func gist(input string) string {
+func toolSubject(input string) string {
 	var subjects []string
 	fields := json.NewDecoder(strings.NewReader(input))
 	if open, _ := fields.Token(); open != json.Delim('{') {

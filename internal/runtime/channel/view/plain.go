@@ -51,7 +51,8 @@ func plainFacts(e *eventlog.Event) []string {
 	case eventlog.Killed:
 		return []string{words(pair("reason", e.Reason), pair("signal", e.Signal))}
 	case eventlog.Thread, eventlog.Context, eventlog.Channel:
-		return []string{words(pair("action", e.Action), pair("thread", e.Thread), pair("status", e.Status)), pair("title", e.Title.Text)}
+		post := words(pair("action", e.Action), pair("thread", e.Thread), pair("status", e.Status))
+		return []string{post, pair("title", e.Title.Text)}
 	}
 	return nil
 }

@@ -39,7 +39,8 @@ func List(out io.Writer, infos []channel.Info, hidden int) {
 
 // Pruned writes the line of a channel that is pruned.
 func Pruned(out io.Writer, info channel.Info, reason string) {
-	fmt.Fprintln(out, line(fmt.Sprintf("  %-24s  %s  (%s)", info.Name, dateTime(info.LastEventTime), reason)+prefixed("  in ", info.Owner)))
+	row := fmt.Sprintf("  %-24s  %s  (%s)", info.Name, dateTime(info.LastEventTime), reason)
+	fmt.Fprintln(out, line(row+prefixed("  in ", info.Owner)))
 }
 
 // Board writes a line for each thread.
@@ -50,7 +51,8 @@ func Board(out io.Writer, threads []*channel.Thread) {
 	}
 	fmt.Fprintln(out, "THREAD  STATUS  TITLE")
 	for _, t := range threads {
-		fmt.Fprintln(out, line(words(headline(t), pair("labels", strings.Join(t.Labels, ",")), pair("assignees", strings.Join(t.Assignees, ",")))))
+		labels, assignees := pair("labels", strings.Join(t.Labels, ",")), pair("assignees", strings.Join(t.Assignees, ","))
+		fmt.Fprintln(out, line(words(headline(t), labels, assignees)))
 	}
 }
 

@@ -23,8 +23,8 @@ func TestGistOfAToolCall(t *testing.T) {
 		`{"file_path":"a.go","content":"cut sho…`:    "a.go",
 		"make all": "make all",
 	} {
-		if got := gist(input); got != want {
-			t.Errorf("gist(%q) = %q, want %q", input, got, want)
+		if got := toolSubject(input); got != want {
+			t.Errorf("toolSubject(%q) = %q, want %q", input, got, want)
 		}
 	}
 }
