@@ -56,9 +56,12 @@ func mustGet(t *testing.T, files map[string]string, name string) *Platform {
 	return p
 }
 
+func samePattern() cmp.Option {
+	return cmp.Comparer(func(a, b Pattern) bool { return a.source == b.source })
+}
+
 func difference(a, b *Platform) string {
-	samePattern := cmp.Comparer(func(a, b Pattern) bool { return a.source == b.source })
-	return cmp.Diff(a, b, samePattern, cmpopts.IgnoreUnexported(Platform{}), cmp.AllowUnexported(Hooks{}))
+	return cmp.Diff(a, b, samePattern(), cmpopts.IgnoreUnexported(Platform{}), cmp.AllowUnexported(Hooks{}))
 }
 
 func TestFaultsInAProjectsPlatformHavePositions(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -74,13 +73,19 @@ func describeBuiltin(name string) (description, error) {
 	if err != nil || !extends {
 		return description{values: own}, err
 	}
-	parent, err := describeBuiltin(parentName)
-	if err != nil {
-		return description{}, err
+	parent, err := builtinParent(parentName, own)
+	if err == nil {
+		parent.values, _ = extend(parent.values, own)
 	}
-	dropIdentity(parent.values, own)
-	values, _ := extend(parent.values, own)
-	return description{values, append([]folder{{parentName, true}}, parent.ancestors...)}, nil
+	return parent, err
+}
+
+// builtinParent returns what a child inherits from a built-in platform.
+func builtinParent(name string, child table) (description, error) {
+	parent, err := describeBuiltin(name)
+	dropIdentity(parent.values, child)
+	parent.ancestors = append([]folder{{name: name, builtinOnly: true}}, parent.ancestors...)
+	return parent, err
 }
 
 // inherit merges a project's file over the platform that it extends, if any.
@@ -102,6 +107,8 @@ func (c *Catalog) inherit(name string, file *tomlFile, children []string) (descr
 	switch {
 	case parentName == name && isBuiltin(name):
 		parent, err = describeBuiltin(name)
+	case isBuiltin(name) && isBuiltin(parentName): // so that ejecting a platform changes nothing
+		parent, err = builtinParent(parentName, file.values)
 	case slices.Contains(chain, parentName):
 		circle := strings.Join(append(chain[slices.Index(chain, parentName):], parentName), " extends ")
 		return fail(schemas.Errorf(at, "platforms extend each other in a circle: %s", circle).WithHint("remove one `extends`"))
@@ -115,12 +122,12 @@ func (c *Catalog) inherit(name string, file *tomlFile, children []string) (descr
 	if err != nil {
 		return description{}, err
 	}
-	var notFound []int
+	var notFound []string
 	parent.values, notFound = extend(parent.values, file.values)
 	var problems schemas.Diagnostics
-	for _, i := range notFound {
-		problems.Add(schemas.Errorf(file.at("remove"), "remove: nothing is inherited from %s at %s",
-			parentName, strconv.Quote(texts(get(file.values, "remove"))[i])).WithHint("give a dotted path, such as hooks.replies"))
+	for _, path := range notFound {
+		problems.Add(schemas.Errorf(file.at("remove"), "remove: nothing is inherited from %s at %q", parentName, path).
+			WithHint("give a dotted path, such as hooks.replies"))
 	}
 	return parent, problems.Err()
 }
@@ -140,8 +147,8 @@ func dropIdentity(parent, child table) {
 }
 
 // extend applies a child's `remove` and `rename` to its parent, and then merges
-// the child over it. It also returns the indexes in `remove` that name nothing.
-func extend(parent, child table) (merged table, notFound []int) {
+// the child over it. It also returns the paths in `remove` that name nothing.
+func extend(parent, child table) (merged table, notFound []string) {
 	for _, key := range []string{"extends", "remove", "rename"} {
 		delete(parent, key)
 	}
@@ -149,9 +156,9 @@ func extend(parent, child table) (merged table, notFound []int) {
 	for name, tool := range tools {
 		tools[name] = toolTable(tool) // so that the child can set one part of it
 	}
-	for i, path := range texts(get(child, "remove")) {
+	for _, path := range texts(get(child, "remove")) {
 		if take(parent, path) == nil {
-			notFound = append(notFound, i)
+			notFound = append(notFound, path)
 		}
 	}
 	if renames, ok := get(child, "rename").(table); ok {

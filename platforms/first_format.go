@@ -26,7 +26,8 @@ func upgradeFirstFormat(file table) {
 			put(file, to, value)
 		}
 	}
-	for _, key := range strings.Fields("reference expands defaults misreads aliases inherits forward_key bearer_key header_vars_key") {
+	const variableKeys = "reference expands defaults misreads aliases inherits forward_key bearer_key header_vars_key"
+	for _, key := range strings.Fields(variableKeys) {
 		move("mcp."+key, "mcp.variables."+key)
 		move("import.mcp."+key, "import.mcp.variables."+key)
 	}

@@ -104,7 +104,8 @@ type HookGap struct {
 func (p *Platform) HookGap() *HookGap {
 	h := &p.Hooks
 	gap := func(problem, fix string) *HookGap {
-		return &HookGap{problem, fix + " in " + projectFile(p.Name) + ", or take " + p.Name + " out of `platforms` in " + trellisdir.Config}
+		fix += " in " + projectFile(p.Name) + ", or take " + p.Name + " out of `platforms` in " + trellisdir.Config
+		return &HookGap{problem, fix}
 	}
 	switch {
 	case h.Entries.File == "":

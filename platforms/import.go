@@ -1,7 +1,7 @@
 package platforms
 
-// Import holds what only reading a team's own files needs: the places and
-// names that a client accepts, though we never write them.
+// Import holds what only the import command needs: places and names that a
+// client accepts, though we never write them.
 type Import struct {
 	// Instructions are older files of always-on text.
 	Instructions []string `toml:"instructions"`
@@ -17,7 +17,7 @@ type Import struct {
 	HookFiles string `toml:"hook_files"`
 	// HookKeys maps other spellings of a hook's keys to the usual ones.
 	HookKeys map[string]string `toml:"hook_keys"`
-	// MCP is a further file of servers, whose reader knows the usual file too.
+	// MCP is a further file of servers. Whatever reads it also reads the usual file.
 	MCP *MCP `toml:"mcp"`
 	// Embedded says, by kind, where a settings file defines items.
 	Embedded map[string]EmbeddedItems `toml:"embedded"`

@@ -113,9 +113,10 @@ func checkValues(doc *schemas.Document, values table) (problems schemas.Diagnost
 			problems.Add(schemas.Errorf(doc.At(steps...), "%s needs a group, in parentheses, around the text to read", path))
 		}
 	}
-	for _, path := range []string{"models", "mcp.variables.misreads", "import.mcp.variables.misreads", "permissions.lines.read_start"} {
-		checkPattern(path, 0)
-	}
+	checkPattern("models", 0)
+	checkPattern("mcp.variables.misreads", 0)
+	checkPattern("import.mcp.variables.misreads", 0)
+	checkPattern("permissions.lines.read_start", 0)
 	checkPattern("permissions.lines.read_words", 1)
 	checkPattern("permissions.lines.read_decision", 1)
 	for i := range texts(values["escapes"]) {
@@ -126,7 +127,8 @@ func checkValues(doc *schemas.Document, values table) (problems schemas.Diagnost
 	checkTools := func(path string) {
 		for _, tool := range toolPlaceholders(fmt.Sprint(get(values, path))) {
 			if firstName(toolTable(tools[tool])) == "" {
-				problems.Add(schemas.Errorf(doc.At(strings.Split(path, ".")...), "%s has {%s}, but [tools] gives %[2]s no name", path, tool))
+				at := doc.At(strings.Split(path, ".")...)
+				problems.Add(schemas.Errorf(at, "%s has {%s}, but [tools] gives %[2]s no name", path, tool))
 			}
 		}
 	}

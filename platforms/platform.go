@@ -91,7 +91,7 @@ type Limits struct {
 	MCPServer string `toml:"mcp_server"`
 	// MCPAny matches every MCP tool.
 	MCPAny string `toml:"mcp_any"`
-	// MCPUnlisted is true if MCP tools get past the list.
+	// MCPUnlisted is true if an agent has MCP tools whatever its list says.
 	MCPUnlisted bool `toml:"mcp_unlisted"`
 	// All is the list for an agent with no limit, where leaving it out gives less.
 	All []string `toml:"all"`
@@ -115,7 +115,7 @@ const (
 	// DenyMap takes a map in which the unwanted tools are denied. It grants
 	// nothing, since an agent's grant would cancel the project's denies.
 	DenyMap LimitStyle = "deny-map"
-	// Flags has no list, only the fields that say what they stop.
+	// Flags has no list of tools, only header fields that each turn some tools off.
 	Flags LimitStyle = "flags"
 )
 
@@ -125,11 +125,11 @@ type Instructions struct {
 	// Fallback is read while File does not exist.
 	Fallback  string   `toml:"fallback"`
 	AlsoReads []string `toml:"also_reads"`
-	// Import is the line by which File takes in {path}.
+	// Import is the line by which File imports {path}.
 	Import string `toml:"import"`
-	// Shares is the file of other clients that File takes in, to keep one copy.
+	// Shares is other clients' file, which File imports so that the text exists once.
 	Shares string `toml:"shares"`
-	// Bridge is a file of ours that holds the import, in place of File.
+	// Bridge is a file of ours that holds that line, so that File need not exist.
 	Bridge string `toml:"bridge"`
 	// Private is a second File, which other clients do not read.
 	Private string `toml:"private"`
@@ -176,18 +176,18 @@ type Arguments struct {
 	Shell string `toml:"shell"`
 }
 
-// An Escape keeps text from a meaning that the client would give it.
+// An Escape respells text that the client would otherwise run or replace.
 type Escape struct {
 	// In lists the kinds of file concerned.
 	In []spec.Kind `toml:"in"`
-	// Holds lists texts of which every match contains one. It spares most bodies the pattern.
+	// Holds lists texts, one of which is in every match. A body with none is not searched.
 	Holds []string `toml:"holds"`
 	Match *Pattern `toml:"match"`
 	To    string   `toml:"to"`
 	// Undo is set if the client itself undoes the escape, so that nothing is
 	// lost. Its first group is the original text.
 	Undo *Pattern `toml:"undo"`
-	// Remains says when the client does not undo it after all.
+	// Remains names the cases in which the client does not undo it.
 	Remains string `toml:"remains"`
 	// Why is what the client would do with the text.
 	Why string `toml:"why"`

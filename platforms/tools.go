@@ -41,7 +41,7 @@ func (p *Platform) nameTools(tools table) {
 		}
 		shells := texts(long["powershell"])
 		p.Hooks.powerShell = append(p.Hooks.powerShell, shells...)
-		shells = slices.DeleteFunc(shells, func(name string) bool { return slices.Contains(names, name) || slices.Contains(inHooks, name) })
+		shells = slices.DeleteFunc(shells, func(name string) bool { return slices.Contains(slices.Concat(names, inHooks), name) })
 		if seen := slices.Concat(names, shells, inHooks); len(seen) > 0 {
 			p.Hooks.Tools[tool] = seen
 		}

@@ -30,7 +30,7 @@ type Trust struct {
 type TrustStep struct {
 	// Each is "hook" or "agent" for an approval of each of them, else empty.
 	Each string `toml:"each"`
-	// Without says what the client does until then, and Do how to take the step.
+	// Without says what the client does until the step is taken, and Do how to take it.
 	Without string `toml:"without"`
 	Do      string `toml:"do"`
 	// Any one of Proofs shows that the step was taken. With none, nothing can tell.

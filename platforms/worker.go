@@ -10,11 +10,12 @@ type Worker struct {
 	ModelFlag string `toml:"model_flag"`
 	// Env is set for the client. An empty value removes the variable.
 	Env map[string]string `toml:"env"`
-	// Sandboxes are the ones whose guarantee the client can keep.
+	// Sandboxes has the values of --sandbox that the client can enforce.
 	Sandboxes map[string]Sandbox `toml:"sandbox"`
 	// ExactTools is set where the adapter applies an agent's tools one by one.
 	ExactTools bool `toml:"exact_tools"`
-	// Without holds back a power that an agent lacks: read, edit, shell, web or mcp.
+	// Without says how to start the client for an agent that may not read, edit,
+	// use the shell, use the web or call MCP tools.
 	Without map[string]Launch `toml:"without"`
 	// SavesTrust is set for a client that trusts the project when a worker
 	// that may write starts there.

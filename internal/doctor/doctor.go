@@ -72,7 +72,8 @@ func checkOutputs(plan *generators.Plan) Finding {
 	finding := Finding{Check: "outputs", Status: Failed, Fix: regenerate}
 	switch {
 	case len(plan.Conflicts) > 0:
-		finding.Detail = fmt.Sprintf("%s edited by hand or in the way, such as %s", text.Count(len(plan.Conflicts), "file"), plan.Conflicts[0].Path)
+		finding.Detail = fmt.Sprintf("%s edited by hand or in the way, such as %s",
+			text.Count(len(plan.Conflicts), "file"), plan.Conflicts[0].Path)
 		finding.Fix = "`trellis-gen generate` lists the ways out"
 	case len(plan.Changes) > 0:
 		finding.Detail = fmt.Sprintf("%s out of date, such as %s", text.Count(len(plan.Changes), "file"), plan.Changes[0].Path)

@@ -59,9 +59,10 @@ func (r *records) hooks() []subject {
 				fields, _ := handler.(map[string]any)
 				if command, _ := fields["command"].(string); strings.Contains(command, callback.Marker(r.platform.Name)) {
 					hooks = append(hooks, subject{
-						label:  event,
-						name:   fmt.Sprintf("%s:%s:%d:%d", file, snakeCase(event), i, j),
-						digest: hookDigest(snakeCase(event), hook.Lookup(group, "matcher"), maps.Clone(fields), entries.WindowsKey),
+						label: event,
+						name:  fmt.Sprintf("%s:%s:%d:%d", file, snakeCase(event), i, j),
+						digest: hookDigest(snakeCase(event), hook.Lookup(group, "matcher"),
+							maps.Clone(fields), entries.WindowsKey),
 					})
 				}
 			}

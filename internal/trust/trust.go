@@ -128,7 +128,8 @@ func (r *records) read(path string) any {
 	return content
 }
 
-// holds tries the proof for each folder that it may be about, nearest first.
+// holds reports whether the client's settings have the proof's value, for any
+// folder that {root} or {above} can stand for. The nearest is tried first.
 func (r *records) holds(proof platforms.Proof, s subject) bool {
 	if proof.Variable != "" {
 		return slices.Contains(proof.Is, os.Getenv(proof.Variable))

@@ -12,7 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// A Hook is what a client's hook entry asks of the adapter.
+// A Hook is one `runtime hook` command line in a client's settings.
 type Hook struct {
 	Platform string
 	Event    spec.Event

@@ -10,7 +10,8 @@ import (
 // shell. A command that needs one, for a variable or a ~, is left to sh.
 func ProgramWords(command string) []string {
 	words := strings.Fields(command) // keeps the backslashes of a Windows path
-	needsShell := strings.ContainsAny(command, "$`") || strings.Contains(" "+command, " ~") || len(words) > 0 && strings.Contains(words[0], "=")
+	needsShell := strings.ContainsAny(command, "$`") || strings.Contains(" "+command, " ~") ||
+		len(words) > 0 && strings.Contains(words[0], "=")
 	if !needsShell && strings.ContainsAny(strings.ReplaceAll(command, `\ `, `'`), `'"`) {
 		var err error
 		words, err = shell.Fields(command, func(string) string { return "" })

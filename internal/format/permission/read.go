@@ -34,7 +34,9 @@ func Readings(p *platforms.Permissions, effect spec.Effect, text string, servers
 	for _, candidate := range candidates {
 		rule, err := spec.ParsePermission(effect, candidate)
 		spelling := Spell(p, rule)
-		spelled := slices.ContainsFunc(spelling.Texts, func(text string) bool { return p.Verbatim || slices.Contains(accepted, text) })
+		spelled := slices.ContainsFunc(spelling.Texts, func(text string) bool {
+			return p.Verbatim || slices.Contains(accepted, text)
+		})
 		if err == nil && spelled && !spelling.Broader {
 			rules = append(rules, rule)
 		}

@@ -55,7 +55,8 @@ func spellOne(p *platforms.Permissions, rule spec.Permission) Spelling {
 
 func fillForm(template, server, subject string) string {
 	program, arguments, _ := strings.Cut(subject, " ")
-	return strings.NewReplacer("{}", subject, "{server}", server, "{program}", program, "{arguments}", arguments).Replace(template)
+	fill := strings.NewReplacer("{}", subject, "{server}", server, "{program}", program, "{arguments}", arguments)
+	return fill.Replace(template)
 }
 
 // classify returns a rule's form, and what stands for {} in it.
@@ -93,7 +94,7 @@ func isPlainName(name string) bool {
 	return strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_-.") == ""
 }
 
-func classifyCommand(p *platforms.Permissions, command spec.CommandPattern) (form platforms.Form, subjects []string, broader bool) {
+func classifyCommand(p *platforms.Permissions, command spec.CommandPattern) (_ platforms.Form, subjects []string, broader bool) {
 	words, literal := command.Words()
 	subjects = []string{command.Text}
 	switch {

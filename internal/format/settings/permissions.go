@@ -48,11 +48,12 @@ func (r *renderer) permissions(p *platforms.Platform) {
 // spellRules returns the texts to write, weakest first, and reports the rest.
 func (r *renderer) spellRules(p *platforms.Platform) []nativeRule {
 	var rules []nativeRule
-	// Two rules can have one text. The later is at least as strong.
+	// Two rules can have one text. Rules come weakest first, so the later one wins.
 	effects := map[string]spec.Effect{}
 	for _, rule := range r.project.Settings.Permissions {
 		if off, ok := p.Permissions.Switches[rule.String()]; ok && rule.Effect == spec.Deny {
-			r.add(p, platforms.SettingsFile{Format: off.Format}, off.File, merge.Entry{Path: off.Path, Value: off.Value, Source: rule.At.File})
+			r.add(p, platforms.SettingsFile{Format: off.Format}, off.File,
+				merge.Entry{Path: off.Path, Value: off.Value, Source: rule.At.File})
 			continue
 		}
 		spelling := permission.Spell(&p.Permissions, rule)
@@ -87,7 +88,9 @@ func (r *renderer) reportRule(p *platforms.Platform, rule spec.Permission, spell
 	byHook := permission.HookEnforces(p, rule)
 	server, tool, isMCP := rule.MCP()
 	inServerEntry := isMCP && tool == "" && p.MCP.Allowed != nil && r.allowsServer(server) &&
-		slices.ContainsFunc(r.project.Settings.Servers, func(s *spec.Server) bool { return s.Name == server && s.Targets(p.Name) })
+		slices.ContainsFunc(r.project.Settings.Servers, func(s *spec.Server) bool {
+			return s.Name == server && s.Targets(p.Name)
+		})
 	switch {
 	case spelling.Broader && spelling.Texts != nil:
 		lose(loss.Changed, "%s asks about %s, which matches more", p.Title, strings.Join(spelling.Texts, ", "))
@@ -141,7 +144,7 @@ func mapEntries(data *platforms.Permissions, rules []nativeRule) []merge.Entry {
 		keys := strings.SplitN(rule.text, ":", 2)
 		entries[i] = merge.Entry{
 			Path: under(data.At, keys...), Value: data.Effects[rule.effect], Shorthand: true,
-			// Where the team asks or denies, their rule is the stronger one anyway.
+			// An allow never replaces the team's own entry, which may ask or deny.
 			Default: rule.effect == spec.Allow,
 			Order:   lastMatchOrder(data, keys[len(keys)-1], rule.effect),
 		}

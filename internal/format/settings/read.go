@@ -20,7 +20,8 @@ type Found struct {
 // An Origin is where something was found.
 type Origin struct {
 	File string
-	// Claims make it ours in File. A file of rules that we do not merge into has none.
+	// Claims record its entries in File as ours, for the lock. There are none for a
+	// file of rules that we do not merge into.
 	Claims []merge.Claim
 }
 

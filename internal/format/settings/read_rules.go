@@ -83,11 +83,12 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 			return
 		}
 		if len(keys) == 1 && permission.Readings(&r.platform.Permissions, rule.effect, rule.text, r.names) == nil {
-			// Short for a catch-all, which generate will find to be in order.
+			// TOOL: EFFECT is short for TOOL: {"*": EFFECT}. Generate accepts it as it is, so it needs no claim.
 			written = append(written, writtenRule{nativeRule{rule.effect, rule.text + ":" + merge.CatchAll}, Origin{File: file}})
 			return
 		}
-		written = append(written, writtenRule{rule, originOf(file, merge.Entry{Path: under(at, keys...), Value: members[i].Value})})
+		entry := merge.Entry{Path: under(at, keys...), Value: members[i].Value}
+		written = append(written, writtenRule{rule, originOf(file, entry)})
 	}
 	tools, _ := content.(merge.Object)
 	for i, tool := range tools {
@@ -102,11 +103,18 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 	return written
 }
 
-// translateRules turns texts into rules. A rule may need several texts, and
-// counts only with all of them, lest an allow grow.
+// ruleOrigins has every rule in a client's files.
+type ruleOrigins map[nativeRule]Origin
+
+func (o ruleOrigins) hasAll(effect spec.Effect, texts []string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { _, ok := o[nativeRule{effect, text}]; return !ok })
+}
+
+// translateRules turns texts into rules. One rule may need several texts. An allow
+// is imported only if the client has them all, or it would allow more than before.
 func (r *reader) translateRules(written []writtenRule) {
 	data := &r.platform.Permissions
-	present := map[nativeRule]Origin{}
+	present := ruleOrigins{}
 	for _, w := range written {
 		present[w.nativeRule] = w.Origin
 	}
@@ -116,10 +124,8 @@ func (r *reader) translateRules(written []writtenRule) {
 			continue
 		}
 		candidates := slices.DeleteFunc(permission.Readings(data, w.effect, w.text, r.names), func(rule spec.Permission) bool {
-			return !rule.Known() || w.effect == spec.Allow && slices.ContainsFunc(permission.Spell(data, rule).Texts, func(text string) bool {
-				_, ok := present[nativeRule{w.effect, text}]
-				return !ok && !data.Verbatim
-			})
+			incomplete := !data.Verbatim && !present.hasAll(w.effect, permission.Spell(data, rule).Texts)
+			return !rule.Known() || w.effect == spec.Allow && incomplete
 		})
 		what := strings.TrimSpace(string(w.effect) + " " + secret.Redact(w.text))
 		switch {
@@ -128,19 +134,19 @@ func (r *reader) translateRules(written []writtenRule) {
 		case len(candidates) == 0:
 			r.leave(w.File, what, "no rule of the source says the same")
 		default:
-			r.Rules = append(r.Rules, r.gather(w, candidates, present, covered))
+			r.Rules = append(r.Rules, r.bestReading(w, candidates, present, covered))
 		}
 	}
 }
 
-// gather returns the reading that accounts for the most texts, with their claims.
-func (r *reader) gather(w writtenRule, candidates []spec.Permission, present map[nativeRule]Origin, covered map[nativeRule]bool) FoundRule {
+// bestReading returns the one of rules that accounts for the most of the client's
+// texts, with their claims, and marks those texts as covered.
+func (r *reader) bestReading(w writtenRule, rules []spec.Permission, present ruleOrigins, covered map[nativeRule]bool) FoundRule {
 	var best FoundRule
 	var bestTexts []string
-	for _, rule := range candidates {
+	for _, rule := range rules {
 		texts := permission.Spell(&r.platform.Permissions, rule).Texts
-		absent := func(text string) bool { _, ok := present[nativeRule{w.effect, text}]; return !ok }
-		if bestTexts == nil || len(texts) > len(bestTexts) && !slices.ContainsFunc(texts, absent) {
+		if bestTexts == nil || len(texts) > len(bestTexts) && present.hasAll(w.effect, texts) {
 			best.Permission, bestTexts = rule, texts
 		}
 	}
@@ -153,13 +159,14 @@ func (r *reader) gather(w writtenRule, candidates []spec.Permission, present map
 	return best
 }
 
-// holdsSecret looks at a rule's words, since clients save commands as they were typed.
+// holdsSecret reports a secret in a rule. Clients save approved commands whole, tokens included.
 func holdsSecret(rule string) bool {
 	_, scope, scoped := strings.Cut(rule, "(")
 	if !scoped {
 		scope = rule
 	}
-	return slices.ContainsFunc(strings.FieldsFunc(scope, func(r rune) bool { return r == '"' || r == '\'' || r == ')' }), func(part string) bool {
+	parts := strings.FieldsFunc(scope, func(r rune) bool { return r == '"' || r == '\'' || r == ')' })
+	return slices.ContainsFunc(parts, func(part string) bool {
 		return strings.Contains(part, ": ") && secret.InSetting("", part) != "" ||
 			slices.ContainsFunc(strings.Fields(part), func(word string) bool {
 				return secret.Find(word) != nil || strings.ContainsAny(word, "=@") && secret.InSetting("", word) != ""

@@ -28,7 +28,8 @@ func (r *reader) servers() error {
 			r.leave(file, "MCP server "+member.Key, err.Error())
 			continue
 		}
-		r.Servers = append(r.Servers, FoundServer{server, originOf(file, merge.Entry{Path: under(m.At, member.Key), Value: member.Value})})
+		entry := merge.Entry{Path: under(m.At, member.Key), Value: member.Value}
+		r.Servers = append(r.Servers, FoundServer{server, originOf(file, entry)})
 	}
 	return err
 }
@@ -100,7 +101,9 @@ func readServer(p *platforms.Platform, member merge.Member) (*spec.Server, error
 	rest := fields(table)
 	transport := transportOf(m, rest)
 	key := func(canonical string) string { return m.Key(transport, canonical) }
-	server := &spec.Server{Name: member.Key, Env: rest.table(key("env")), URL: rest.text(key("url")), Headers: rest.table(key("headers"))}
+	server := &spec.Server{
+		Name: member.Key, Env: rest.table(key("env")), URL: rest.text(key("url")), Headers: rest.table(key("headers")),
+	}
 	if server.URL == "" {
 		server.URL = rest.text(m.OtherURLKey)
 	}
@@ -119,7 +122,8 @@ func readServer(p *platforms.Platform, member merge.Member) (*spec.Server, error
 		return nil, err
 	}
 	maps.DeleteFunc(rest, func(key string, value any) bool {
-		return reflect.DeepEqual(value, m.Constants[key]) || key == "enabled" && value == true || key == "disabled" && value == false
+		isDefault := key == "enabled" && value == true || key == "disabled" && value == false
+		return isDefault || reflect.DeepEqual(value, m.Constants[key])
 	})
 	if len(rest) > 0 {
 		server.Overrides = map[string]map[string]any{p.Name: rest}
@@ -148,7 +152,9 @@ func transportOf(m *platforms.MCP, server fields) spec.Transport {
 // tools off. Other clients would not know it, so they do not get the server.
 func restrictsServer(key string) bool {
 	key = strings.ToLower(key)
-	return slices.ContainsFunc([]string{"enabled", "disabled", "include", "exclude"}, func(word string) bool { return strings.HasPrefix(key, word) })
+	return slices.ContainsFunc([]string{"enabled", "disabled", "include", "exclude"}, func(word string) bool {
+		return strings.HasPrefix(key, word)
+	})
 }
 
 func readType(m *platforms.MCP, server *spec.Server, word string) error {
@@ -213,14 +219,15 @@ func canonicalText(m *platforms.MCP, text string) string {
 		forms = append(forms, "$NAME")
 	}
 	for _, form := range forms {
-		text = regexp.MustCompile(strings.Replace(regexp.QuoteMeta(form), "NAME", `([A-Za-z_]\w*)`, 1)).ReplaceAllString(text, "$${$1}")
+		reference := regexp.MustCompile(strings.Replace(regexp.QuoteMeta(form), "NAME", `([A-Za-z_]\w*)`, 1))
+		text = reference.ReplaceAllString(text, "$${$1}")
 	}
 	return text
 }
 
-// Reconcile makes one server of two that share a name: p, which has other,
-// keeps its differences as overrides. It reports false, and changes nothing,
-// if they are more than overrides can say.
+// Reconcile merges other, which is p's version of a server, into server. What
+// differs becomes overrides for p. It reports false, and changes nothing, if
+// overrides cannot express the differences.
 func Reconcile(server, other *spec.Server, p *platforms.Platform) bool {
 	r := &renderer{project: &spec.Project{Config: spec.Config{Runtime: spec.RuntimeConfig{Command: "-"}}}}
 	native := func(s *spec.Server) map[string]any {

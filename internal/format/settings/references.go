@@ -37,7 +37,8 @@ func routeOf(m *platforms.MCP, t spec.ServerText) route {
 		return expanded
 	case t.Field == "env" && t.Text == first.String() && first.Name == t.Key && (m.Inherits || m.ForwardKey != ""):
 		return passedOn
-	case t.Field == "headers" && m.BearerKey != "" && strings.EqualFold(t.Key, "Authorization") && t.Text == bearerPrefix+first.String():
+	case t.Field == "headers" && m.BearerKey != "" && strings.EqualFold(t.Key, "Authorization") &&
+		t.Text == bearerPrefix+first.String():
 		return bearerToken
 	case t.Field == "headers" && m.HeaderVarsKey != "" && t.Text == first.String():
 		return wholeHeader
@@ -63,8 +64,9 @@ func losesDefault(m *platforms.MCP, t spec.ServerText) (envref.Reference, bool) 
 	return references[i], true
 }
 
-// needsLaunch reports whether only the launcher can get a local server's text
-// right. A client that expands arguments would get to the launcher's first.
+// needsLaunch reports whether a local server must be started through our launcher
+// for a text to reach it intact. The launcher is no help where the client would
+// itself expand the text among the launcher's arguments.
 func needsLaunch(m *platforms.MCP, t spec.ServerText) bool {
 	_, lost := losesDefault(m, t)
 	return routeOf(m, t) == noRoute || (lost || misreads(m, t)) && !slices.Contains(m.Expands, "args")
@@ -127,8 +129,8 @@ func (r *renderer) reportText(server *spec.Server, t spec.ServerText, clients []
 	}
 }
 
-// launched returns the server as the launcher starts it, or nil if every client
-// can do without.
+// launched returns the server with our launcher as its command, or nil if no
+// client needs the launcher.
 func (r *renderer) launched(server *spec.Server, clients []*platforms.Platform) *spec.Server {
 	if server.Transport() != spec.Stdio {
 		return nil

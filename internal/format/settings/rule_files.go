@@ -78,7 +78,8 @@ func (r *reader) ruleLines(file string, content []byte) (rules []nativeRule, err
 	source = regexp.MustCompile(`(?m)^\s*#.*$`).ReplaceAllString(source, "")
 	quoted := regexp.MustCompile(`["']([^"']+)["']`)
 	for i, rule := range syntax.ReadStart.Regexp().Split(source, -1)[1:] {
-		pattern, decision := syntax.ReadWords.Regexp().FindStringSubmatch(rule), syntax.ReadDecision.Regexp().FindStringSubmatch(rule)
+		pattern := syntax.ReadWords.Regexp().FindStringSubmatch(rule)
+		decision := syntax.ReadDecision.Regexp().FindStringSubmatch(rule)
 		switch what := fmt.Sprintf("rule %d", i+1); {
 		case decision == nil || r.effectOf(decision[1]) == "":
 			r.leave(file, what, cmp.Or(syntax.OtherDecision, "it has another decision")+", which the source cannot say")

@@ -51,7 +51,8 @@ func (r *renderer) serverFiles() []serverFile {
 		path := choose(p.MCP.Files, present)
 		for _, other := range p.MCP.Files {
 			if p.MCP.FirstOnly && first != nil && other != path && r.exists(other) {
-				r.lose(p, loss.Lost, first, "%s does not read %s once %s exists; move its servers to %s", p.Title, other, path, first.At.File)
+				r.lose(p, loss.Lost, first, "%s does not read %s once %s exists; move its servers to %s",
+					p.Title, other, path, first.At.File)
 			}
 		}
 		if i := slices.IndexFunc(files, func(f serverFile) bool { return f.path == path }); i >= 0 {
@@ -95,7 +96,8 @@ func (r *renderer) server(file serverFile, server *spec.Server) {
 	value := r.serverValue(&clients[0].MCP, r.translate(server, clients))
 	value = r.overridden(value, server, append(clients, unable...))
 	for _, p := range clients {
-		r.add(p, p.MCP.SettingsFile, file.path, merge.Entry{Path: under(p.MCP.At, server.Name), Value: value, Source: server.At.File})
+		r.add(p, p.MCP.SettingsFile, file.path,
+			merge.Entry{Path: under(p.MCP.At, server.Name), Value: value, Source: server.At.File})
 	}
 }
 

@@ -29,7 +29,7 @@ type Merge struct {
 	Entries  []merge.Entry
 }
 
-// A File is wholly ours.
+// A File is one that we write whole.
 type File struct {
 	Platform, Path, Source string
 	Content                []byte
@@ -72,7 +72,9 @@ func (r *renderer) add(p *platforms.Platform, settings platforms.SettingsFile, f
 	}
 	var header []merge.Entry
 	for _, key := range slices.Sorted(maps.Keys(settings.Header)) {
-		header = append(header, merge.Entry{Path: []string{key}, Value: settings.Header[key], Companion: true, Source: entries[0].Source})
+		header = append(header, merge.Entry{
+			Path: []string{key}, Value: settings.Header[key], Companion: true, Source: entries[0].Source,
+		})
 	}
 	r.Merges = append(r.Merges, Merge{p, file, formatOf(settings.Format), append(header, entries...)})
 }

@@ -185,21 +185,25 @@ func TestReadingBackGivesTheSameFiles(t *testing.T) {
 func TestReadingHandWrittenFiles(t *testing.T) {
 	for _, c := range []struct{ platform, file, content, source, left string }{
 		{"cursor", ".cursor/mcp.json",
-			`{"mcpServers": {"a": {"command": "${workspaceFolder}/a", "env": {"K": "${env:K}"}, "envFile": ".env"}, "b": {"command": "b", "env": {"TOKEN": "hunter22"}}}}`,
+			`{"mcpServers": {"a": {"command": "${workspaceFolder}/a", "env": {"K": "${env:K}"}, "envFile": ".env"}, ` +
+				`"b": {"command": "b", "env": {"TOKEN": "hunter22"}}}}`,
 			"servers: a: command: ./a env: K: ${K} overrides: cursor: envFile: .env", "MCP server b"},
 		{"gemini", ".gemini/settings.json", `{"mcpServers": {"a": {"httpUrl": "https://a.test", "headers": {"K": "$K"}, "excludeTools": ["drop"]}}}`,
 			"servers: a: url: https://a.test headers: K: ${K} platforms: [gemini] overrides: gemini: excludeTools: - drop", ""},
 		{"pi", ".pi/mcp.json", `{"mcpServers": {"a": {"command": "a", "env": {"K": "!pass show"}}}}`, "", "MCP server a"},
-		{"claude", ".claude/settings.json", `{"permissions": {"allow": ["Bash(curl -H 'Authorization: Bearer hunter22')", "Bash(ls:*)"], "deny": ["Write(a/b)"]}}`,
+		{"claude", ".claude/settings.json",
+			`{"permissions": {"allow": ["Bash(curl -H 'Authorization: Bearer hunter22')", "Bash(ls:*)"], "deny": ["Write(a/b)"]}}`,
 			"allow: - Bash(ls:*) deny: - Edit(a/b)", "allow Bash(curl …"},
 		{"cursor", ".cursor/cli.json", `{"permissions": {"allow": ["Shell(ls)", "Shell(git:status)"], "deny": ["Read(.env*)"]}}`,
 			"allow: - Bash(ls:*) deny: - Read(./.env*)", "allow Shell(git:status)"},
 		{"opencode", "opencode.jsonc", `{"permission": {"edit": "ask", "bash": {"*": "deny", "git *": "allow", "rm *": "deny"}}}`,
 			"allow: - Bash(git *) ask: - Edit deny: - Bash(rm *)", "deny bash:*"},
-		{"codex", ".codex/rules/team.rules", "# note\nprefix_rule(\n  pattern = ['git', 'push'],\n  decision = 'forbidden',\n)\nprefix_rule(pattern=[\"ls\"])\n",
+		{"codex", ".codex/rules/team.rules",
+			"# note\nprefix_rule(\n  pattern = ['git', 'push'],\n  decision = 'forbidden',\n)\nprefix_rule(pattern=[\"ls\"])\n",
 			"deny: - Bash(git push:*)", "rule 2"},
 		{"gemini", ".gemini/policies/team.toml",
-			"[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = ['rm', 'dd']\ndecision = 'deny'\n[[rule]]\ntoolName = 'replace'\nargsPattern = 'x'\ndecision = 'allow'\n",
+			"[[rule]]\ntoolName = 'run_shell_command'\ncommandPrefix = ['rm', 'dd']\ndecision = 'deny'\n" +
+				"[[rule]]\ntoolName = 'replace'\nargsPattern = 'x'\ndecision = 'allow'\n",
 			"deny: - Bash(rm:*) - Bash(dd:*)", "rule 2"},
 	} {
 		found := must(Read(tree(map[string]string{c.file: c.content}), platform(c.platform)))

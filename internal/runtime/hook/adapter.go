@@ -32,8 +32,8 @@ type Call struct {
 // ErrUnknownPlatform is the error for a call that names no platform.
 var ErrUnknownPlatform = errors.New("unknown platform")
 
-// Run answers a call. It fails only if the platform cannot be read: any later
-// fault is put to the client in its own terms.
+// Run answers a call. It fails only if the platform cannot be read. Any later
+// fault becomes an answer that the client understands.
 func Run(call Call) (Output, error) {
 	a := adapter{Call: call}
 	if err := a.openPlatform(); err != nil {
@@ -59,8 +59,8 @@ func (a *adapter) logf(format string, args ...any) {
 	fmt.Fprintf(&a.log, "trellis-gen: "+format+"\n", args...)
 }
 
-// openPlatform reads the dialect. A client may run a hook wherever the agent
-// last changed directory to, so its own word on the project comes first.
+// openPlatform loads the platform. A client may run a hook in whatever folder the
+// agent last moved to, so the project that its variable names comes first.
 func (a *adapter) openPlatform() error {
 	if err := a.openFrom(rootOf(a.Dir)); err != nil {
 		return err
@@ -82,7 +82,7 @@ func (a *adapter) openFrom(root string) (err error) {
 	if !slices.Contains(a.catalog.Names(), a.Platform) {
 		return ErrUnknownPlatform
 	}
-	// A broken override must not switch enforcement off.
+	// A project's broken platform.toml must not turn enforcement off, so use the built-in one.
 	a.logf("%v", err)
 	a.catalog = platforms.Open(nil)
 	if a.platform, _ = a.catalog.Get(a.Platform); a.platform == nil {
@@ -107,7 +107,7 @@ func (a *adapter) run() Output {
 		}
 	}
 	dir := conversationDir(&a.platform.Hooks, a.payload, a.Dir)
-	// The two differ in a worktree or a nested project.
+	// The conversation's project is not the entry's in a worktree or a nested project.
 	nearRoot := cmp.Or(rootOf(dir), a.homeRoot)
 	a.homeRoot = cmp.Or(a.homeRoot, nearRoot)
 	home, applies := a.event(a.homeRoot, dir)
@@ -148,8 +148,9 @@ func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	if e.Policy, e.policyErr = policy.Read(os.DirFS(e.Root)); e.policyErr != nil {
 		config, _ := spec.ReadConfig(os.DirFS(e.Root)) // the defaults will do
 		e.Policy = &policy.Policy{Workflow: config.Builtin}
-		if errors.Is(e.policyErr, fs.ErrNotExist) && !fsx.Exists(filepath.Join(e.Root, trellisdir.Name+"/permissions.yaml")) && !fsx.Exists(filepath.Join(e.Root, trellisdir.Name+"/permissions.yml")) {
-			e.policyErr = nil // no rule can have been lost with it
+		rules := filepath.Join(e.Root, trellisdir.Name, "permissions")
+		if errors.Is(e.policyErr, fs.ErrNotExist) && !fsx.Exists(rules+".yaml") && !fsx.Exists(rules+".yml") {
+			e.policyErr = nil // the project has no rules, so a missing policy hides none
 		}
 	}
 	applies = e.decode(a.payload)
@@ -160,8 +161,8 @@ func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	return e, applies
 }
 
-// hostHasOwnEntries reports whether a client that borrowed this entry will
-// run its own too.
+// hostHasOwnEntries reports whether the caller is another client than the one this
+// entry is for, and has entries of its own. It would otherwise run each hook twice.
 func (a *adapter) hostHasOwnEntries(e *Event) bool {
 	return a.platform.Name != a.Platform && len(entriesOnDisk(e.Root, a.platform)) > 0
 }

@@ -78,7 +78,8 @@ func TestRepliesTakeEachClientsShape(t *testing.T) {
 		want     Output
 	}{
 		{"claude", SessionStart, context, Output{Stdout: `{"hookSpecificOutput":{"hookEventName":"SessionStart","additionalContext":"a \"$text\" <b>"}}`}},
-		{"claude", PreToolUse, ask, Output{Stdout: `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"sure?"}}`}},
+		{"claude", PreToolUse, ask,
+			Output{Stdout: `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"sure?"}}`}},
 		{"claude", Stop, deny, Output{Stdout: `{"decision":"block","reason":"no"}`}},
 		{"claude", PreToolUse, Reply{}, Output{}},
 		{"cursor", PreToolUse, Reply{}, Output{Stdout: `{}`}},
@@ -107,7 +108,8 @@ func TestRewrittenInputGoesBackToTheClientsKeys(t *testing.T) {
 	if want := `"updatedInput":{"file_path":"/b","new_str":"z","old_str":"x"}`; !strings.Contains(out.Stdout, want) {
 		t.Errorf("got %s, want %s", out.Stdout, want)
 	}
-	if out := send(t, root, "codex", PreToolUse, bash("ls"), replying(Reply{Input: object{"command": "ls -l"}})); !refuses(out) || !strings.Contains(out.Stdout, "ls -l") {
+	if out := send(t, root, "codex", PreToolUse, bash("ls"), replying(Reply{Input: object{"command": "ls -l"}})); !refuses(out) ||
+		!strings.Contains(out.Stdout, "ls -l") {
 		t.Errorf("a client that cannot rewrite ran the original call: %+v", out)
 	}
 }
@@ -116,15 +118,18 @@ func TestSubagentContextGoesIntoTheLaunchOnce(t *testing.T) {
 	root := project(t, policy.Policy{Agents: []policy.AgentPolicy{{Name: "tester", Context: "test.jsonl"}}})
 	manifest := Handler{Handle: func(e *Event) (Reply, error) { return Reply{Context: e.Manifest}, nil }}
 	launch := func(tool, prompt string) string {
-		return send(t, root, "gemini", SubagentStart, encode(object{"tool_name": tool, "tool_input": object{"agent_name": "tester", "prompt": prompt}}), manifest).Stdout
+		payload := encode(object{"tool_name": tool, "tool_input": object{"agent_name": "tester", "prompt": prompt}})
+		return send(t, root, "gemini", SubagentStart, payload, manifest).Stdout
 	}
-	if got, want := launch("invoke_agent", "Go."), `{"hookSpecificOutput":{"tool_input":{"agent_name":"tester","prompt":"test.jsonl\n\nGo."}}}`+"\n"; got != want {
+	if got, want := launch("invoke_agent", "Go."),
+		`{"hookSpecificOutput":{"tool_input":{"agent_name":"tester","prompt":"test.jsonl\n\nGo."}}}`+"\n"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	if got := launch("invoke_agent", "test.jsonl\n\nGo.") + launch("read_file", "Go."); got != "" {
 		t.Errorf("got %s, want nothing", got)
 	}
-	if got := send(t, root, "codex", SubagentStart, `{"agent_id":"1","agent_type":"tester"}`, manifest).Stdout; !strings.Contains(got, `"additionalContext":"test.jsonl"`) {
+	got := send(t, root, "codex", SubagentStart, `{"agent_id":"1","agent_type":"tester"}`, manifest).Stdout
+	if !strings.Contains(got, `"additionalContext":"test.jsonl"`) {
 		t.Errorf("got %s", got)
 	}
 }
@@ -147,7 +152,8 @@ func TestConversationEventsFireOnlyForTheConversation(t *testing.T) {
 	if seen(t, root, "codebuddy", PreToolUse, `{"tool_name":"DeferExecuteTool"}`) != nil {
 		t.Error("a wrapper reached the handlers")
 	}
-	if seen(t, root, "antigravity", UserPromptSubmit, `{"invocationNum":0}`) == nil || seen(t, root, "antigravity", UserPromptSubmit, `{"invocationNum":1}`) != nil {
+	if seen(t, root, "antigravity", UserPromptSubmit, `{"invocationNum":0}`) == nil ||
+		seen(t, root, "antigravity", UserPromptSubmit, `{"invocationNum":1}`) != nil {
 		t.Error("only a turn's first model call is a prompt")
 	}
 }
@@ -319,6 +325,7 @@ func BenchmarkPreToolUse(b *testing.B) {
 	}
 	root := project(b, compiled)
 	for b.Loop() {
-		send(b, root, "codex", PreToolUse, `{"agent_id":"1","agent_type":"2499","tool_name":"Bash","tool_input":{"command":"cat a | wc"}}`, Permissions(), AgentLimits())
+		send(b, root, "codex", PreToolUse, `{"agent_id":"1","agent_type":"2499","tool_name":"Bash","tool_input":{"command":"cat a | wc"}}`,
+			Permissions(), AgentLimits())
 	}
 }

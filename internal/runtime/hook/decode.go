@@ -68,7 +68,8 @@ func borrower(dialect *platforms.Hooks, payload object) string {
 	has := func(key string) bool { _, ok := payload[key]; return ok }
 	lacks := func(key string) bool { return !has(key) }
 	for _, b := range dialect.Borrowers {
-		if !slices.ContainsFunc(b.Has, lacks) && !slices.ContainsFunc(b.Lacks, has) && (b.Variable == "" || os.Getenv(b.Variable) != "") {
+		keysFit := !slices.ContainsFunc(b.Has, lacks) && !slices.ContainsFunc(b.Lacks, has)
+		if keysFit && (b.Variable == "" || os.Getenv(b.Variable) != "") {
 			return b.Platform
 		}
 	}

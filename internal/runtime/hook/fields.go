@@ -36,8 +36,8 @@ func (f fields) text(key string) string {
 	return text
 }
 
-// others returns the same text from the rest of a list, for a key whose path
-// leads through the list's first element.
+// others is for a key whose path goes through a list's first element, such as
+// Subagents.0.TypeName. It returns the same field of each later element.
 func (f fields) others(key string) (texts []string) {
 	_, path := f.find(key)
 	list, rest, found := strings.Cut(path, ".0.")

@@ -16,8 +16,9 @@ const handlerTime = 25 * time.Second
 
 // handle gathers the handlers' replies, up to the first refusal.
 func (a *adapter) handle(e *Event, handlers []Handler) Reply {
-	if err := a.blindSpot(e); err != nil {
-		if e.Name == PreToolUse && (e.Policy.Guard || e.policyErr != nil || e.enforcesRules() || e.Tool != nil && e.limitsApply()) {
+	if err := a.whyUnreadable(e); err != nil {
+		if e.Name == PreToolUse &&
+			(e.Policy.Guard || e.policyErr != nil || e.enforcesRules() || e.Tool != nil && e.limitsApply()) {
 			return Reply{Deny: fmt.Sprintf("trellis-gen cannot check this call against the project's rules: %v.", err)}
 		}
 		if a.logf("%v", err); e.Name.AboutTool() && e.Tool == nil || e.Name == Stop {
@@ -46,8 +47,8 @@ func (a *adapter) handle(e *Event, handlers []Handler) Reply {
 	return reply
 }
 
-// blindSpot says why the event does not tell what the client is doing.
-func (a *adapter) blindSpot(e *Event) error {
+// whyUnreadable says why we cannot tell from the event what the client is doing.
+func (a *adapter) whyUnreadable(e *Event) error {
 	switch {
 	case a.payloadErr != nil:
 		return a.payloadErr
@@ -93,8 +94,8 @@ func (h Handler) call(e *Event, deadline time.Time) (Reply, error) {
 	}
 }
 
-// policyName names the platform whose policy applies. A client that borrows an
-// entry and is not enabled itself gets that of the entry's platform.
+// policyName names the platform whose policy applies. A client that is not enabled,
+// and runs another client's entry, gets that other client's policy.
 func (e *Event) policyName() string {
 	if _, enabled := e.Policy.Platforms[e.Platform.Name]; enabled {
 		return e.Platform.Name

@@ -62,7 +62,7 @@ func (c limitCheck) refused() (string, error) {
 		}
 		whole = &ToolCall{Changes: c.tool.Changes, patch: true} // the patch that the command applies
 	}
-	for _, call := range whole.claudeCalls() {
+	for _, call := range whole.callsByFile() {
 		granted := func(name string) bool { return c.grants(name, call) }
 		if !granted(call.Name) && !slices.ContainsFunc(call.names, granted) {
 			return "use " + call.Name, nil

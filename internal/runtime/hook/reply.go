@@ -47,15 +47,15 @@ func fit(context string, limit int) string {
 	return context[:end] + notice
 }
 
-// answer puts a reply in the client's shape. What the client cannot do is
-// rounded down to a refusal, or else told to the model.
+// answer puts a reply in the client's shape. What the client cannot do becomes
+// a refusal, and a refusal that it cannot make becomes context for the model.
 func (e *Event) answer(reply Reply) Output {
 	event := e.Name
 	if e.launch != nil {
 		event, reply = PreToolUse, e.launchReply(reply)
 	}
 	dialect := &e.Platform.Hooks
-	input, reply := e.roundDown(event, reply)
+	input, reply := e.denyUnsupported(event, reply)
 	say := func(kind platforms.ReplyKind, text string) Output {
 		return render(dialect.Reply(kind, event), event, text, input)
 	}
@@ -92,10 +92,10 @@ func (e *Event) launchReply(reply Reply) Reply {
 	return Reply{Input: input}
 }
 
-// roundDown refuses a call that the client can neither ask about nor rewrite,
+// denyUnsupported refuses a call if the client cannot ask or rewrite as the reply wants,
 // since letting it run would do more than the reply allows. It returns the new
 // input in the client's form.
-func (e *Event) roundDown(event Name, reply Reply) (object, Reply) {
+func (e *Event) denyUnsupported(event Name, reply Reply) (object, Reply) {
 	dialect := &e.Platform.Hooks
 	if reply.Ask != "" && dialect.Reply(platforms.Ask, event) == nil {
 		reply.Deny = cmp.Or(reply.Deny, reply.Ask+" "+e.Platform.Title+" cannot ask from a hook, so leave this to the user.")

@@ -36,7 +36,7 @@ func readPayload(stdin io.Reader, silence time.Duration) (object, error) {
 	}
 }
 
-// A watchedReader puts off its timer at each read.
+// A watchedReader restarts its timer at each read.
 type watchedReader struct {
 	io.Reader
 	timer   *time.Timer

@@ -40,7 +40,7 @@ func (h userHook) matches(names ...string) bool {
 	})
 }
 
-// relay runs a user's hook for the client whose payload and replies it speaks.
+// relay runs a user's hook with the client's own payload, and passes its answer on unchanged.
 func (a *adapter) relay(e *Event, command string) Output {
 	hook := e.userHook(command)
 	if len(e.payloadsFor(hook)) == 0 {
@@ -50,7 +50,7 @@ func (a *adapter) relay(e *Event, command string) Output {
 	if err != nil {
 		out = Output{Exit: 1, Stderr: err.Error() + "\n"}
 	}
-	// Before a tool call the entry discards the exit code, so a reply stands for it.
+	// Before a tool call the entry's command line hides the exit code, so it is turned into a reply.
 	switch {
 	case e.Name != PreToolUse || out.Exit == 0:
 		return out
@@ -86,17 +86,17 @@ func (a *adapter) runUserHook(e *Event, command string) Reply {
 	return reply
 }
 
-// payloadsFor returns the event as Claude's payloads, those that the hook matches.
+// payloadsFor returns the event as canonical payloads, if the hook's matcher selects them.
 func (e *Event) payloadsFor(hook userHook) []object {
-	payload := e.claudePayload()
+	payload := e.canonicalPayload()
 	switch {
 	case e.Name == SessionStart && !hook.matches(e.Source), e.Name == SubagentStart && !hook.matches(e.Agent):
 		return nil
-	case e.Tool == nil: // an unreadable call is no reason to skip a gate
+	case e.Tool == nil: // the hook may block, so it runs even if we cannot read the call
 		return []object{payload}
 	}
 	var payloads []object
-	for _, call := range e.Tool.claudeCalls() {
+	for _, call := range e.Tool.callsByFile() {
 		if hook.matches(append([]string{call.Name, e.Tool.native}, call.names...)...) {
 			payload := maps.Clone(payload)
 			payload["tool_name"], payload["tool_input"] = call.Name, call.Input
@@ -106,7 +106,7 @@ func (e *Event) payloadsFor(hook userHook) []object {
 	return payloads
 }
 
-func (e *Event) claudePayload() object {
+func (e *Event) canonicalPayload() object {
 	payload := object{"session_id": e.Session, "transcript_path": e.Transcript, "cwd": e.Dir, "hook_event_name": e.Name}
 	for _, key := range []string{"permission_mode", "tool_use_id", "tool_response", "last_assistant_message"} {
 		if value := e.payload.value(key); value != nil {
@@ -127,8 +127,8 @@ func (e *Event) claudePayload() object {
 	return payload
 }
 
-// claudeCalls splits a call into those that Claude would have made: one a file.
-func (t *ToolCall) claudeCalls() []ToolCall {
+// callsByFile splits a call that changes several files into one call for each.
+func (t *ToolCall) callsByFile() []ToolCall {
 	editsList := t.Name == "Edit" && t.Input["new_string"] == nil
 	if len(t.Changes) == 0 || !t.patch && !editsList {
 		return []ToolCall{*t}

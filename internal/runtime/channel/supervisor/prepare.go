@@ -23,7 +23,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// The variables that stand between the flags and the config.
+// These variables override the config, and flags override them.
 const (
 	envIdleTimeout = "TRELLIS_CHANNEL_WORKER_IDLE_TIMEOUT"
 	envMaxLive     = "TRELLIS_CHANNEL_MAX_LIVE_WORKERS"
@@ -66,7 +66,10 @@ type planner struct {
 // changes nothing. What the user should know goes to warn.
 func Prepare(request Request, setting Setting, warn func(string)) (*Plan, error) {
 	p := &planner{Request: request, plan: new(Plan), setting: setting, warn: warn}
-	for _, step := range []func() error{p.loadProject, p.choosePlatform, p.identify, p.setGuard, p.findProgram, p.confine, p.checkGuardrails, p.checkRules, p.brief} {
+	for _, step := range []func() error{
+		p.loadProject, p.choosePlatform, p.identify, p.setGuard, p.findProgram,
+		p.confine, p.checkGuardrails, p.checkRules, p.brief,
+	} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -169,7 +172,8 @@ func (p *planner) choosePlatform() (err error) {
 	name := strings.ToLower(cmp.Or(p.Provider, p.agent.Provider))
 	switch {
 	case name == "":
-		return exit.Errorf(exit.Usage, "give --provider, or an --agent whose file names one; the providers are: %s", strings.Join(ProviderNames(p.catalog), ", "))
+		return exit.Errorf(exit.Usage, "give --provider, or an --agent whose file names one; the providers are: %s",
+			strings.Join(ProviderNames(p.catalog), ", "))
 	case !slices.Contains(p.catalog.Names(), name):
 		return unknown("provider", name, ProviderNames(p.catalog))
 	}
@@ -178,7 +182,8 @@ func (p *planner) choosePlatform() (err error) {
 	}
 	worker := p.platform.Worker
 	if worker.Protocol == "" || len(worker.Command) == 0 {
-		return exit.Errorf(exit.Usage, "%s cannot be a worker; the providers are: %s", p.platform.Title, strings.Join(ProviderNames(p.catalog), ", "))
+		return exit.Errorf(exit.Usage, "%s cannot be a worker; the providers are: %s",
+			p.platform.Title, strings.Join(ProviderNames(p.catalog), ", "))
 	}
 	p.plan.Provider, p.plan.Protocol, p.plan.Command = name, worker.Protocol, slices.Clone(worker.Command)
 	p.plan.env = p.environment()
