@@ -39,7 +39,6 @@ func upgradeFirstFormat(file table) {
 	move("hooks.context_tag", "hooks.context.tag")
 	move("hooks.canonical", "hooks.verbatim")
 	move("arguments.canonical", "arguments.verbatim")
-	move("permissions.extras", "permissions.tables.extras")
 	move("worker.tool_hooks", "worker.hooks.on_tools")
 	move("worker.hooks_need_root", "worker.hooks.need_root")
 	move("worker.hooks_skip_trust", "worker.hooks.skip_trust")
@@ -80,6 +79,9 @@ func upgradeTools(file table) {
 
 func upgradeRuleStyle(file table) {
 	style, _ := get(file, "permissions.style").(string)
+	if extras := take(file, "permissions.extras"); extras != nil && sameKey(style, "policy") { // no other style used them
+		put(file, "permissions.tables.extras", extras)
+	}
 	if !sameKey(style, "prefix-rules") && !sameKey(style, "policy") {
 		return
 	}

@@ -82,7 +82,7 @@ func TestTheFirstFormatLoadsInAnySpelling(t *testing.T) {
 	clean := "[tools]\nBash = ['execute']\n[hooks]\ncontext_limit = 9\n[hooks.tools]\nBash = ['run']\n" +
 		"[permissions]\nstyle = 'prefix-rules'\ncanonical = true\n"
 	typed := "\ufeff[Tools]\r\nBash = 'execute'\r\n[Hooks]\r\nContext-Limit = '9'\r\n[Hooks.Tools]\r\nBash = 'run'\r\n" +
-		"[Permissions]\r\nStyle = 'Prefix_Rules'\r\nCanonical = 'Yes'\r\n"
+		"[Permissions]\r\nStyle = 'Prefix_Rules'\r\nCanonical = 'Yes'\r\nExtras.deny = 'unused = 1'\r\n"
 	want, got := mustGet(t, map[string]string{"acme": clean}, "acme"), mustGet(t, map[string]string{"acme": typed}, "acme")
 	if diff := difference(want, got); diff != "" || !reflect.DeepEqual(got.Hooks.Tools["Bash"], []string{"run"}) {
 		t.Errorf("hooks see %v\n%s", got.Hooks.Tools, diff)
