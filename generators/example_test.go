@@ -21,7 +21,7 @@ List the problems.
 `)}}
 	project, problems := spec.Load(root)
 	enabled, unread := platforms.Open(root).Select([]string{"gemini"})
-	output, unrendered := generators.Render(project, enabled, generators.Layout{})
+	output, unrendered := generators.Render(project, enabled, root)
 	problems.Add(append(unread, unrendered...)...)
 	if problems.HasErrors() {
 		log.Fatal(problems)

@@ -5,6 +5,9 @@
 package generators
 
 import (
+	"io/fs"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/plan"
 	"github.com/trellis-gen/trellis-gen/generators/internal/render"
@@ -35,8 +38,6 @@ type (
 	Loss = loss.Loss
 	// Class says how much a Loss matters.
 	Class = loss.Class
-	// Layout tells Render which files the repository has.
-	Layout = render.Layout
 )
 
 // The classes of Loss.
@@ -81,10 +82,12 @@ var ErrConflicts = plan.ErrConflicts
 // the project was interrupted. The generate and import commands finish it.
 var ErrUnfinishedImport = plan.ErrUnfinishedImport
 
-// Render compiles a project for the enabled platforms. The output is usable
-// only if no diagnostic is an error.
-func Render(project *spec.Project, enabled []*platforms.Platform, layout Layout) (*Output, schemas.Diagnostics) {
-	return render.Render(project, enabled, layout)
+// Render compiles a project for the enabled platforms. It writes nothing, and reads
+// only repo: the repository's root, or nil for an empty one. There it looks for the
+// team's own instruction and settings files, which no output may hide. The output
+// is usable only if no diagnostic is an error.
+func Render(project *spec.Project, enabled []*platforms.Platform, repo fs.FS) (*Output, schemas.Diagnostics) {
+	return render.Render(project, enabled, build.NewRepo(repo, nil))
 }
 
 // NewPlan compares an output with the project at root. It writes nothing.

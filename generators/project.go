@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/plan"
 	"github.com/trellis-gen/trellis-gen/generators/internal/render"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -55,7 +56,7 @@ func Open(root string, options Options) (*Project, error) {
 	reading.Wait()
 
 	var unrendered schemas.Diagnostics
-	project.Output, unrendered = Render(project.Source, project.Platforms, render.NewLayout(tree, options.Adopt))
+	project.Output, unrendered = render.Render(project.Source, project.Platforms, build.NewRepo(tree, options.Adopt))
 	problems := slices.Concat(invalidSource, invalidPlatforms, unrendered, project.checkPlatforms()).Sorted()
 	if project.Source.Config.Platforms == nil && !problems.HasErrors() { // a fault may have hidden the list
 		problems.Add(schemas.Errorf(schemas.FileStart(trellisdir.Config), "no platforms are listed").

@@ -70,7 +70,7 @@ func TestNoSourceWidensAReadOnlyAgent(t *testing.T) {
 		if problems.HasErrors() {
 			t.Fatal(problems)
 		}
-		output, _ := generators.Render(project, all, generators.Layout{})
+		output, _ := generators.Render(project, all, nil)
 		checked := 0
 		for _, file := range output.Files {
 			if file.Item == nil {

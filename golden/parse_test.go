@@ -110,7 +110,7 @@ func TestAnyTextSurvivesEveryPlatformsEncoding(t *testing.T) {
 		}
 		source[trellisdir.Name+"/rules/r.md"] = &fstest.MapFile{Data: append([]byte("---\npaths: '*.go'"), item[3:]...)}
 		project, problems := spec.Load(source)
-		output, unrendered := generators.Render(project, all, generators.Layout{})
+		output, unrendered := generators.Render(project, all, nil)
 		if problems.Add(unrendered...); problems.HasErrors() || project.Agents[0].Description != description {
 			t.Fatalf("read %q: %v", project.Agents[0].Description, problems)
 		}

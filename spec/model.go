@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"gopkg.in/yaml.v3"
 )
 
 // A Project is a whole source: its own files, its packs and the built-in
@@ -89,39 +88,6 @@ func (i *Item) Field(key string) any {
 	return nil
 }
 
-// A Field is a header key with a value of JSON's types, in which a map is Fields.
-type Field struct {
-	Key   string
-	Value any
-}
-
-// Fields is a header, or any map whose order matters.
-type Fields []Field
-
-// Index returns the place of a key, or -1.
-func (f Fields) Index(key string) int {
-	return slices.IndexFunc(f, func(field Field) bool { return field.Key == key })
-}
-
-// ValueOf converts part of a schemas.Document to a Field's value.
-func ValueOf(node *yaml.Node) any {
-	switch node.Kind {
-	case yaml.MappingNode:
-		fields := Fields{}
-		for pair := range slices.Chunk(node.Content, 2) {
-			fields = append(fields, Field{pair[0].Value, ValueOf(pair[1])})
-		}
-		return fields
-	case yaml.SequenceNode:
-		list := make([]any, len(node.Content))
-		for i, element := range node.Content {
-			list[i] = ValueOf(element)
-		}
-		return list
-	}
-	return schemas.Value(node)
-}
-
 // An Agent is a sub-agent. Its thinking, fallbackModels and Claude's own keys
 // are in Fields.
 type Agent struct {
@@ -169,3 +135,11 @@ const (
 	OnPaths   Activation = "paths"   // when a matching file is in play
 	OnRequest Activation = "request" // when the model or the user asks for it
 )
+
+// ServerNames lists the project's MCP servers.
+func (p *Project) ServerNames() (names []string) {
+	for _, server := range p.Settings.Servers {
+		names = append(names, server.Name)
+	}
+	return names
+}

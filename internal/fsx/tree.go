@@ -1,6 +1,7 @@
 package fsx
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -139,4 +140,24 @@ func (t *Tree) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	return Open(t.Abs(resolved), os.O_RDONLY, 0)
+}
+
+// Lstat implements fs.ReadLinkFS.
+func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
+	dir, _, err := t.existing(path.Dir(name))
+	if err != nil {
+		return nil, err
+	}
+	return os.Lstat(t.Abs(path.Join(dir, path.Base(name))))
+}
+
+// ReadLink implements fs.ReadLinkFS. It gives the end of a chain of links,
+// always as a relative path.
+func (t *Tree) ReadLink(name string) (string, error) {
+	target, _, err := t.Resolve(name)
+	if err != nil || target == name {
+		return "", cmp.Or(err, fs.ErrInvalid)
+	}
+	link, err := filepath.Rel(path.Dir(name), target)
+	return filepath.ToSlash(link), err
 }

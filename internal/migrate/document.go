@@ -129,7 +129,7 @@ func fieldValue(value any) any {
 	switch value := value.(type) {
 	case nil, string, bool:
 		return value
-	case merge.Object:
+	case spec.Fields:
 		fields := spec.Fields{}
 		for _, member := range value {
 			fields = append(fields, spec.Field{Key: member.Key, Value: fieldValue(member.Value)})

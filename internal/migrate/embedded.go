@@ -20,7 +20,7 @@ func (m *migrator) findEmbedded(p *platforms.Platform, kind spec.Kind) (found []
 		return nil
 	}
 	file := p.MCP.Files[i]
-	items, _ := m.settingsIn(file).Get(place.At).(merge.Object)
+	items, _ := m.settingsIn(file).Get(place.At).(spec.Fields)
 	for _, member := range items {
 		claim := claimOf(merge.Entry{Path: []string{place.At, member.Key}, Value: member.Value})
 		if !m.isNewEntry(settings.Origin{File: file, Claims: []merge.Claim{claim}}) {
@@ -47,7 +47,7 @@ func (m *migrator) findEmbedded(p *platforms.Platform, kind spec.Kind) (found []
 
 func embeddedPage(definition any, bodyKey string) *document {
 	page := &document{}
-	members, _ := definition.(merge.Object)
+	members, _ := definition.(spec.Fields)
 	for _, member := range members {
 		page.set(member.Key, fieldValue(member.Value))
 	}

@@ -25,7 +25,7 @@ import (
 type hookElement struct {
 	settings.Origin
 	event string
-	value merge.Object
+	value spec.Fields
 }
 
 // findHooks reads a client's hook files.
@@ -82,11 +82,11 @@ func (m *migrator) hookElements(place platforms.HookPlace) ([]hookElement, error
 	return elementsIn(place, values), err
 }
 
-func elementsIn(place platforms.HookPlace, values merge.Object) (elements []hookElement) {
+func elementsIn(place platforms.HookPlace, values spec.Fields) (elements []hookElement) {
 	add := func(path []string, event string, list any) {
 		members, _ := list.([]any)
 		for _, member := range members {
-			value, _ := member.(merge.Object)
+			value, _ := member.(spec.Fields)
 			claim := claimOf(merge.Entry{Path: path, Value: member, Element: true})
 			trigger, _ := value.Get("trigger").(string)
 			origin := settings.Origin{File: place.File, Claims: []merge.Claim{claim}}
@@ -95,7 +95,7 @@ func elementsIn(place platforms.HookPlace, values merge.Object) (elements []hook
 	}
 	table := values.Get(place.At...)
 	add(place.At, "", table)
-	events, _ := table.(merge.Object)
+	events, _ := table.(spec.Fields)
 	for _, event := range events {
 		add(append(slices.Clone(place.At), event.Key), event.Key, event.Value)
 	}
@@ -103,8 +103,8 @@ func elementsIn(place platforms.HookPlace, values merge.Object) (elements []hook
 }
 
 // handlers returns an element's commands, each with the keys that apply to it.
-func (e hookElement) handlers() (handlers []merge.Object) {
-	common := slices.DeleteFunc(slices.Clone(e.value), func(member merge.Member) bool {
+func (e hookElement) handlers() (handlers []spec.Fields) {
+	common := slices.DeleteFunc(slices.Clone(e.value), func(member spec.Field) bool {
 		return slices.Contains([]string{"hooks", "action", "trigger", "name"}, member.Key)
 	})
 	inner, _ := e.value.Get("hooks").([]any)
@@ -112,11 +112,11 @@ func (e hookElement) handlers() (handlers []merge.Object) {
 		inner = []any{action}
 	}
 	for _, handler := range inner {
-		own, _ := handler.(merge.Object)
+		own, _ := handler.(spec.Fields)
 		handlers = append(handlers, slices.Concat(own, common))
 	}
 	if inner == nil {
-		return []merge.Object{common}
+		return []spec.Fields{common}
 	}
 	return handlers
 }
@@ -168,7 +168,7 @@ func (m *migrator) addHook(h spec.Hook, platform string) {
 // readHandler reads one command of a client's. Ours is true for an entry that
 // calls `trellis-gen hook`. Any other command expects its client's own input, so it
 // is kept for that client alone, unless the source's hooks get the same input.
-func readHandler(p *platforms.Platform, nativeEvent string, handler merge.Object) (hooks []spec.Hook, ours bool, err error) {
+func readHandler(p *platforms.Platform, nativeEvent string, handler spec.Fields) (hooks []spec.Hook, ours bool, err error) {
 	values := map[string]any{}
 	for _, member := range handler {
 		values[cmp.Or(p.Import.HookKeys[member.Key], member.Key)] = member.Value

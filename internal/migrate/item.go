@@ -89,7 +89,7 @@ func (it *item) render(config spec.Config, like *clientFile) *document {
 	it.model().Platforms = nil
 	defer func() { it.model().Platforms = audience }()
 	it.loaded.Config.Models, it.loaded.Config.Dispatch = config.Models, map[string]spec.Dispatch{p.Name: dispatch}
-	output, problems := generators.Render(it.loaded, []*platforms.Platform{p}, generators.Layout{})
+	output, problems := generators.Render(it.loaded, []*platforms.Platform{p}, nil)
 	i := slices.IndexFunc(output.Files, func(file *generators.File) bool { return file.Item != nil })
 	if i < 0 || problems.HasErrors() || strings.HasPrefix(output.Files[i].Path, prompt.PointedRulesDir) {
 		return nil

@@ -58,7 +58,7 @@ type migrator struct {
 	policy *policy.Policy
 
 	seen    map[string]bool
-	decoded map[string]merge.Object
+	decoded map[string]spec.Fields
 	// ignored has the files and folders that git ignores, once it has been asked.
 	ignored map[string]bool
 	// editedSources has the new text of each source file that took a hand edit.
@@ -167,7 +167,7 @@ func newMigrator(root string, options Options) (*migrator, error) {
 		existing:      map[identity][]*spec.Item{},
 		assets:        map[*spec.Item][]spec.Asset{},
 		seen:          map[string]bool{},
-		decoded:       map[string]merge.Object{},
+		decoded:       map[string]spec.Fields{},
 		editedSources: map[string]string{},
 		planned:       map[string]bool{},
 		sharedLinks:   map[string]string{},

@@ -42,7 +42,7 @@ func (m *migrator) readRulesync() error {
 		return err
 	}
 	targets := config.Get("targets")
-	if byName, ok := targets.(merge.Object); ok {
+	if byName, ok := targets.(spec.Fields); ok {
 		var names []any
 		for _, member := range byName {
 			names = append(names, member.Key)

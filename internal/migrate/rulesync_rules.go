@@ -26,11 +26,11 @@ type rulesyncPermission struct {
 
 func (m *migrator) readRulesyncRules(block rulesyncBlock) {
 	for _, category := range block.members {
-		patterns, isTable := category.Value.(merge.Object)
+		patterns, isTable := category.Value.(spec.Fields)
 		if !isTable {
-			patterns = merge.Object{{Key: "*", Value: category.Value}}
+			patterns = spec.Fields{{Key: "*", Value: category.Value}}
 		}
-		hasGrants := slices.ContainsFunc(patterns, func(pattern merge.Member) bool { return pattern.Value == string(spec.Allow) })
+		hasGrants := slices.ContainsFunc(patterns, func(pattern spec.Field) bool { return pattern.Value == string(spec.Allow) })
 		for _, pattern := range patterns {
 			effect := spec.Effect(fmt.Sprint(pattern.Value))
 			rule, err := rulesyncRule(effect, category.Key, pattern.Key)
@@ -125,7 +125,7 @@ func (m *migrator) withoutRulesyncRules(p *platforms.Platform) fs.FS {
 
 // copiesIn returns the entries of a client's settings that repeat the
 // rule, if we write it there in their place.
-func (r rulesyncPermission) copiesIn(values merge.Object, form *platforms.Permissions) (copies []merge.Entry) {
+func (r rulesyncPermission) copiesIn(values spec.Fields, form *platforms.Permissions) (copies []merge.Entry) {
 	if permission.Spell(form, r.Permission).Texts == nil {
 		return nil
 	}
@@ -133,7 +133,7 @@ func (r rulesyncPermission) copiesIn(values merge.Object, form *platforms.Permis
 	at := func(keys ...string) []string { return slices.Concat(form.At, keys) }
 	if form.Style == platforms.RuleMap {
 		path := at(r.category, r.pattern)
-		table, _ := values.Get(at(r.category)...).(merge.Object)
+		table, _ := values.Get(at(r.category)...).(spec.Fields)
 		if r.pattern == "*" && len(table) == 1 && table.Get("*") == word {
 			return []merge.Entry{{Path: at(r.category), Value: table}}
 		}

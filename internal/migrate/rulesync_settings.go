@@ -18,7 +18,7 @@ import (
 )
 
 // rulesyncFile reads STEM.jsonc, or else STEM.json. Without either it is empty.
-func (m *migrator) rulesyncFile(stem string) (values merge.Object, file string, err error) {
+func (m *migrator) rulesyncFile(stem string) (values spec.Fields, file string, err error) {
 	if file = stem + ".jsonc"; !m.exists(file) {
 		if file = stem + ".json"; !m.exists(file) {
 			return nil, file, nil
@@ -36,17 +36,17 @@ func (m *migrator) rulesyncFile(stem string) (values merge.Object, file string, 
 type rulesyncBlock struct {
 	file     string
 	platform *platforms.Platform // nil for all
-	members  merge.Object
+	members  spec.Fields
 }
 
 // rulesyncBlocks returns what a file has under a key, the shared block first.
 func (m *migrator) rulesyncBlocks(stem, key string) ([]rulesyncBlock, error) {
 	values, file, err := m.rulesyncFile(rulesyncDir + "/" + stem)
-	shared, _ := values.Get(key).(merge.Object)
+	shared, _ := values.Get(key).(spec.Fields)
 	blocks := []rulesyncBlock{{file, nil, shared}}
 	for _, member := range values {
-		section, isSection := member.Value.(merge.Object)
-		own, _ := section.Get(key).(merge.Object)
+		section, isSection := member.Value.(spec.Fields)
+		own, _ := section.Get(key).(spec.Fields)
 		p := m.rulesyncPlatform(member.Key)
 		if p != nil && own != nil {
 			blocks = append(blocks, rulesyncBlock{file, p, own})
@@ -89,13 +89,13 @@ var rulesyncFormat = sync.OnceValue(func() *platforms.Platform {
 	return builtin[slices.IndexFunc(builtin, func(p *platforms.Platform) bool { return p.Import.RulesyncShared })]
 })
 
-func (m *migrator) readRulesyncServer(block rulesyncBlock, member merge.Member) error {
+func (m *migrator) readRulesyncServer(block rulesyncBlock, member spec.Field) error {
 	named := func(server *spec.Server) bool { return server.Name == member.Key }
 	if member.Key == "$schema" || slices.ContainsFunc(m.source().Settings.Servers, named) {
 		return nil
 	}
 	m.rulesync.servers[member.Key] = true
-	fields, _ := member.Value.(merge.Object)
+	fields, _ := member.Value.(spec.Fields)
 	i := slices.IndexFunc(m.settings.servers, named)
 	if block.platform != nil && i >= 0 {
 		// That client's own file has its version, which is then kept as overrides.
@@ -127,8 +127,8 @@ func (m *migrator) readRulesyncServer(block rulesyncBlock, member merge.Member) 
 }
 
 // rulesyncServer reads a server, which has the form of Claude's but for a few keys.
-func (m *migrator) rulesyncServer(name string, fields merge.Object) (*spec.Server, error) {
-	var plain merge.Object
+func (m *migrator) rulesyncServer(name string, fields spec.Fields) (*spec.Server, error) {
+	var plain spec.Fields
 	for _, field := range fields {
 		switch argv, isList := field.Value.([]any); {
 		case field.Key == "enabledTools" || field.Key == "disabledTools":
@@ -137,21 +137,21 @@ func (m *migrator) rulesyncServer(name string, fields merge.Object) (*spec.Serve
 			fmt.Sprint(field.Value) == "[]":
 		case field.Key == "type" || field.Key == "transport":
 			kind := strings.NewReplacer("local", "stdio", "streamable-", "").Replace(fmt.Sprint(field.Value))
-			isType := func(other merge.Member) bool { return other.Key == "type" }
-			plain = append(slices.DeleteFunc(plain, isType), merge.Member{Key: "type", Value: kind})
+			isType := func(other spec.Field) bool { return other.Key == "type" }
+			plain = append(slices.DeleteFunc(plain, isType), spec.Field{Key: "type", Value: kind})
 		case field.Key == "httpUrl":
-			plain = append(plain, merge.Member{Key: "url", Value: field.Value})
+			plain = append(plain, spec.Field{Key: "url", Value: field.Value})
 		case field.Key == "command" && isList:
 			more, _ := fields.Get("args").([]any)
 			args := slices.Concat(argv[1:], more)
-			plain = append(plain, merge.Member{Key: "command", Value: argv[0]}, merge.Member{Key: "args", Value: args})
+			plain = append(plain, spec.Field{Key: "command", Value: argv[0]}, spec.Field{Key: "args", Value: args})
 		case plain.Get(field.Key) == nil:
 			plain = append(plain, field)
 		}
 	}
 	p := rulesyncFormat()
-	servers := merge.Object{{Key: name, Value: plain}}
-	content, _ := json.Marshal(merge.Object{{Key: p.MCP.At[0], Value: servers}}) // it came from JSON
+	servers := spec.Fields{{Key: name, Value: plain}}
+	content, _ := json.Marshal(spec.Fields{{Key: p.MCP.At[0], Value: servers}}) // it came from JSON
 	found, err := settings.Read(fstest.MapFS{p.MCP.Files[0]: {Data: content}}, p)
 	switch {
 	case len(found.Servers) > 0:
@@ -173,7 +173,7 @@ func (m *migrator) readRulesyncHooks(block rulesyncBlock) {
 		}
 		handlers, _ := member.Value.([]any)
 		for _, handler := range handlers {
-			fields, _ := handler.(merge.Object)
+			fields, _ := handler.(spec.Fields)
 			hooks, _, err := readHandler(canonical, event, fields)
 			if err == nil && block.platform != nil && !block.platform.Hooks.Verbatim {
 				err = errors.New("it is for " + block.platform.Name + " alone, so it is read from that client's own file")

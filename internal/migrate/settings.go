@@ -252,7 +252,7 @@ func (m *migrator) avoidNameClashes(server *spec.Server) {
 }
 
 // settingsIn returns what a settings file holds, if it can be read.
-func (m *migrator) settingsIn(file string) merge.Object {
+func (m *migrator) settingsIn(file string) spec.Fields {
 	if _, known := m.decoded[file]; !known {
 		data, _ := fsx.ReadFile(m.tree, file, merge.MaxBytes)
 		m.decoded[file], _ = merge.Decode(file, settingsFormat(file), data) // its readers report the error

@@ -17,7 +17,8 @@ import (
 func (o *Output) Strict() (problems schemas.Diagnostics) {
 	for _, lost := range o.Losses {
 		if lost.Class == loss.Widened || lost.Class == loss.Lost {
-			problems.Add(schemas.Errorf(schemas.Position{File: lost.Source}, "%s %s on %s: %s", lost.Kind, lost.Name, lost.Platform, lost.Detail))
+			problems.Add(schemas.Errorf(schemas.Position{File: lost.Source},
+				"%s %s on %s: %s", lost.Kind, lost.Name, lost.Platform, lost.Detail))
 		}
 	}
 	return problems.Sorted()
@@ -55,7 +56,8 @@ func (o *Output) Summary() []string {
 			parts = append(parts, fmt.Sprintf("%s (%s)", plural(kind), strings.Join(counts[class][kind], ", ")))
 		}
 		if parts != nil {
-			lines = append(lines, map[loss.Class]string{loss.Lost: "lost in part: ", loss.Overlap: "found twice: "}[class]+strings.Join(parts, "; "))
+			headings := map[loss.Class]string{loss.Lost: "lost in part: ", loss.Overlap: "found twice: "}
+			lines = append(lines, headings[class]+strings.Join(parts, "; "))
 		}
 	}
 	return lines
@@ -68,7 +70,7 @@ func plural(kind string) string {
 	return strings.TrimSuffix(kind, "s") + "s"
 }
 
-// widenedLine gives the detail of the item that gains most, and names a few more.
+// widenedLine gives the longest detail among the losses, and names a few other items.
 func widenedLine(losses []*loss.Loss) string {
 	const named = 3
 	worst := slices.MaxFunc(losses, func(a, b *loss.Loss) int { return len(a.Detail) - len(b.Detail) })

@@ -3,6 +3,8 @@ package render
 import (
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/limits"
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -10,27 +12,27 @@ import (
 )
 
 func (r *renderer) agents() {
-	placer := r.newPlacer(r.targetSites(
+	chooser := r.NewChooser(r.targetLocations(
 		func(p *platforms.Platform) *platforms.Target {
-			if p.Dispatch(r.project.Config) == spec.Inline {
+			if p.Dispatch(r.Project.Config) == spec.Inline {
 				return &p.Inline
 			}
 			return &p.Agent
 		},
 		func(p *platforms.Platform) []string { return p.Agent.AlsoReads },
 		false))
-	for _, agent := range r.project.Agents {
-		placing := placer.place(r.audience(&agent.Item))
-		r.remark(&agent.Item, placing)
-		for i, s := range placing.sites {
-			r.agent(agent, s, placing.served[i])
+	for _, agent := range r.Project.Agents {
+		choice := chooser.Choose(r.Audience(&agent.Item))
+		r.reportChoice(&agent.Item, choice)
+		for i, s := range choice.Locations {
+			r.agent(agent, s, choice.Served[i])
 		}
 	}
 }
 
-func (r *renderer) agent(agent *spec.Agent, s *site, served []string) {
-	p := s.owner
-	inline := s.target == &p.Inline
+func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string) {
+	p := s.Owner
+	inline := s.Target == &p.Inline
 	name := p.AgentName(agent.Name)
 	if inline {
 		name = agent.Name + prompt.StandInSuffix
@@ -38,28 +40,28 @@ func (r *renderer) agent(agent *spec.Agent, s *site, served []string) {
 	d := r.newDraft(&agent.Item, s, served, name)
 	d.model = d.nativeModel(agent.Model)
 	d.timeout = agent.Timeout
-	d.limit = r.limitFor(agent, p, s.target)
+	d.limit = limits.For(r.Project, agent, p, s.Target)
 	if d.body == "" {
 		d.body = agent.Description + "\n" // some clients drop an agent with no prompt
 	}
 	var preface []string
 	if inline {
-		d.note(loss.Changed, "the main conversation follows it, as the %s %s", s.target.As, d.name)
+		d.note(loss.Changed, "the main conversation follows it, as the %s %s", s.Target.As, d.name)
 		preface = append(preface, "There is no sub-agent here: take the role below yourself, for this one job.")
 	} else if name != agent.Name {
 		d.note(loss.Lost, "it is called %s, since the client forbids the name", name)
 	}
-	if statement := r.settleLimit(agent, d, inline); statement != "" {
+	if statement := r.enforceLimit(agent, d, inline); statement != "" {
 		preface = append(preface, statement)
 	}
 	if agent.Context != "" { // a hook may deliver it too, but only once it is trusted
-		preface = append(preface, prompt.ContextPrelude(agent, r.project.Config.Runtime.Command))
+		preface = append(preface, prompt.ContextPrelude(agent, r.Project.Config.Runtime.Command))
 	}
 	if preface != nil {
 		d.body = prompt.WithPreface(preface, d.body)
 	}
-	d.body = r.escape(&agent.Item, fileKind(spec.KindAgent, s.target), s.readers, d.body)
-	r.output.AlwaysOn[p.Name].Descriptions += len(agent.Description)
+	d.body = r.escape(&agent.Item, fileKind(spec.KindAgent, s.Target), s.Readers, d.body)
+	r.Output.AlwaysOn[p.Name].Descriptions += len(agent.Description)
 	d.write()
 }
 
@@ -71,18 +73,18 @@ func fileKind(kind spec.Kind, target *platforms.Target) spec.Kind {
 	return kind
 }
 
-// settleLimit reports what the client's mechanism drops, and hands what it
+// enforceLimit reports what the client's mechanism drops, and hands what it
 // lets through to our hook. If nothing can enforce the limit, it returns the
 // sentence that states it in the prompt.
-func (r *renderer) settleLimit(agent *spec.Agent, d *draft, inline bool) string {
-	p := d.site.owner
-	if d.limit.dropped != nil {
-		d.note(loss.Lost, "the client cannot grant %s", strings.Join(d.limit.dropped, ", "))
+func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string {
+	p := d.at.Owner
+	if d.limit.Dropped != nil {
+		d.note(loss.Lost, "the client cannot grant %s", strings.Join(d.limit.Dropped, ", "))
 	}
-	if len(d.limit.gained) == 0 {
+	if len(d.limit.Gained) == 0 {
 		return ""
 	}
-	gained := strings.ReplaceAll(strings.Join(d.limit.gained, ", "), spec.AnyMCP, "other MCP tools")
+	gained := strings.ReplaceAll(strings.Join(d.limit.Gained, ", "), spec.AnyMCP, "other MCP tools")
 	if p.Hooks.NamesAgent && !inline && p.HookGap() == nil {
 		r.limitedByHook[p.Name] = append(r.limitedByHook[p.Name], agent)
 		d.note(loss.Changed, "our hook denies it %s, which the client would allow", gained)

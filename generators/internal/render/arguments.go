@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -68,11 +69,11 @@ func parsePrompt(body string, names []any) commandText {
 		at += length - 1
 		done = at + 1
 	}
-	return append(pieces, piece{text: body[done:]}).sparingShellCode()
+	return append(pieces, piece{text: body[done:]}).exceptShellCode()
 }
 
 func placeholderAt(body string, at int, names []any) (found piece, length int) {
-	// Most signs start none, and are spared the pattern.
+	// Most signs start none, and are result the pattern.
 	if at+1 == len(body) || body[at+1] < '0' || body[at] == '!' && body[at+1] != '`' {
 		return piece{}, 0
 	}
@@ -95,9 +96,10 @@ func placeholderAt(body string, at int, names []any) (found piece, length int) {
 	return found, len(match[0])
 }
 
-// sparingShellCode takes a $1 that occurs only in code fences, in a command
-// that never uses $0, for a script's own. It also joins neighbouring text.
-func (p commandText) sparingShellCode() (spared commandText) {
+// exceptShellCode turns $1 back into text where it belongs to a shell script: if
+// it occurs only in code fences, and the command never uses $0. It also joins
+// neighbouring pieces of text.
+func (p commandText) exceptShellCode() (result commandText) {
 	usesArguments, fenced := false, false
 	for _, piece := range p {
 		if piece.kind == literal && strings.Count(piece.text, "```")%2 == 1 {
@@ -114,15 +116,15 @@ func (p commandText) sparingShellCode() (spared commandText) {
 			text.WriteString(next.text)
 			continue
 		}
-		spared = append(spared, piece{text: text.String()}, next)
+		result = append(result, piece{text: text.String()}, next)
 		text.Reset()
 	}
-	return append(spared, piece{text: text.String()})
+	return append(result, piece{text: text.String()})
 }
 
 // spell writes the prompt in a client's placeholders, or else in words.
 func (p commandText) spell(d *draft) string {
-	forms := d.site.owner.Arguments
+	forms := d.at.Owner.Arguments
 	all := cmp.Or(forms.All, prompt.ArgumentsInWords)
 	parts := make([]string, 0, len(p))
 	var inWords []string
@@ -133,12 +135,12 @@ func (p commandText) spell(d *draft) string {
 		case allArguments:
 			parts = append(parts, all)
 			if forms.All == "" {
-				inWords = appendNew(inWords, "$ARGUMENTS")
+				inWords = text.AppendNew(inWords, "$ARGUMENTS")
 			}
 		case oneArgument:
 			parts = append(parts, prompt.NthArgument(forms, piece.nth))
 			if forms.Nth == "" {
-				inWords = appendNew(inWords, "positional arguments")
+				inWords = text.AppendNew(inWords, "positional arguments")
 			}
 		default:
 			parts = append(parts, spellShell(d, piece.text))
@@ -152,8 +154,8 @@ func (p commandText) spell(d *draft) string {
 
 // spellText keeps text as text, even where it reads as the client's placeholder.
 func spellText(d *draft, text string) string {
-	text = d.r.escape(d.item, spec.KindCommand, d.site.readers, text)
-	all := d.site.owner.Arguments.All
+	text = d.r.escape(d.item, spec.KindCommand, d.at.Readers, text)
+	all := d.at.Owner.Arguments.All
 	if name, ok := strings.CutPrefix(all, "$"); ok && strings.Contains(text, all) {
 		d.note(loss.Lost, "%q is respelled, since it would be read as the arguments", all)
 		return strings.ReplaceAll(text, all, "$ "+name)
@@ -164,7 +166,7 @@ func spellText(d *draft, text string) string {
 // spellShell has the client run a command before the prompt is sent, or else
 // asks the model to.
 func spellShell(d *draft, command string) string {
-	forms := d.site.owner.Arguments
+	forms := d.at.Owner.Arguments
 	var spelled strings.Builder
 	// Not every client quotes what it puts in a command, so one with arguments
 	// is left to the model.
@@ -173,7 +175,7 @@ func spellShell(d *draft, command string) string {
 		runs = runs && piece.kind == literal
 		spelled.WriteString(piece.text)
 	}
-	if runs && !d.site.owner.Misreads(spec.KindCommand, spelled.String()) {
+	if runs && !d.at.Owner.Misreads(spec.KindCommand, spelled.String()) {
 		return strings.Replace(forms.Shell, "{command}", spelled.String(), 1)
 	}
 	d.note(loss.Lost, "the client does not run `%s` beforehand, so the model is asked to", command)

@@ -6,7 +6,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/limits"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/generators/internal/page"
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -18,7 +22,7 @@ import (
 type draft struct {
 	r         *renderer
 	item      *spec.Item
-	site      *site
+	at        *place.Location
 	platforms []string // those that the file serves
 	name      string
 	body      string
@@ -26,18 +30,18 @@ type draft struct {
 	model   string
 	timeout time.Duration
 	rule    *spec.Rule
-	limit   *nativeLimit
+	limit   *limits.Limit
 	// carried lists the canonical keys that a field took.
 	carried []string
 }
 
-func (r *renderer) newDraft(item *spec.Item, s *site, served []string, name string) *draft {
-	body, problems := item.Body.For(s.owner.Name)
-	r.problems.Add(problems...)
-	if s.target.As == spec.KindSkill {
+func (r *renderer) newDraft(item *spec.Item, s *place.Location, served []string, name string) *draft {
+	body, problems := item.Body.For(s.Owner.Name)
+	r.Problems.Add(problems...)
+	if s.Target.As == spec.KindSkill {
 		name = skillName(name)
 	}
-	return &draft{r: r, item: item, site: s, platforms: served, name: name, body: body}
+	return &draft{r: r, item: item, at: s, platforms: served, name: name, body: body}
 }
 
 // skillName is the nearest name that Agent Skills allows.
@@ -47,39 +51,39 @@ func skillName(name string) string {
 }
 
 func (d *draft) note(class loss.Class, format string, args ...any) {
-	d.r.note(class, d.item, d.site.owner, format, args...)
+	d.r.Note(class, d.item, d.at.Owner, format, args...)
 }
 
 // write adds the file.
 func (d *draft) write() {
-	r, p, target := d.r, d.site.owner, d.site.target
-	page := &Page{
+	r, p, target := d.r, d.at.Owner, d.at.Target
+	content := &page.Page{
 		Platform: p.Name, Kind: d.item.Kind, Name: d.name, Description: d.item.Description,
 		Fields: d.header(), Body: d.body, Model: d.model, Notice: prompt.Notice,
 	}
 	if d.limit != nil {
-		page.Limited, page.Tools = d.limit.allow != nil, d.limit.allow
+		content.Limited, content.Tools = d.limit.Allow != nil, d.limit.Allow
 	}
 	if d.rule != nil && target.Template != "" {
-		page.Paths = globsFor(d.rule.Paths, "")
+		content.Paths = globsFor(d.rule.Paths, "")
 	}
 	if target.MaxBytes > 0 && len(d.body) > target.MaxBytes {
 		d.note(loss.Lost, "its %d bytes pass the client's limit of %d, so the end is not read", len(d.body), target.MaxBytes)
 	}
 	file := &output.File{Path: target.PathFor(d.name), Source: d.item.Source, Item: d.item, Platforms: d.platforms}
-	if t := r.template(p, target.TemplateName()); t != nil {
-		r.layOut(file, t, target.Format(), page)
+	if t := r.templates.Get(p, target.TemplateName()); t != nil {
+		r.templates.LayOut(file, t, target.Format(), content)
 	}
-	r.write(file)
-	r.output.Placements = append(r.output.Placements, output.Placement{Item: d.item, Path: file.Path, Platforms: d.platforms})
+	r.Write(file)
+	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: d.item, Path: file.Path, Platforms: d.platforms})
 	if target.As == spec.KindSkill {
-		r.markManual(file, page.Fields, d.site.readers)
+		r.markManual(file, content.Fields, d.at.Readers)
 	}
 }
 
 // header builds the native header and reports what has no place in it.
 func (d *draft) header() spec.Fields {
-	target := d.site.target
+	target := d.at.Target
 	header := make(spec.Fields, 0, len(target.Fields))
 	for i := range target.Fields {
 		field := &target.Fields[i]
@@ -116,7 +120,7 @@ func (d *draft) applies(field *platforms.Field) bool {
 	if field.When != nil && (d.rule == nil || !slices.Contains(field.When, d.rule.Activation)) {
 		return false
 	}
-	return field.Without == nil || d.limit != nil && d.limit.lacksAll(field.Without)
+	return field.Without == nil || d.limit != nil && d.limit.LacksAll(field.Without)
 }
 
 // canonical returns the value that a field comes from, or nil.
@@ -138,8 +142,8 @@ func (d *draft) canonical(field *platforms.Field) any {
 		return roundedUp(d.timeout, field.Unit)
 	case key == "paths" && d.rule != nil && d.rule.Paths != nil:
 		return globsFor(d.rule.Paths, field.Globs)
-	case d.limit != nil && d.limit.value(key) != nil:
-		return d.limit.value(key)
+	case d.limit != nil && d.limit.Value(key) != nil:
+		return d.limit.Value(key)
 	default:
 		return d.item.Field(key)
 	}
@@ -170,7 +174,7 @@ func (d *draft) native(field *platforms.Field) any {
 	if field.Values != nil && value != nil {
 		return unlessEmpty(field.Values[fmt.Sprint(value)])
 	}
-	if list, _ := asList(value); field.Join != "" && len(list) > 0 {
+	if list, _ := encode.AsList(value); field.Join != "" && len(list) > 0 {
 		words := make([]string, len(list))
 		for i, element := range list {
 			words[i], _ = element.(string)
@@ -181,20 +185,20 @@ func (d *draft) native(field *platforms.Field) any {
 		if field.OneLine && strings.Contains(s, "\n") {
 			s = text.OneLine(s)
 		}
-		return d.r.fitDescription(d.item, s, field.Max, d.r.only(d.site.owner))
+		return d.r.fitDescription(d.item, s, field.Max, d.r.Only(d.at.Owner))
 	}
 	return value
 }
 
 // fitDescription cuts a description to what clients accept, and reports it.
-func (r *renderer) fitDescription(item *spec.Item, description string, limit int, affected set) string {
+func (r *renderer) fitDescription(item *spec.Item, description string, limit int, affected place.Set) string {
 	if limit == 0 {
 		return description
 	}
 	short := text.Shorten(description, limit)
 	if short != description {
-		for p := range r.each(affected) {
-			r.note(loss.Lost, item, p, "the description is cut to the limit of %d characters", limit)
+		for p := range r.Each(affected) {
+			r.Note(loss.Lost, item, p, "the description is cut to the limit of %d characters", limit)
 		}
 	}
 	return short
@@ -202,9 +206,9 @@ func (r *renderer) fitDescription(item *spec.Item, description string, limit int
 
 // nativeModel is the model that the file names, or "" for the conversation's own.
 func (d *draft) nativeModel(wanted string) string {
-	switch model, origin := d.site.owner.Model(d.r.project.Config, d.item, wanted); {
+	switch model, origin := d.at.Owner.Model(d.r.Project.Config, d.item, wanted); {
 	case origin == platforms.ModelInherited, origin == platforms.ModelOverridden: // an override is written with the others
-	case !d.site.target.Takes("model") && d.site.target.Template == "":
+	case !d.at.Target.Takes("model") && d.at.Target.Template == "":
 		d.note(loss.Lost, "model %s is left out, since the client takes none here", wanted)
 	case origin == platforms.ModelUnknown:
 		d.note(loss.Lost, "model %s is left out, since the client does not know it; `models` in the config can map it", wanted)
@@ -218,20 +222,21 @@ func (d *draft) nativeModel(wanted string) string {
 }
 
 // escape keeps text as text for every client that reads it.
-func (r *renderer) escape(item *spec.Item, kind spec.Kind, readers set, body string) string {
-	for p := range r.each(readers) {
+func (r *renderer) escape(item *spec.Item, kind spec.Kind, readers place.Set, body string) string {
+	for p := range r.Each(readers) {
 		for _, escape := range p.Escapes {
 			escaped := escape.Apply(kind, body)
 			if escaped == body {
 				continue
 			}
-			class, detail := loss.Lost, fmt.Sprintf("%q is respelled, since it would be %s", escape.Match.Regexp().FindString(body), escape.Why)
+			found := escape.Match.Regexp().FindString(body)
+			class, detail := loss.Lost, fmt.Sprintf("%q is respelled, since it would be %s", found, escape.Why)
 			if escape.Remains != "" {
 				detail += "; the escape shows " + escape.Remains
 			} else if escape.Undo != nil {
 				class = loss.Changed
 			}
-			r.note(class, item, p, "%s", detail)
+			r.Note(class, item, p, "%s", detail)
 			body = escaped
 		}
 	}

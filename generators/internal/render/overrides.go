@@ -4,25 +4,15 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// nativeAgentName is the name under which a client reports an agent to hooks.
-func nativeAgentName(agent *spec.Agent, p *platforms.Platform) string {
-	overrides := agent.Overrides[p.Name]
-	if i := overrides.Index("name"); i >= 0 {
-		if name, ok := overrides[i].Value.(string); ok {
-			return name
-		}
-	}
-	return p.AgentName(agent.Name)
-}
-
 // overridden lays the source's native fields for this platform over header.
 func (d *draft) overridden(header spec.Fields) spec.Fields {
-	for _, override := range d.item.Overrides[d.site.owner.Name] {
+	for _, override := range d.item.Overrides[d.at.Owner.Name] {
 		if d.limit != nil && !d.admitsAgentOverride(override) {
 			continue
 		}
@@ -42,8 +32,8 @@ func (d *draft) overridden(header spec.Fields) spec.Fields {
 // that granting one tool does not lift the denial of the others. The
 // override's entries come last, since in a permission map the last match wins.
 func overlaid(ours, override any) any {
-	base, isMap := asFields(ours)
-	entries, overrideIsMap := asFields(override)
+	base, isMap := encode.AsFields(ours)
+	entries, overrideIsMap := encode.AsFields(override)
 	if !isMap || !overrideIsMap {
 		return override
 	}
@@ -56,9 +46,10 @@ func overlaid(ours, override any) any {
 // would not keep. It returns false if the override has no place in the file.
 func (d *draft) admitsAgentOverride(override spec.Field) bool {
 	const remedy = "for a limit on one platform, write a second agent with `platforms` and `tools`"
-	p, target := d.site.owner, d.site.target
+	p, target := d.at.Owner, d.at.Target
 	native := fieldWithKey(&p.Agent, override.Key)
-	limits := override.Value != nil && (isLimitKey(override.Key) || native != nil && (isLimitKey(native.Source()) || native.Without != nil))
+	nativeLimits := native != nil && (isLimitKey(native.Source()) || native.Without != nil)
+	limits := override.Value != nil && (isLimitKey(override.Key) || nativeLimits)
 	if target != &p.Agent {
 		// In a skill, such a field would approve tools rather than limit them.
 		if limits {
@@ -71,14 +62,15 @@ func (d *draft) admitsAgentOverride(override spec.Field) bool {
 		}
 		return true
 	}
-	if !limits || d.limit.source.Limited() {
+	if !limits || d.limit.Source.Limited() {
 		return true
 	}
-	_, isMap := asFields(override.Value)
+	_, isMap := encode.AsFields(override.Value)
 	switch {
 	case native == nil && !isMap && target.Template == "":
 		d.note(loss.Widened, "is not limited by the override of %s, a field that the client lacks; %s", override.Key, remedy)
-	case native != nil && native.Stops == nil && p.Limits.Style == platforms.Flags && reflect.DeepEqual(native.Value, override.Value):
+	case native != nil && native.Stops == nil && p.Limits.Style == platforms.Flags &&
+		reflect.DeepEqual(native.Value, override.Value):
 		d.note(loss.Widened, "is not limited by the override of %s, which the client does not enforce; %s", override.Key, remedy)
 	}
 	return true

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
@@ -14,48 +15,57 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// A ruleRouter knows the best sites for each sort of rule.
-type ruleRouter struct {
+// The costs of a location. Each outweighs any number of the one before it.
+const (
+	// usualCost is that of an instruction file for instructions, and of a rule folder for a rule.
+	usualCost = 1
+	// secondBestCost is that of a rule folder for instructions, and of an instruction file for a rule.
+	secondBestCost = 1000
+	// lastResortCost is that of a rule folder which its client does not always load.
+	lastResortCost = 1000 * secondBestCost
+)
+
+// A ruleWriter puts instructions and rules in rule folders and instruction files.
+type ruleWriter struct {
 	r            *renderer
-	outlets      []outlet
-	instructions *placer
-	rules        map[spec.Activation]ownCopies
-	pointers     *placer
-	// fromShared is the platforms that some text reaches through a joined file.
-	fromShared set
+	routes       []route
+	instructions *place.Chooser
+	rules        map[spec.Activation]chooserPair
+	pointers     *place.Chooser
+	// fromShared is the platforms that need the shared file, since it holds text for them.
+	fromShared place.Set
 	pointed    map[string][]string // the pointer lines, by instruction file
 }
 
 func (r *renderer) rules() {
-	if len(r.project.Rules) == 0 {
-		r.countInstructions(r.outlets(0))
+	if len(r.Project.Rules) == 0 {
+		r.countInstructions(r.routes(0))
 		return
 	}
-	router := r.newRuleRouter(0)
-	if apart := router.misfits(); apart != 0 {
-		router = r.newRuleRouter(apart)
+	writer := r.newRuleWriter(0)
+	if ownCopy := writer.needOwnCopy(); ownCopy != 0 {
+		writer = r.newRuleWriter(ownCopy)
 	}
-	for _, rule := range r.project.Rules {
-		router.route(rule)
+	for _, rule := range r.Project.Rules {
+		writer.write(rule)
 	}
-	for _, s := range router.pointers.sites {
-		if lines := router.pointed[s.path]; lines != nil {
-			block := r.openBlock(s.path)
+	for _, s := range writer.pointers.Locations {
+		if lines := writer.pointed[s.Path]; lines != nil {
+			block := r.openBlock(s.Path)
 			block.Parts = append(block.Parts, output.Part{Text: "## Rules to read when they apply\n\n" +
 				"Read a rule before you do the work that it is for, unless it is already in your context.\n\n" + strings.Join(lines, "")})
 		}
 	}
-	for _, o := range router.outlets {
-		r.link(o, router.fromShared&r.only(o.platform) != 0)
+	for _, via := range writer.routes {
+		r.link(via, writer.fromShared&r.Only(via.platform) != 0)
 	}
-	r.countInstructions(router.outlets)
+	r.countInstructions(writer.routes)
 }
 
-func (r *renderer) newRuleRouter(apart set) *ruleRouter {
-	const cheap, dear = 1, 1000
-	router := &ruleRouter{r: r, outlets: r.outlets(apart), rules: map[spec.Activation]ownCopies{}, pointed: map[string][]string{}}
-	ruleSites := func(activation spec.Activation, borrow bool, cost int) []*site {
-		sites := r.targetSites(
+func (r *renderer) newRuleWriter(ownCopy place.Set) *ruleWriter {
+	writer := &ruleWriter{r: r, routes: r.routes(ownCopy), rules: map[spec.Activation]chooserPair{}, pointed: map[string][]string{}}
+	ruleLocations := func(activation spec.Activation, borrow bool, cost int) []*place.Location {
+		locations := r.targetLocations(
 			func(p *platforms.Platform) *platforms.Target {
 				if slices.Contains(p.Rule.Activations, activation) {
 					return &p.Rule
@@ -64,128 +74,129 @@ func (r *renderer) newRuleRouter(apart set) *ruleRouter {
 			},
 			func(p *platforms.Platform) []string { return p.Rule.AlsoReads },
 			borrow)
-		for _, s := range sites {
-			s.cost = cost
-			if s.target.LastResort {
-				s.cost = dear * dear
+		for _, s := range locations {
+			s.Cost = cost
+			if s.Target.LastResort {
+				s.Cost = lastResortCost
 			}
 		}
-		return sites
+		return locations
 	}
-	router.pointers = r.newPlacer(r.outletSites(router.outlets, cheap))
-	router.instructions = r.newPlacer(slices.Concat(router.pointers.sites, ruleSites(spec.Always, true, dear)))
+	writer.pointers = r.NewChooser(r.instructionLocations(writer.routes, usualCost))
+	writer.instructions = r.NewChooser(slices.Concat(writer.pointers.Locations, ruleLocations(spec.Always, true, secondBestCost)))
 	for _, activation := range []spec.Activation{spec.Always, spec.OnPaths, spec.OnRequest} {
-		var files []*site
+		var files []*place.Location
 		if activation == spec.Always {
-			files = r.outletSites(router.outlets, dear)
+			files = r.instructionLocations(writer.routes, secondBestCost)
 		}
-		router.rules[activation] = ownCopies{
-			borrowing: r.newPlacer(slices.Concat(ruleSites(activation, true, cheap), files)),
-			own:       r.newPlacer(slices.Concat(ruleSites(activation, false, cheap), files)),
+		writer.rules[activation] = chooserPair{
+			borrowing: r.NewChooser(slices.Concat(ruleLocations(activation, true, usualCost), files)),
+			own:       r.NewChooser(slices.Concat(ruleLocations(activation, false, usualCost), files)),
 		}
 	}
-	return router
+	return writer
 }
 
-func (rr *ruleRouter) place(rule *spec.Rule) *placing {
+func (w *ruleWriter) place(rule *spec.Rule) *place.Choice {
 	if rule.Kind == spec.KindInstructions {
-		return rr.instructions.place(rr.r.audience(&rule.Item))
+		return w.instructions.Choose(w.r.Audience(&rule.Item))
 	}
-	return rr.rules[rule.Activation].forItem(&rule.Item).place(rr.r.audience(&rule.Item))
+	return w.rules[rule.Activation].forItem(&rule.Item).Choose(w.r.Audience(&rule.Item))
 }
 
-// misfits returns the platforms that are better off with a copy of their own:
-// the shared file holds text that is not for them or differs for them, or a
-// file of their own would hide it.
-func (rr *ruleRouter) misfits() (apart set) {
-	for _, rule := range rr.r.project.Rules {
+// needOwnCopy returns the platforms that should not read the shared instruction
+// file: it holds text that is not for them or that differs for them, or a file
+// of their own would hide it.
+func (w *ruleWriter) needOwnCopy() (ownCopy place.Set) {
+	for _, rule := range w.r.Project.Rules {
 		if rule.Activation != spec.Always {
 			continue
 		}
-		placing := rr.place(rule)
-		for i, o := range rr.outlets {
+		choice := w.place(rule)
+		for i, via := range w.routes {
 			uses := func(file string) bool {
-				return slices.ContainsFunc(placing.sites, func(s *site) bool { return s.path == file })
+				return slices.ContainsFunc(choice.Locations, func(s *place.Location) bool { return s.Path == file })
 			}
-			foreign := uses(o.joined) && (!rule.Targets(o.platform.Name) || rule.Body.PerPlatform())
-			if o.joined != "" && (foreign || uses(o.file) && o.platform.Instructions.Bridge != "") {
-				apart |= 1 << i
+			foreign := uses(via.shared) && (!rule.Targets(via.platform.Name) || rule.Body.PerPlatform())
+			if via.shared != "" && (foreign || uses(via.file) && via.platform.Instructions.Bridge != "") {
+				ownCopy |= 1 << i
 			}
 		}
 	}
-	return apart
+	return ownCopy
 }
 
-func (rr *ruleRouter) route(rule *spec.Rule) {
-	r, placing := rr.r, *rr.place(rule)
-	var unscoped set
+func (w *ruleWriter) write(rule *spec.Rule) {
+	r, choice := w.r, *w.place(rule)
+	var unscoped place.Set
 	if rule.Activation != spec.Always {
-		unscoped, placing.unserved = placing.unserved, 0
+		unscoped, choice.Unserved = choice.Unserved, 0
 	}
-	r.remark(&rule.Item, &placing)
-	for i, s := range placing.sites {
-		if s.target == nil {
-			rr.inline(rule, s, placing.served[i])
+	r.reportChoice(&rule.Item, &choice)
+	for i, s := range choice.Locations {
+		if s.Target == nil {
+			w.inline(rule, s, choice.Served[i])
 			continue
 		}
-		d := r.newDraft(&rule.Item, s, placing.served[i], rule.Name)
-		d.rule, d.body = rule, r.escape(&rule.Item, spec.KindRule, s.readers, d.body)
+		d := r.newDraft(&rule.Item, s, choice.Served[i], rule.Name)
+		d.rule, d.body = rule, r.escape(&rule.Item, spec.KindRule, s.Readers, d.body)
 		if rule.Kind == spec.KindInstructions {
-			d.body = rebaseImports(d.body, s.target.PathFor(d.name))
+			d.body = rebaseImports(d.body, s.Target.PathFor(d.name))
 		}
 		d.write()
-		for p := range r.each(s.readers) {
+		for p := range r.Each(s.Readers) {
 			if rule.Activation == spec.Always {
-				r.output.AlwaysOn[p.Name].Text += len(d.body)
+				r.Output.AlwaysOn[p.Name].Text += len(d.body)
 			}
 		}
 	}
 	if unscoped != 0 {
-		rr.point(rule, unscoped)
+		w.point(rule, unscoped)
 	}
 }
 
 // inline puts always-on text in an instruction file.
-func (rr *ruleRouter) inline(rule *spec.Rule, s *site, served []string) {
-	r := rr.r
-	audience := s.serves & r.audience(&rule.Item)
-	body := r.escape(&rule.Item, spec.KindInstructions, s.readers, r.sharedBody(&rule.Item, s.path, audience))
-	body = rebaseImports(body, s.path)
+func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string) {
+	r := w.r
+	audience := s.Serves & r.Audience(&rule.Item)
+	body := r.escape(&rule.Item, spec.KindInstructions, s.Readers, r.sharedBody(&rule.Item, s.Path, audience))
+	body = rebaseImports(body, s.Path)
 	if body != "" {
-		block := r.openBlock(s.path)
+		block := r.openBlock(s.Path)
 		block.Parts = append(block.Parts, output.Part{Item: &rule.Item, Text: body})
-		rr.noteUse(s, audience)
+		w.noteSharedUse(s, audience)
 	}
-	r.output.Placements = append(r.output.Placements, output.Placement{Item: &rule.Item, Path: s.path, Platforms: served})
+	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &rule.Item, Path: s.Path, Platforms: served})
 	imports := hasImports(body)
-	for p := range r.each(audience) {
+	for p := range r.Each(audience) {
 		if rule.Overrides[p.Name] != nil {
-			r.note(loss.Lost, &rule.Item, p, "its overrides have no place in %s", s.path)
+			r.Note(loss.Lost, &rule.Item, p, "its overrides have no place in %s", s.Path)
 		}
 		if imports && p.Instructions.Import == "" {
-			r.note(loss.Lost, &rule.Item, p, "the client may not expand the @path in it; a .md.tmpl source can include the file")
+			r.Note(loss.Lost, &rule.Item, p, "the client may not expand the @path in it; a .md.tmpl source can include the file")
 		}
 	}
 }
 
-func (rr *ruleRouter) noteUse(s *site, audience set) {
-	for i, o := range rr.outlets {
-		if o.joined == s.path {
-			rr.fromShared |= audience & (1 << i)
+func (w *ruleWriter) noteSharedUse(s *place.Location, audience place.Set) {
+	for i, via := range w.routes {
+		if via.shared == s.Path {
+			w.fromShared |= audience & (1 << i)
 		}
 	}
 }
 
 // sharedBody is the one text that several platforms get in one file.
-func (r *renderer) sharedBody(item *spec.Item, file string, readers set) string {
+func (r *renderer) sharedBody(item *spec.Item, file string, readers place.Set) string {
 	var bodies []string
-	for p := range r.each(readers) {
+	for p := range r.Each(readers) {
 		body, problems := item.Body.For(p.Name)
-		r.problems.Add(problems...)
-		bodies = appendNew(bodies, body)
+		r.Problems.Add(problems...)
+		bodies = text.AppendNew(bodies, body)
 	}
 	if len(bodies) > 1 {
-		r.problems.Add(schemas.Errorf(schemas.FileStart(item.Source), "the text depends on .Platform, but %s share %s", strings.Join(r.names(readers), ", "), file).
+		r.Problems.Add(schemas.Errorf(schemas.FileStart(item.Source),
+			"the text depends on .Platform, but %s share %s", strings.Join(r.Names(readers), ", "), file).
 			WithHint("give them the same text"))
 	}
 	return bodies[0]
@@ -193,33 +204,34 @@ func (r *renderer) sharedBody(item *spec.Item, file string, readers set) string 
 
 // point writes a rule where no client loads it, and names it in the
 // instructions of the clients that cannot scope it.
-func (rr *ruleRouter) point(rule *spec.Rule, unscoped set) {
-	r, placing := rr.r, rr.pointers.place(unscoped)
-	served := r.names(unscoped)
+func (w *ruleWriter) point(rule *spec.Rule, unscoped place.Set) {
+	r, choice := w.r, w.pointers.Choose(unscoped)
+	served := r.Names(unscoped)
 	file := prompt.PointedRulesDir + "/" + rule.Name + ".md"
 	if rule.Platforms != nil { // another rule may have its name, for other platforms
 		file = prompt.PointedRulesDir + "/" + rule.Name + "." + served[0] + ".md"
 	}
 	// It is tracked, as the instructions that point to it are.
-	r.write(&output.File{
+	r.Write(&output.File{
 		Path: file, Source: rule.Source, Item: &rule.Item, Platforms: served, Tracked: true,
 		Content: []byte(r.sharedBody(&rule.Item, file, unscoped)),
 	})
-	r.output.Placements = append(r.output.Placements, output.Placement{Item: &rule.Item, Path: file, Platforms: served})
+	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &rule.Item, Path: file, Platforms: served})
 	subject, detail := text.OneLine(rule.Summary()), "the client has no rules on request, so its instructions point to this one"
 	if rule.Activation == spec.OnPaths {
 		subject = "files matching `" + strings.Join(globsFor(rule.Paths, "braces"), "`, `") + "`"
 		detail = "the client cannot scope a rule, so its instructions name the paths and point to it"
 	}
-	for _, s := range placing.sites {
-		rr.pointed[s.path] = append(rr.pointed[s.path], r.escape(&rule.Item, spec.KindInstructions, s.readers, "- `"+file+"`: "+subject+"\n"))
-		rr.noteUse(s, unscoped)
+	for _, s := range choice.Locations {
+		line := r.escape(&rule.Item, spec.KindInstructions, s.Readers, "- `"+file+"`: "+subject+"\n")
+		w.pointed[s.Path] = append(w.pointed[s.Path], line)
+		w.noteSharedUse(s, unscoped)
 	}
-	for p := range r.each(unscoped) {
-		if placing.unserved&r.only(p) != 0 {
-			r.note(loss.Lost, &rule.Item, p, "the platform has no place for it")
+	for p := range r.Each(unscoped) {
+		if choice.Unserved&r.Only(p) != 0 {
+			r.Note(loss.Lost, &rule.Item, p, "the platform has no place for it")
 		} else {
-			r.note(loss.Lost, &rule.Item, p, detail)
+			r.Note(loss.Lost, &rule.Item, p, detail)
 		}
 	}
 }
@@ -238,34 +250,4 @@ func globsFor(globs []string, dialect string) []string {
 		}
 	}
 	return spelled
-}
-
-// countInstructions adds up each client's instruction files, and warns of one
-// whose end the client would not read.
-func (r *renderer) countInstructions(outlets []outlet) {
-	sizes := map[string]int{}
-	for _, block := range r.output.Blocks {
-		sizes[block.Path] = len(block.Text())
-	}
-	for _, o := range outlets {
-		own := o.platform.Instructions
-		files := appendNew(nil, o.file, o.joined)
-		for _, also := range append([]string{own.File}, own.AlsoReads...) {
-			files = appendNew(files, r.layout.Real(also))
-		}
-		for _, file := range files {
-			size := sizes[file] + len(r.layout.teamFile(file).text)
-			r.output.AlwaysOn[o.platform.Name].Text += size
-			if block := r.blockIn(file); block != nil && own.MaxBytes > 0 && size > own.MaxBytes {
-				r.reportCut(block, o.platform, size)
-			}
-		}
-	}
-}
-
-func (r *renderer) reportCut(block *output.Block, p *platforms.Platform, size int) {
-	cut := schemas.Warnf(schemas.FileStart(block.Path), "%s reads only the first %d of this file's %d bytes, and will not see the end", p.Title, p.Instructions.MaxBytes, size).
-		WithHint("give long rules `paths`, or move them to skills")
-	r.problems.Add(cut)
-	r.report(loss.Loss{Class: loss.Lost, Kind: string(spec.KindInstructions), Name: block.Path, Source: block.Source(), Platform: p.Name, Detail: cut.Message})
 }

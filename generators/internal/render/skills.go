@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/generators/internal/page"
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
@@ -22,98 +24,107 @@ func readsSkillsIn(p *platforms.Platform, folder string) bool {
 	return slices.Contains(p.Skill.Folders, folder) || slices.Contains(p.Skill.AlsoReads, folder)
 }
 
-func (r *renderer) skillSites() []*site {
-	var sites []*site
-	for _, p := range r.platforms {
+func (r *renderer) skillLocations() []*place.Location {
+	var locations []*place.Location
+	for _, p := range r.Platforms {
 		for preference, folder := range p.Skill.Folders {
-			if slices.ContainsFunc(sites, func(s *site) bool { return s.path == folder }) {
+			if slices.ContainsFunc(locations, func(s *place.Location) bool { return s.Path == folder }) {
 				continue
 			}
-			readers := r.those(func(p *platforms.Platform) bool { return readsSkillsIn(p, folder) })
-			dedupes := r.those(func(p *platforms.Platform) bool { return p.Skill.Dedupes })
-			sites = append(sites, &site{path: folder, serves: readers, readers: readers, hides: readers & dedupes, cost: 100 + preference})
+			readers := r.Where(func(p *platforms.Platform) bool { return readsSkillsIn(p, folder) })
+			dedupes := r.Where(func(p *platforms.Platform) bool { return p.Skill.Dedupes })
+			const copyCost = 100 // one copy fewer outweighs any preference among folders
+			locations = append(locations, &place.Location{
+				Path: folder, Serves: readers, Readers: readers, Dedupes: readers & dedupes, Cost: copyCost + preference,
+			})
 		}
 	}
-	return sites
+	return locations
 }
 
 func (r *renderer) skills() {
-	placer := r.newPlacer(r.skillSites())
-	for _, skill := range r.project.Skills {
-		audience := r.audience(&skill.Item)
-		placing := placer.place(audience)
-		r.remark(&skill.Item, placing)
-		apart := r.skillCopiesApart(skill, placer.sites, placing, audience)
-		for i, s := range placing.sites {
-			r.skill(skill, s, placing.served[i], audience, s.readers&^apart)
+	chooser := r.NewChooser(r.skillLocations())
+	for _, skill := range r.Project.Skills {
+		audience := r.Audience(&skill.Item)
+		choice := chooser.Choose(audience)
+		r.reportChoice(&skill.Item, choice)
+		escaped := r.escapedCopies(skill, chooser.Locations, choice, audience)
+		for i, s := range choice.Locations {
+			r.skill(skill, s, choice.Served[i], audience, s.Readers&^escaped)
 		}
-		for p := range r.each(audience &^ placing.unserved) {
+		for p := range r.Each(audience &^ choice.Unserved) {
 			r.reportUnhonoured(skill, p)
-			r.output.AlwaysOn[p.Name].Descriptions += len(skill.Description)
+			r.Output.AlwaysOn[p.Name].Descriptions += len(skill.Description)
 		}
 	}
 	r.skillSettings()
 }
 
-// skillCopiesApart writes a copy of its own for each client that would misread
+// escapedCopies writes a separate, escaped copy for each client that would misread
 // the text and prefers its own folder, so that the shared copy stays as written.
 // It returns those clients.
-func (r *renderer) skillCopiesApart(skill *spec.Skill, sites []*site, placing *placing, audience set) (apart set) {
-	for p := range r.each(audience) {
-		own := slices.IndexFunc(sites, func(s *site) bool { return s.readers == r.only(p) && s.path == p.Skill.Folders[len(p.Skill.Folders)-1] })
-		if p.Skill.Dedupes && own >= 0 && !slices.Contains(placing.sites, sites[own]) && p.Misreads(spec.KindSkill, skill.Body.Text) {
-			r.skill(skill, sites[own], []string{p.Name}, audience, r.only(p))
-			apart |= r.only(p)
+func (r *renderer) escapedCopies(
+	skill *spec.Skill, locations []*place.Location, choice *place.Choice, audience place.Set,
+) (escaped place.Set) {
+	for p := range r.Each(audience) {
+		own := slices.IndexFunc(locations, func(s *place.Location) bool {
+			return s.Readers == r.Only(p) && s.Path == p.Skill.Folders[len(p.Skill.Folders)-1]
+		})
+		if p.Skill.Dedupes && own >= 0 && !slices.Contains(choice.Locations, locations[own]) &&
+			p.Misreads(spec.KindSkill, skill.Body.Text) {
+			r.skill(skill, locations[own], []string{p.Name}, audience, r.Only(p))
+			escaped |= r.Only(p)
 		}
 	}
-	return apart
+	return escaped
 }
 
 // skill writes one copy, with the escapes that the platforms in escapeFor need.
-func (r *renderer) skill(skill *spec.Skill, s *site, served []string, audience, escapeFor set) {
+func (r *renderer) skill(skill *spec.Skill, s *place.Location, served []string, audience, escapeFor place.Set) {
 	limit := 0
-	for p := range r.each(s.readers & audience) {
+	for p := range r.Each(s.Readers & audience) {
 		if own := p.Skill.MaxDescription; own > 0 && (limit == 0 || own < limit) {
 			limit = own
 		}
 	}
-	page := &Page{
+	content := &page.Page{
 		Kind: spec.KindSkill, Name: skill.Name, Notice: prompt.Notice,
-		Description: r.fitDescription(&skill.Item, skill.Description, limit, s.readers&audience),
+		Description: r.fitDescription(&skill.Item, skill.Description, limit, s.Readers&audience),
 		Body:        r.escape(&skill.Item, spec.KindSkill, escapeFor, skill.Body.Text),
 	}
-	if page.Description != skill.Description {
-		r.problems.Add(schemas.Warnf(skill.Header.At("description"), "the description is cut to %d characters for %s",
+	if content.Description != skill.Description {
+		r.Problems.Add(schemas.Warnf(skill.Header.At("description"), "the description is cut to %d characters for %s",
 			limit, strings.Join(served, ", ")).WithHint("shorten it, with the words that should trigger the skill first"))
 	}
-	page.Fields = append(spec.Fields{{Key: "name", Value: page.Name}, {Key: "description", Value: page.Description}}, skill.Fields...)
-	folder := s.path + "/" + skill.Name + "/"
+	content.Fields = append(spec.Fields{{Key: "name", Value: content.Name}, {Key: "description", Value: content.Description}},
+		skill.Fields...)
+	folder := s.Path + "/" + skill.Name + "/"
 	file := &output.File{Path: folder + "SKILL.md", Source: skill.Source, Item: &skill.Item, Platforms: served}
-	// Copies must be equal, so no platform's own template has a say.
-	r.layOut(file, r.template(r.plain, "markdown.tmpl"), platforms.Markdown, page)
-	r.write(file)
-	r.output.Placements = append(r.output.Placements, output.Placement{Item: &skill.Item, Path: file.Path, Platforms: served})
+	// Copies must be equal, so a project's changed templates are not used.
+	r.templates.LayOut(file, r.templates.Get(r.plain, "markdown.tmpl"), platforms.Markdown, content)
+	r.Write(file)
+	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &skill.Item, Path: file.Path, Platforms: served})
 	for _, asset := range skill.Assets {
-		r.write(&output.File{
+		r.Write(&output.File{
 			Path: folder + asset.Path, Source: asset.Source, Item: &skill.Item, Platforms: served,
 			Content: asset.Content, Executable: asset.Executable, Verbatim: true,
 		})
 	}
 	// A file of the skill's own takes the place of the one that we would add.
-	r.markManual(file, page.Fields, s.readers&^r.those(func(p *platforms.Platform) bool {
+	r.markManual(file, content.Fields, s.Readers&^r.Where(func(p *platforms.Platform) bool {
 		return slices.ContainsFunc(skill.Assets, func(asset spec.Asset) bool { return asset.Path == p.Skill.ManualFile })
 	}))
 }
 
 // markManual adds the file by which some clients learn that only the user
 // starts a skill.
-func (r *renderer) markManual(skillFile *output.File, header spec.Fields, readers set) {
+func (r *renderer) markManual(skillFile *output.File, header spec.Fields, readers place.Set) {
 	if i := header.Index(manualKey); i < 0 || header[i].Value != true {
 		return
 	}
-	for p := range r.each(readers) {
+	for p := range r.Each(readers) {
 		if p.Skill.ManualFile != "" {
-			r.write(&output.File{
+			r.Write(&output.File{
 				Path: path.Dir(skillFile.Path) + "/" + p.Skill.ManualFile, Source: skillFile.Source, Item: skillFile.Item,
 				Platforms: []string{p.Name}, Content: []byte(p.Skill.ManualText),
 			})
@@ -131,20 +142,22 @@ func (r *renderer) reportUnhonoured(skill *spec.Skill, p *platforms.Platform) {
 		}
 	}
 	if ignored != nil {
-		r.note(loss.Lost, &skill.Item, p, "the client ignores %s", strings.Join(ignored, ", "))
+		r.Note(loss.Lost, &skill.Item, p, "the client ignores %s", strings.Join(ignored, ", "))
 	}
 }
 
 // skillSettings adds the settings that clients need in order to use skills.
 func (r *renderer) skillSettings() {
-	for _, p := range r.platforms {
+	for _, p := range r.Platforms {
 		needed := p.Skill.Needs
 		if needed == nil {
 			continue
 		}
-		hasSkills := slices.ContainsFunc(r.project.Skills, func(skill *spec.Skill) bool { return skill.Targets(p.Name) })
-		if hasSkills || len(r.project.Agents) > 0 && p.Dispatch(r.project.Config) == spec.Inline {
-			r.merge(p, needed.File, merge.Format(needed.Format), merge.Entry{Path: needed.Path, Value: needed.Value, Default: true, Source: trellisdir.Name + "/skills"})
+		hasSkills := slices.ContainsFunc(r.Project.Skills, func(skill *spec.Skill) bool { return skill.Targets(p.Name) })
+		if hasSkills || len(r.Project.Agents) > 0 && p.Dispatch(r.Project.Config) == spec.Inline {
+			r.Merge(p, needed.File, merge.Format(needed.Format), merge.Entry{
+				Path: needed.Path, Value: needed.Value, Default: true, Source: trellisdir.Name + "/skills",
+			})
 		}
 	}
 }

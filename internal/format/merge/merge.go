@@ -26,7 +26,7 @@ const CatchAll = "*"
 // An Entry is one value that we want in a file.
 type Entry struct {
 	Path []string
-	// Value is anything that encoding/json can write. An Object keeps its order.
+	// Value is anything that encoding/json can write. spec.Fields keep their order.
 	Value any
 	// Element makes Value an element of the array at Path. Not for TOML.
 	Element bool

@@ -5,10 +5,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func wiki(command string) Entry {
-	return Entry{Path: []string{"mcp", "wiki"}, Value: Object{{"command", command}, {"args", []string{"a", "<b>"}}}, Source: "mcp.yaml"}
+	return Entry{Path: []string{"mcp", "wiki"}, Value: spec.Fields{{Key: "command", Value: command}, {Key: "args", Value: []string{"a", "<b>"}}}, Source: "mcp.yaml"}
 }
 
 func (c checkout) edit(old, replacement string) checkout {
@@ -39,7 +41,7 @@ func TestEntriesTakeTheLayoutOfTheFile(t *testing.T) {
 }
 
 func TestConflicts(t *testing.T) {
-	hook := Entry{Path: []string{"hooks"}, Element: true, Value: Object{{"run", "gate"}, {"timeout", 20}}, Identity: "gate"}
+	hook := Entry{Path: []string{"hooks"}, Element: true, Value: spec.Fields{{Key: "run", Value: "gate"}, {Key: "timeout", Value: 20}}, Identity: "gate"}
 	for name, c := range map[string]struct {
 		file checkout
 		want Entry

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tailscale/hujson"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A node is a JSON value with all the text between its parts, so that it
@@ -114,11 +115,11 @@ func (n *node) print(out *strings.Builder) {
 
 // ordered decodes the value and keeps the order of keys; plain uses Go maps.
 func (n *node) ordered() any {
-	return n.decode(func(members Object) any { return members })
+	return n.decode(func(members spec.Fields) any { return members })
 }
 
 func (n *node) plain() any {
-	return n.decode(func(members Object) any {
+	return n.decode(func(members spec.Fields) any {
 		object := make(map[string]any, len(members))
 		for _, member := range members {
 			object[member.Key] = member.Value
@@ -127,12 +128,12 @@ func (n *node) plain() any {
 	})
 }
 
-func (n *node) decode(object func(Object) any) (value any) {
+func (n *node) decode(object func(spec.Fields) any) (value any) {
 	switch {
 	case n.open == '{':
-		members := make(Object, len(n.items))
+		members := make(spec.Fields, len(n.items))
 		for i, it := range n.items {
-			members[i] = Member{it.name, it.value.decode(object)}
+			members[i] = spec.Field{Key: it.name, Value: it.value.decode(object)}
 		}
 		return object(members)
 	case n.open == '[':

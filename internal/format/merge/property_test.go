@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
+	"github.com/trellis-gen/trellis-gen/spec"
 	"pgregory.net/rapid"
 )
 
@@ -70,15 +71,15 @@ func ourEntries(t *rapid.T, format Format) []Entry {
 		{Path: []string{"version"}, Value: 1, Companion: true},
 		{Path: []string{"size"}, Value: pick(t, 1, 2)},
 		{Path: []string{"features", "ours"}, Value: pick(t, true, false)},
-		{Path: []string{"servers", "a"}, Value: Object{{"run", text}, {"args", []string{"x"}}, {"env", Object{{text, "v"}}}}},
-		{Path: []string{"servers", "b/[\t" + text}, Value: Object{}},
+		{Path: []string{"servers", "a"}, Value: spec.Fields{{Key: "run", Value: text}, {Key: "args", Value: []string{"x"}}, {Key: "env", Value: spec.Fields{{Key: text, Value: "v"}}}}},
+		{Path: []string{"servers", "b/[\t" + text}, Value: spec.Fields{}},
 		{Path: []string{"servers", "same"}, Value: true},
 	}
 	if format != TOML {
 		first := func(key, _ string) int { return map[string]int{"*": 1, "x *": -1}[key] }
 		entries = append(entries,
 			Entry{Path: []string{"deep", "list"}, Value: "same", Element: true},
-			Entry{Path: []string{"deep", "list"}, Value: Object{{"k", text}}, Element: true},
+			Entry{Path: []string{"deep", "list"}, Value: spec.Fields{{Key: "k", Value: text}}, Element: true},
 			Entry{Path: []string{"deep", "rules", "a *"}, Value: "allow", Shorthand: true, Order: first},
 			Entry{Path: []string{"deep", "rules", "b *"}, Value: "deny", Shorthand: true},
 		)
@@ -155,7 +156,7 @@ func TestOurOwnFileDoesNotDependOnHistory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		servers := func() (want []Entry) {
 			for _, name := range some(t, "a", "b", "c", "d") {
-				want = append(want, Entry{Path: []string{"servers", name}, Value: Object{{"n", pick(t, 1, 2)}}})
+				want = append(want, Entry{Path: []string{"servers", name}, Value: spec.Fields{{Key: "n", Value: pick(t, 1, 2)}}})
 			}
 			return want
 		}
@@ -173,7 +174,7 @@ func FuzzApply(f *testing.F) {
 	f.Add([]byte("s.t.k = 'v'\r\n[[u]]\r\n"), true)
 	f.Fuzz(func(t *testing.T, original []byte, isTOML bool) {
 		format := map[bool]Format{true: TOML, false: JSONC}[isTOML]
-		want := []Entry{{Path: []string{"s", "ours"}, Value: Object{{"k", "v"}}}, {Path: []string{"u", "k"}, Value: 1}}
+		want := []Entry{{Path: []string{"s", "ours"}, Value: spec.Fields{{Key: "k", Value: "v"}}}, {Path: []string{"u", "k"}, Value: 1}}
 		result, err := Apply("f", format, original, want, nil, false)
 		if err != nil || result.Conflicts != nil {
 			return

@@ -7,6 +7,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/pelletier/go-toml/v2/unstable"
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 )
 
 // A tomlDocument is a TOML file as a list of statements.
@@ -157,8 +158,8 @@ func (d *tomlDocument) inlineAround(path []string) *statement {
 
 func (d *tomlDocument) put(w *wanted) error {
 	if s := d.inlineAround(w.path); s != nil {
-		hint := "write it as a [" + tomlKey(s.path) + "] section"
-		return d.errorAt(s.offset, hint, "%s cannot be added to an inline table", tomlKey(w.path))
+		hint := "write it as a [" + encode.TOMLKey(s.path...) + "] section"
+		return d.errorAt(s.offset, hint, "%s cannot be added to an inline table", encode.TOMLKey(w.path...))
 	}
 	first := slices.IndexFunc(d.statements, func(s *statement) bool { return s.under(w.path) })
 	isSection := w.value.open == '{'
@@ -192,11 +193,11 @@ func (d *tomlDocument) render(w *wanted, asSection bool, table int) []*statement
 }
 
 func (d *tomlDocument) header(path []string) *statement {
-	return &statement{text: "[" + tomlKey(path) + "]" + d.eol, path: path, table: len(path)}
+	return &statement{text: "[" + encode.TOMLKey(path...) + "]" + d.eol, path: path, table: len(path)}
 }
 
 func (d *tomlDocument) keyValue(path []string, table int, value *node) *statement {
-	return &statement{text: tomlKey(path[table:]) + " = " + tomlValue(value) + d.eol, path: path, table: table}
+	return &statement{text: encode.TOMLKey(path[table:]...) + " = " + tomlValue(value) + d.eol, path: path, table: table}
 }
 
 // addSection adds a section at the end, but ahead of ours that should follow it.
@@ -279,29 +280,16 @@ func (d *tomlDocument) undo(path []string, _ string) {
 	}
 }
 
-func tomlKey(path []string) string {
-	names := slices.Clone(path)
-	for i, name := range names {
-		if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "" {
-			names[i] = tomlString(name)
-		}
-	}
-	return strings.Join(names, ".")
-}
-
-// tomlString differs from JSON only in the one control character that JSON allows.
-func tomlString(s string) string { return strings.ReplaceAll(quote(s), "\x7f", `\u007f`) }
-
 func tomlValue(n *node) string {
 	parts := make([]string, len(n.items))
 	for i, it := range n.items {
 		if parts[i] = tomlValue(it.value); n.open == '{' {
-			parts[i] = tomlKey([]string{it.name}) + " = " + parts[i]
+			parts[i] = encode.TOMLKey(it.name) + " = " + parts[i]
 		}
 	}
 	switch {
 	case n.isString():
-		return tomlString(n.text)
+		return encode.TOMLString(n.text)
 	case n.open == '[':
 		return "[" + strings.Join(parts, ", ") + "]"
 	case n.open == '{' && len(parts) == 0:

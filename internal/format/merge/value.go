@@ -13,6 +13,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // Limits on a shared file.
@@ -22,46 +23,6 @@ const (
 )
 
 const byteOrderMark = "\ufeff"
-
-// An Object is a JSON object or TOML table that keeps its order.
-type Object []Member
-
-// A Member is a key of an Object, with its value.
-type Member struct {
-	Key   string
-	Value any
-}
-
-// Get returns the value at a path of keys, or nil.
-func (o Object) Get(path ...string) any {
-	var value any = o
-	for _, key := range path {
-		object, _ := value.(Object)
-		value = nil
-		for _, member := range object {
-			if member.Key == key {
-				value = member.Value
-			}
-		}
-	}
-	return value
-}
-
-// MarshalJSON writes the members in order.
-func (o Object) MarshalJSON() ([]byte, error) {
-	out := []byte{'{'}
-	for i, member := range o {
-		value, err := text.MarshalJSON(member.Value, "")
-		if err != nil {
-			return nil, err
-		}
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(append(out, quote(member.Key)...), ':'), value...)
-	}
-	return append(out, '}'), nil
-}
 
 func quote(s string) string { return text.JSON(s) }
 
@@ -76,18 +37,18 @@ func hashOf(plain any) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Decode reads a shared file into Objects, []any, strings, bools and numbers.
+// Decode reads a shared file into spec.Fields, []any, strings, bools and numbers.
 // A TOML table's keys are sorted. Its error is a schemas.Diagnostics.
-func Decode(file string, format Format, data []byte) (Object, error) {
+func Decode(file string, format Format, data []byte) (spec.Fields, error) {
 	doc, err := parse(file, format, data, nil)
 	if err != nil {
 		return nil, err
 	}
 	if doc, ok := doc.(*tomlDocument); ok {
-		return sorted(doc.values).(Object), nil
+		return sorted(doc.values).(spec.Fields), nil
 	}
 	if root := doc.(*jsonDocument).root; root != nil {
-		return root.ordered().(Object), nil
+		return root.ordered().(spec.Fields), nil
 	}
 	return nil, nil
 }
@@ -95,9 +56,9 @@ func Decode(file string, format Format, data []byte) (Object, error) {
 func sorted(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
-		object := Object{}
+		object := spec.Fields{}
 		for _, key := range slices.Sorted(maps.Keys(value)) {
-			object = append(object, Member{key, sorted(value[key])})
+			object = append(object, spec.Field{Key: key, Value: sorted(value[key])})
 		}
 		return object
 	case []map[string]any:

@@ -45,7 +45,7 @@ func (r *reader) rules() error {
 		return err
 	}
 	var written []writtenRule
-	lists, _ := content.(merge.Object)
+	lists, _ := content.(spec.Fields)
 	for _, effect := range spec.Effects() {
 		list, _ := lists.Get(data.Effects[effect]).([]any)
 		for _, element := range list {
@@ -73,9 +73,9 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 	if word, ok := content.(string); ok {
 		r.leave(file, word+" for every tool", "the source has no rule for all tools")
 	}
-	read := func(members merge.Object, i int, keys ...string) {
+	read := func(members spec.Fields, i int, keys ...string) {
 		rule := nativeRule{r.effectOf(members[i].Value), strings.Join(keys, ":")}
-		if slices.ContainsFunc(members[i+1:], func(later merge.Member) bool {
+		if slices.ContainsFunc(members[i+1:], func(later spec.Field) bool {
 			weaker := r.effectOf(later.Value)
 			return weaker != "" && rule.effect.Outranks(weaker) && mayOverlap(members[i].Key, later.Key)
 		}) {
@@ -90,9 +90,9 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 		entry := merge.Entry{Path: under(at, keys...), Value: members[i].Value}
 		written = append(written, writtenRule{rule, originOf(file, entry)})
 	}
-	tools, _ := content.(merge.Object)
+	tools, _ := content.(spec.Fields)
 	for i, tool := range tools {
-		patterns, isTable := tool.Value.(merge.Object)
+		patterns, isTable := tool.Value.(spec.Fields)
 		for j, pattern := range patterns {
 			read(patterns, j, tool.Key, pattern.Key)
 		}

@@ -20,7 +20,7 @@ import (
 func (r *reader) servers() error {
 	m := &r.platform.MCP
 	file, content, err := r.open(m.SettingsFile)
-	servers, _ := content.(merge.Object)
+	servers, _ := content.(spec.Fields)
 	for _, member := range servers {
 		r.names = append(r.names, member.Key)
 		server, err := readServer(r.platform, member)
@@ -75,7 +75,7 @@ func (f fields) table(key string) map[string]string {
 
 func withMaps(value any) any {
 	switch value := value.(type) {
-	case merge.Object:
+	case spec.Fields:
 		table := map[string]any{}
 		for _, member := range value {
 			table[member.Key] = withMaps(member.Value)
@@ -95,7 +95,7 @@ func withMaps(value any) any {
 	return value
 }
 
-func readServer(p *platforms.Platform, member merge.Member) (*spec.Server, error) {
+func readServer(p *platforms.Platform, member spec.Field) (*spec.Server, error) {
 	m := &p.MCP
 	table, _ := withMaps(member.Value).(map[string]any)
 	rest := fields(table)

@@ -109,11 +109,11 @@ type nativeServer struct {
 	headerVars map[string]string
 }
 
-func (r *renderer) serverValue(m *platforms.MCP, server nativeServer) merge.Object {
-	var value merge.Object
+func (r *renderer) serverValue(m *platforms.MCP, server nativeServer) spec.Fields {
+	var value spec.Fields
 	put := func(key string, content any) {
 		if reflect.ValueOf(content).Len() > 0 {
-			value = append(value, merge.Member{Key: m.Key(server.Transport(), key), Value: content})
+			value = append(value, spec.Field{Key: m.Key(server.Transport(), key), Value: content})
 		}
 	}
 	put("type", m.Types[server.Transport()])
@@ -152,7 +152,7 @@ func (r *renderer) allowsServer(name string) bool {
 }
 
 // overridden applies the overrides of a file's clients. The first one to set a key wins.
-func (r *renderer) overridden(value merge.Object, server *spec.Server, clients []*platforms.Platform) merge.Object {
+func (r *renderer) overridden(value spec.Fields, server *spec.Server, clients []*platforms.Platform) spec.Fields {
 	overrides := map[string]any{}
 	for _, p := range clients {
 		own := server.Overrides[p.Name]
@@ -168,15 +168,15 @@ func (r *renderer) overridden(value merge.Object, server *spec.Server, clients [
 }
 
 // withKeys sets keys of an object, and removes those that are set to nil.
-func withKeys(object merge.Object, keys map[string]any) merge.Object {
+func withKeys(object spec.Fields, keys map[string]any) spec.Fields {
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if i := slices.IndexFunc(object, func(m merge.Member) bool { return m.Key == key }); i >= 0 {
+		if i := slices.IndexFunc(object, func(m spec.Field) bool { return m.Key == key }); i >= 0 {
 			object[i].Value = keys[key]
 		} else {
-			object = append(object, merge.Member{Key: key, Value: keys[key]})
+			object = append(object, spec.Field{Key: key, Value: keys[key]})
 		}
 	}
-	return slices.DeleteFunc(object, func(m merge.Member) bool { return m.Value == nil })
+	return slices.DeleteFunc(object, func(m spec.Field) bool { return m.Value == nil })
 }
 
 // whyUnusable says why a client could never reach a server, or "". Such an entry

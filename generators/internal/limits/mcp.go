@@ -1,9 +1,10 @@
-package render
+package limits
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -21,25 +22,25 @@ func onlyMCP(tools []spec.Tool) []spec.Tool {
 }
 
 // grantedMCP lists the source's MCP grants that no deny wholly cancels.
-func (l *nativeLimit) grantedMCP() []spec.Tool {
-	grants := onlyMCP(l.source.Allow)
-	if !l.source.Listed {
+func (l *Limit) grantedMCP() []spec.Tool {
+	grants := onlyMCP(l.Source.Allow)
+	if !l.Source.Listed {
 		grants = []spec.Tool{{Name: spec.AnyMCP}}
 	}
-	return slices.DeleteFunc(grants, func(grant spec.Tool) bool { return !l.source.Allows(grant.Name) })
+	return slices.DeleteFunc(grants, func(grant spec.Tool) bool { return !l.Source.Allows(grant.Name) })
 }
 
-// withoutPartlyDenied drops the grants that a deny cuts into, which a list
-// cannot express.
-func (l *nativeLimit) withoutPartlyDenied(grants []spec.Tool, projectServers []string) (whole []spec.Tool) {
+// withoutPartlyDenied drops the grant of a server if one of its tools is denied,
+// since a list of grants cannot say "all but one".
+func (l *Limit) withoutPartlyDenied(grants []spec.Tool, projectServers []string) (whole []spec.Tool) {
 	for _, grant := range grants {
 		switch {
-		case !slices.ContainsFunc(l.source.Deny, func(denied spec.Tool) bool { return grant.Covers(denied.Name) }):
+		case !slices.ContainsFunc(l.Source.Deny, func(denied spec.Tool) bool { return grant.Covers(denied.Name) }):
 			whole = append(whole, grant)
 		case grant.Name == spec.AnyMCP:
 			whole = append(whole, l.withoutPartlyDenied(serverGrants(projectServers), nil)...)
-		case l.source.Allows(grant.Name):
-			l.dropped = append(l.dropped, grant.Name)
+		case l.Source.Allows(grant.Name):
+			l.Dropped = append(l.Dropped, grant.Name)
 		}
 	}
 	return whole
@@ -54,7 +55,7 @@ func serverGrants(servers []string) []spec.Tool {
 }
 
 // spellMCP puts MCP entries in the client's form, and returns those that have none.
-func (l *nativeLimit) spellMCP(tools []spec.Tool, projectServers []string) (spelled []string, unspelled []spec.Tool) {
+func (l *Limit) spellMCP(tools []spec.Tool, projectServers []string) (spelled []string, unspelled []spec.Tool) {
 	limits := l.platform.Limits
 	for _, tool := range tools {
 		server, name, _ := tool.MCP()
@@ -65,14 +66,14 @@ func (l *nativeLimit) spellMCP(tools []spec.Tool, projectServers []string) (spel
 			form = limits.MCPServer
 		}
 		if form != "" {
-			spelled = appendNew(spelled, strings.NewReplacer("{server}", server, "{tool}", name,
+			spelled = text.AppendNew(spelled, strings.NewReplacer("{server}", server, "{tool}", name,
 				"{server_}", strings.ReplaceAll(server, "-", "_"), "{tool_}", strings.ReplaceAll(name, "-", "_")).Replace(form))
 			continue
 		}
 		unspelled = append(unspelled, tool)
 		if tool.Name == spec.AnyMCP {
 			named, _ := l.spellMCP(serverGrants(projectServers), nil)
-			spelled = appendNew(spelled, named...)
+			spelled = text.AppendNew(spelled, named...)
 		}
 	}
 	return spelled, unspelled

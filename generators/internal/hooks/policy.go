@@ -1,4 +1,4 @@
-package render
+package hooks
 
 import (
 	"slices"
@@ -6,22 +6,24 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // policy compiles what hooks need to know of the source.
 func (r *renderer) policy() policy.Policy {
 	compiled := policy.Policy{
-		Workflow:  r.project.Config.Builtin,
-		Guard:     r.project.Guard.HasRules(),
+		Workflow:  r.Project.Config.Builtin,
+		Guard:     r.Project.Guard.HasRules(),
 		Servers:   r.mentionedServers(),
 		Platforms: map[string]policy.PlatformPolicy{},
-		Hooks:     slices.DeleteFunc(slices.Clone(r.project.Hooks), func(h spec.Hook) bool { return h.Native }),
+		Hooks:     slices.DeleteFunc(slices.Clone(r.Project.Hooks), func(h spec.Hook) bool { return h.Native }),
 		Agents:    r.agentPolicies(),
 	}
-	for _, p := range r.platforms {
+	for _, p := range r.Platforms {
 		enforced := policy.PlatformPolicy{Limits: len(r.limitedByHook[p.Name]) > 0}
-		for _, rule := range r.project.Settings.Permissions {
+		for _, rule := range r.Project.Settings.Permissions {
 			switch enforces := permission.HookEnforces(p, rule); {
 			case enforces && rule.Effect == spec.Deny:
 				enforced.Deny = append(enforced.Deny, rule.String())
@@ -41,13 +43,13 @@ func (r *renderer) policy() policy.Policy {
 // manifest. Each is listed under every name by which a client may report it.
 func (r *renderer) agentPolicies() []policy.AgentPolicy {
 	limitedOn := map[*spec.Agent][]string{}
-	for _, p := range r.platforms {
+	for _, p := range r.Platforms {
 		for _, agent := range r.limitedByHook[p.Name] {
 			limitedOn[agent] = append(limitedOn[agent], p.Name)
 		}
 	}
 	var policies []policy.AgentPolicy
-	for _, agent := range r.project.Agents {
+	for _, agent := range r.Project.Agents {
 		compiled := policy.AgentPolicy{Context: agent.Context}
 		if limitedOn[agent] != nil {
 			compiled = policy.ForAgent(agent)
@@ -56,12 +58,12 @@ func (r *renderer) agentPolicies() []policy.AgentPolicy {
 			continue
 		}
 		names := []string{agent.Name}
-		for _, p := range r.platforms {
+		for _, p := range r.Platforms {
 			if agent.Targets(p.Name) {
-				names, compiled.Platforms = appendNew(names, nativeAgentName(agent, p)), append(compiled.Platforms, p.Name)
+				names, compiled.Platforms = text.AppendNew(names, nativeAgentName(agent, p)), append(compiled.Platforms, p.Name)
 			}
 		}
-		if len(compiled.Platforms) == len(r.platforms) {
+		if len(compiled.Platforms) == len(r.Platforms) {
 			compiled.Platforms = nil
 		} else if compiled.Platforms == nil {
 			continue
@@ -76,7 +78,7 @@ func (r *renderer) agentPolicies() []policy.AgentPolicy {
 // mentionedServers lists the project's MCP servers, and any other server that a
 // rule, an agent or a hook's matcher names, such as one from a user's own settings.
 func (r *renderer) mentionedServers() []string {
-	servers := slices.Clone(r.serverNames())
+	servers := slices.Clone(r.Project.ServerNames())
 	mention := func(tools ...spec.Tool) {
 		for _, tool := range tools {
 			if server, _, isMCP := tool.MCP(); isMCP && !strings.ContainsAny(server, `*+?\[(`) {
@@ -84,18 +86,29 @@ func (r *renderer) mentionedServers() []string {
 			}
 		}
 	}
-	for _, rule := range r.project.Settings.Permissions {
+	for _, rule := range r.Project.Settings.Permissions {
 		mention(rule.Tool)
 	}
-	for _, agent := range r.project.Agents {
+	for _, agent := range r.Project.Agents {
 		mention(agent.Tools.Allow...)
 		mention(agent.Tools.Deny...)
 	}
-	for _, h := range r.project.Hooks {
+	for _, h := range r.Project.Hooks {
 		for name := range strings.SplitSeq(string(h.Matcher), "|") {
 			mention(spec.Tool{Name: strings.TrimLeft(name, "^(")})
 		}
 	}
 	slices.Sort(servers)
 	return slices.Compact(servers)
+}
+
+// nativeAgentName is the name under which a client reports an agent to hooks.
+func nativeAgentName(agent *spec.Agent, p *platforms.Platform) string {
+	overrides := agent.Overrides[p.Name]
+	if i := overrides.Index("name"); i >= 0 {
+		if name, ok := overrides[i].Value.(string); ok {
+			return name
+		}
+	}
+	return p.AgentName(agent.Name)
 }

@@ -1,11 +1,15 @@
-package render
+// Package hooks writes the entries by which each client calls our hook adapter,
+// and the policy file that the adapter reads.
+package hooks
 
 import (
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/generators/internal/page"
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
@@ -20,7 +24,7 @@ const handlerTimeout = 30 * time.Second
 // A hookEntry is one command that a client runs on an event.
 type hookEntry struct {
 	callback.Hook
-	// on is the event that the entry is registered for. It is not Entry.Event
+	// on is the event that the entry is registered for. It is not Event
 	// where a sub-agent's start is seen only as the call that launches it.
 	on      spec.Event
 	matcher string // in the client's terms
@@ -36,14 +40,22 @@ type whenMissing string
 const (
 	pass           whenMissing = ""
 	blockSubagents whenMissing = "block-subagents"
-	blockAll       whenMissing = "block"
+	block          whenMissing = "block"
 )
 
-// hooks registers the entries that some handler needs, and writes the policy
-// that they read.
-func (r *renderer) hooks() {
-	r.output.HookEntries = map[string][]callback.Hook{}
-	for _, p := range r.platforms {
+type renderer struct {
+	*build.State
+	templates     *page.Templates
+	limitedByHook map[string][]*spec.Agent
+}
+
+// Render registers the entries that some handler needs, and writes the policy.
+// limitedByHook lists, by platform, the agents whose limit the client's own
+// mechanism does not hold in full.
+func Render(state *build.State, templates *page.Templates, limitedByHook map[string][]*spec.Agent) {
+	r := &renderer{state, templates, limitedByHook}
+	r.Output.HookEntries = map[string][]callback.Hook{}
+	for _, p := range r.Platforms {
 		entries := combineEntries(p, slices.Concat(r.handlerEntries(p), r.userEntries(p)))
 		if p.Hooks.Entries.Layout == platforms.Plugin {
 			r.writePlugin(p, entries)
@@ -52,39 +64,40 @@ func (r *renderer) hooks() {
 		}
 		for _, entry := range entries {
 			if !entry.native {
-				r.output.HookEntries[p.Name] = append(r.output.HookEntries[p.Name], entry.Hook)
+				r.Output.HookEntries[p.Name] = append(r.Output.HookEntries[p.Name], entry.Hook)
 			}
 		}
 	}
-	if len(r.output.HookEntries) > 0 {
-		r.write(&output.File{Path: trellisdir.Policy, Source: trellisdir.Config, Content: r.policy().Marshal(), Tracked: true})
+	if len(r.Output.HookEntries) > 0 {
+		r.Write(&output.File{Path: trellisdir.Policy, Source: trellisdir.Config, Content: r.policy().Marshal(), Tracked: true})
 	}
 }
 
 // handlerEntries returns the entries that run our own handlers.
 func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
-	dialect, guard := &p.Hooks, r.project.Guard
+	dialect, guard := &p.Hooks, r.Project.Guard
 	var entries []hookEntry
 	add := func(event spec.Event, reply platforms.ReplyKind, what string) {
 		if dialect.Events[event] == "" || dialect.Reply(reply, event) == nil {
-			r.report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: string(event), Source: trellisdir.Config, Platform: p.Name,
+			r.Report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: string(event), Source: trellisdir.Config, Platform: p.Name,
 				Detail: "no hook can " + what})
 			return
 		}
 		entries = append(entries, newHookEntry(p, event, event))
 	}
-	if r.project.Config.Builtin || guard.HasRules() {
+	if r.Project.Config.Builtin || guard.HasRules() {
 		add(spec.SessionStart, platforms.Context, "give context at the start of a session")
 	}
-	if r.project.Config.Builtin {
+	if r.Project.Config.Builtin {
 		add(spec.UserPromptSubmit, platforms.Context, "give the workflow's state with each prompt")
 	}
 	if entry, needed := r.preToolEntry(p); needed && dialect.CanDeny() {
 		entries = append(entries, entry)
 	}
 	if gap := p.HookGap(); gap != nil && guard.HasRules() {
-		r.report(loss.Loss{
-			Class: loss.Widened, Kind: "hook", Name: string(spec.PreToolUse), Source: trellisdir.Config, Platform: p.Name,
+		r.Report(loss.Loss{
+			Class: loss.Widened, Kind: "hook", Name: string(spec.PreToolUse),
+			Source: trellisdir.Config, Platform: p.Name,
 			Detail: gap.Problem + ", so guardrails hold only in the git hook and CI; " + gap.Fix,
 		})
 	}
@@ -113,23 +126,23 @@ func subagentEntry(p *platforms.Platform, route platforms.SubagentRoute) hookEnt
 // preToolEntry is one entry for all the handlers that judge a call.
 func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed bool) {
 	entry = newHookEntry(p, spec.PreToolUse, spec.PreToolUse)
-	rules, guarded := r.project.Settings.Permissions, r.project.Guard.HasRules()
+	rules, guarded := r.Project.Settings.Permissions, r.Project.Guard.HasRules()
 	enforces := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookEnforces(p, rule) })
 	backsAsks := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookBacks(p, rule) })
 	limits := len(r.limitedByHook[p.Name]) > 0
 	switch {
 	case enforces, guarded && (limits || backsAsks):
-		entry.missing = blockAll
+		entry.missing = block
 	case limits:
 		entry.missing = blockSubagents
 	case backsAsks:
 		entry.missing = pass // the client's own rules still ask
 	case guarded:
-		entry.missing, entry.matcher = blockAll, p.Hooks.Matcher("Bash", "Write", "Edit", "NotebookEdit")
+		entry.missing, entry.matcher = block, p.Hooks.Matcher("Bash", "Write", "Edit", "NotebookEdit")
 	default:
 		// A shell that does not know its conversation learns it from the hook.
 		entry.matcher = p.Hooks.Matcher("Bash")
-		usesTasks := r.project.Config.Builtin || slices.ContainsFunc(r.project.Agents, hasManifest)
+		usesTasks := r.Project.Config.Builtin || slices.ContainsFunc(r.Project.Agents, hasManifest)
 		return entry, usesTasks && len(p.Session.Variables) == 0
 	}
 	return entry, true
@@ -139,23 +152,23 @@ func hasManifest(agent *spec.Agent) bool { return agent.Context != "" }
 
 // nativeAgents lists the agents that the client runs as its own sub-agents.
 func (r *renderer) nativeAgents(p *platforms.Platform) []*spec.Agent {
-	if p.Dispatch(r.project.Config) == spec.Inline {
+	if p.Dispatch(r.Project.Config) == spec.Inline {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(r.project.Agents), func(a *spec.Agent) bool { return !a.Targets(p.Name) })
+	return slices.DeleteFunc(slices.Clone(r.Project.Agents), func(a *spec.Agent) bool { return !a.Targets(p.Name) })
 }
 
 // userEntries returns an entry for each command in hooks.yaml.
 func (r *renderer) userEntries(p *platforms.Platform) []hookEntry {
 	var entries []hookEntry
 	positions := map[[2]string]int{}
-	for _, h := range r.project.Hooks {
+	for _, h := range r.Project.Hooks {
 		if !h.Targets(p.Name) {
 			continue
 		}
 		entry, lacks := userEntry(p, h)
 		if lacks != "" {
-			r.report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: h.Command, Source: h.At.File, Platform: p.Name, Detail: lacks})
+			r.Report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: h.Command, Source: h.At.File, Platform: p.Name, Detail: lacks})
 		}
 		if entry == nil {
 			continue
@@ -164,7 +177,7 @@ func (r *renderer) userEntries(p *platforms.Platform) []hookEntry {
 		// once, others twice. The adapter knows all of its matchers.
 		key := [2]string{entry.Head() + fmt.Sprint(entry.native), h.Command}
 		if i, seen := positions[key]; seen {
-			entries[i].absorb(*entry)
+			entries[i].alsoRunFor(*entry)
 		} else {
 			positions[key], entries = len(entries), append(entries, *entry)
 		}
@@ -215,8 +228,8 @@ func lackingReply(dialect *platforms.Hooks, event spec.Event) string {
 	return ""
 }
 
-// absorb widens e so that it also runs whenever other would.
-func (e *hookEntry) absorb(other hookEntry) {
+// alsoRunFor widens e so that it also runs whenever other would.
+func (e *hookEntry) alsoRunFor(other hookEntry) {
 	if e.matcher == "" || other.matcher == "" {
 		e.matcher = ""
 	} else if e.matcher != other.matcher {
@@ -237,7 +250,7 @@ func combineEntries(p *platforms.Platform, entries []hookEntry) []hookEntry {
 		}
 		first := &combined[i]
 		total := first.timeout + entry.timeout
-		first.absorb(entry)
+		first.alsoRunFor(entry)
 		first.Combined, first.Commands, first.timeout = true, append(first.Commands, entry.Commands...), total
 	}
 	return combined

@@ -1,4 +1,4 @@
-package render
+package hooks
 
 import (
 	"cmp"
@@ -33,7 +33,9 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 		format = merge.JSONC
 	}
 	for _, key := range slices.Sorted(maps.Keys(layout.Header)) {
-		r.merge(p, layout.File, format, merge.Entry{Path: []string{key}, Value: layout.Header[key], Companion: true, Source: entries[0].source})
+		r.Merge(p, layout.File, format, merge.Entry{
+			Path: []string{key}, Value: layout.Header[key], Companion: true, Source: entries[0].source,
+		})
 	}
 	for _, entry := range entries {
 		event := p.Hooks.Events[entry.on]
@@ -43,7 +45,7 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 			path = append(path, event)
 		}
 		line := r.commandLine(p, entry)
-		r.merge(p, place.File, format, merge.Entry{
+		r.Merge(p, place.File, format, merge.Entry{
 			Path: path, Value: r.entryValue(p, entry, line), Element: true, Identity: line, Source: entry.source,
 		})
 	}
@@ -54,9 +56,10 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 func (r *renderer) placeFor(p *platforms.Platform, event string) platforms.HookPlace {
 	usual := platforms.HookPlace{File: p.Hooks.Entries.File, At: p.Hooks.Entries.At}
 	teamUses := func(place platforms.HookPlace) bool {
-		settings, _ := merge.Decode(place.File, merge.JSONC, r.layout.Read(place.File)) // the plan reports an error
+		settings, _ := merge.Decode(place.File, merge.JSONC, r.Repo.Read(place.File)) // the plan reports an error
 		groups, _ := settings.Get(append(slices.Clone(place.At), event)...).([]any)
-		return slices.ContainsFunc(groups, func(group any) bool { return !strings.Contains(fmt.Sprint(group), callback.Marker(p.Name)) })
+		theirs := func(group any) bool { return !strings.Contains(fmt.Sprint(group), callback.Marker(p.Name)) }
+		return slices.ContainsFunc(groups, theirs)
 	}
 	if hidden := p.Hooks.Entries.Hides; hidden.File != "" && teamUses(hidden) && !teamUses(usual) {
 		return hidden
@@ -64,25 +67,25 @@ func (r *renderer) placeFor(p *platforms.Platform, event string) platforms.HookP
 	return usual
 }
 
-func (r *renderer) entryValue(p *platforms.Platform, entry hookEntry, line string) merge.Object {
+func (r *renderer) entryValue(p *platforms.Platform, entry hookEntry, line string) spec.Fields {
 	layout := &p.Hooks.Entries
-	command := merge.Object{{Key: "type", Value: "command"}, {Key: "command", Value: line}}
+	command := spec.Fields{{Key: "type", Value: "command"}, {Key: "command", Value: line}}
 	if windows := r.windowsLine(p, entry); layout.WindowsKey != "" && !entry.native && windows != line {
-		command = append(command, merge.Member{Key: layout.WindowsKey, Value: windows})
+		command = append(command, spec.Field{Key: layout.WindowsKey, Value: windows})
 	}
-	var matcher merge.Object
+	var matcher spec.Fields
 	if entry.matcher != "" {
-		matcher = merge.Object{{Key: "matcher", Value: entry.matcher}}
+		matcher = spec.Fields{{Key: "matcher", Value: entry.matcher}}
 	}
 	options := entryOptions(&p.Hooks, entry)
 	switch {
 	case layout.Layout == platforms.List:
-		head := merge.Object{{Key: "name", Value: entryName(entry)}, {Key: "trigger", Value: p.Hooks.Events[entry.on]}}
-		return slices.Concat(head, matcher, merge.Object{{Key: "action", Value: command}}, options)
+		head := spec.Fields{{Key: "name", Value: entryName(entry)}, {Key: "trigger", Value: p.Hooks.Events[entry.on]}}
+		return slices.Concat(head, matcher, spec.Fields{{Key: "action", Value: command}}, options)
 	case layout.Layout == platforms.Flat, layout.Layout == platforms.ToolGroups && !entry.on.AboutTool():
 		return slices.Concat(command, matcher, options)
 	}
-	return append(matcher, merge.Member{Key: "hooks", Value: []any{slices.Concat(command, options)}})
+	return append(matcher, spec.Field{Key: "hooks", Value: []any{slices.Concat(command, options)}})
 }
 
 // entryName tells entries apart, and does not change when others come and go.
@@ -94,22 +97,22 @@ func entryName(entry hookEntry) string {
 	return name
 }
 
-func entryOptions(dialect *platforms.Hooks, entry hookEntry) merge.Object {
+func entryOptions(dialect *platforms.Hooks, entry hookEntry) spec.Fields {
 	unit := time.Second
 	if dialect.Entries.Milliseconds {
 		unit = time.Millisecond
 	}
-	options := merge.Object{{Key: "timeout", Value: int64(entry.timeout / unit)}}
+	options := spec.Fields{{Key: "timeout", Value: int64(entry.timeout / unit)}}
 	add := func(fields map[string]any) {
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
-			options = append(options, merge.Member{Key: key, Value: fields[key]})
+			options = append(options, spec.Field{Key: key, Value: fields[key]})
 		}
 	}
 	ourCheck := entry.Event == spec.PreToolUse && len(entry.Commands) == 0
 	if dialect.Reply(platforms.Context, entry.on) != nil && !entry.native && !ourCheck {
 		add(dialect.Entries.ContextFields)
 	}
-	if entry.missing == blockAll {
+	if entry.missing == block {
 		add(dialect.Entries.Missing.BlockFields)
 	}
 	return options
@@ -121,7 +124,7 @@ func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 		return entry.Commands[0]
 	}
 	layout := &p.Hooks.Entries
-	program := r.project.Config.Runtime.Command
+	program := r.Project.Config.Runtime.Command
 	if name := callback.ProgramWords(program)[0]; strings.Index(name, "/") > 0 && !strings.Contains(name, ":") {
 		// Clients run hooks in whatever folder the conversation is in.
 		program = "until test -f " + trellisdir.Policy + " || test . -ef ..; do cd .. || break; done; " + program
@@ -135,12 +138,13 @@ func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 		suffix = cmp.Or(layout.Missing.PassCall, suffix)
 	}
 	switch entry.missing {
-	case blockAll:
+	case block:
 		suffix = layout.Missing.Block
 	case blockSubagents:
 		suffix = cmp.Or(layout.Missing.BlockSubagents, suffix)
 	}
-	fill := strings.NewReplacer("$advice", installAdvice, "$refusal", text.ShellWords(callback.Refusal(&p.Hooks, installAdvice)))
+	fill := strings.NewReplacer("$advice", installAdvice,
+		"$refusal", text.ShellWords(callback.Refusal(&p.Hooks, installAdvice)))
 	line := strings.TrimSpace(program+" "+entry.Head()+" "+commands) + fill.Replace(suffix)
 	if layout.Missing.Group && suffix != "" {
 		return "(" + line + ")"
@@ -150,14 +154,14 @@ func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 
 // windowsLine is the entry's line for PowerShell.
 func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
-	line := r.project.Config.Runtime.Command + " " + entry.Head()
+	line := r.Project.Config.Runtime.Command + " " + entry.Head()
 	if strings.ContainsAny(line[:1], `"'`) {
 		line = "& " + line // or PowerShell takes the quoted path for a string
 	}
 	for _, command := range entry.Commands {
 		line += " " + strings.ReplaceAll(text.ShellWords(command), `'\''`, "''")
 	}
-	if entry.missing != blockAll && p.Hooks.Entries.Missing.Pass != "" {
+	if entry.missing != block && p.Hooks.Entries.Missing.Pass != "" {
 		line += "; exit 0"
 	}
 	return line

@@ -1,12 +1,16 @@
-package render
+// Package page lays an item out as a file, with a platform's template.
+package page
 
 import (
 	"bytes"
 	"encoding/json"
+	"strings"
 	"text/template"
 
 	"github.com/BurntSushi/toml"
+	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -14,7 +18,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// A Page is the dot of a platform's template: one item, with every decision made.
+// A Page is what a platform's template sees: one item, with every decision made.
 type Page struct {
 	Platform    string
 	Kind        spec.Kind
@@ -31,33 +35,44 @@ type Page struct {
 	Notice  string
 }
 
+// Templates finds and parses the templates of one render.
+type Templates struct {
+	*build.State
+	known map[templateKey]*Template
+}
+
+// NewTemplates returns templates that report their faults to state.
+func NewTemplates(state *build.State) *Templates {
+	return &Templates{State: state, known: map[templateKey]*Template{}}
+}
+
 type templateKey struct {
 	platform *platforms.Platform
 	name     string
 }
 
-// A layoutTemplate lays out a platform's files.
-type layoutTemplate struct {
+// A Template lays out a platform's files.
+type Template struct {
 	parsed *template.Template
 	text   string
 	// projectFile is empty for a built-in template, which the goldens cover.
 	projectFile string
 }
 
-// template returns a platform's template, or nil after reporting why not.
-func (r *renderer) template(p *platforms.Platform, name string) *layoutTemplate {
+// Get returns a platform's template, or nil after reporting why not.
+func (ts *Templates) Get(p *platforms.Platform, name string) *Template {
 	key := templateKey{p, name}
-	t, known := r.templates[key]
+	t, known := ts.known[key]
 	if !known {
 		var problems schemas.Diagnostics
-		t, problems = r.parseTemplate(p, name)
-		r.problems.Add(problems...)
-		r.templates[key] = t
+		t, problems = ts.parseTemplate(p, name)
+		ts.Problems.Add(problems...)
+		ts.known[key] = t
 	}
 	return t
 }
 
-func (r *renderer) parseTemplate(p *platforms.Platform, name string) (*layoutTemplate, schemas.Diagnostics) {
+func (ts *Templates) parseTemplate(p *platforms.Platform, name string) (*Template, schemas.Diagnostics) {
 	data, projectFile, err := p.Template(name)
 	if err != nil {
 		return nil, schemas.Diagnostics{schemas.Errorf(schemas.FileStart(platforms.ProjectDir+"/"+p.Name+"/platform.toml"), "%v", err)}
@@ -66,12 +81,12 @@ func (r *renderer) parseTemplate(p *platforms.Platform, name string) (*layoutTem
 	if problems != nil {
 		return nil, problems
 	}
-	for _, other := range r.templates {
+	for _, other := range ts.known {
 		if other != nil && other.text == text && other.projectFile == projectFile {
 			return other, nil
 		}
 	}
-	t := &layoutTemplate{text: text, projectFile: projectFile}
+	t := &Template{text: text, projectFile: projectFile}
 	if projectFile != "" {
 		return t, nil // parsed for each run, under the limits of users' templates
 	}
@@ -80,23 +95,24 @@ func (r *renderer) parseTemplate(p *platforms.Platform, name string) (*layoutTem
 }
 
 func encoders() template.FuncMap {
-	return template.FuncMap{"yaml": encodeYAML, "toml": encodeTOML, "json": encodeJSON, "bare": encodeBare}
+	return template.FuncMap{"yaml": encode.YAML, "toml": encode.TOML, "json": encode.JSON, "bare": encode.Bare}
 }
 
-// layOut makes a template give file its content.
-func (r *renderer) layOut(file *output.File, t *layoutTemplate, format platforms.Format, page *Page) {
+// LayOut gives file its content. A built-in template runs only when the bytes are needed.
+func (ts *Templates) LayOut(file *output.File, t *Template, format platforms.Format, page *Page) {
 	if t.projectFile == "" {
 		file.LayOut = func(out *bytes.Buffer) error { return t.parsed.Execute(out, page) }
 		return
 	}
 	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), page)
-	r.problems.Add(problems...)
+	ts.Problems.Add(problems...)
 	if problems != nil {
 		return
 	}
 	file.Content = []byte(text)
-	if !parsesAs(format, text) && len(r.problems) < 100 {
-		r.problems.Add(schemas.Errorf(schemas.FileStart(t.projectFile), "this template gives %s that does not parse, in %s", format, file.Path).
+	if !parsesAs(format, text) && len(ts.Problems) < 100 {
+		ts.Problems.Add(schemas.Errorf(schemas.FileStart(t.projectFile),
+			"this template gives %s that does not parse, in %s", format, file.Path).
 			WithHint("put every value through yaml, toml or json"))
 	}
 }
@@ -115,4 +131,20 @@ func parsesAs(format platforms.Format, text string) bool {
 		_, problems = frontmatter.Parse("rule", "", md)
 	}
 	return problems == nil
+}
+
+// Run returns the text of a platform's template for any data, such as a plugin's.
+func (ts *Templates) Run(p *platforms.Platform, name string, data any) string {
+	t := ts.Get(p, name)
+	if t == nil {
+		return ""
+	}
+	if t.parsed != nil {
+		var out strings.Builder
+		_ = t.parsed.Execute(&out, data) // the goldens cover built-in templates
+		return out.String()
+	}
+	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), data)
+	ts.Problems.Add(problems...)
+	return text
 }

@@ -1,4 +1,4 @@
-package render
+package hooks
 
 import (
 	"bytes"
@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
-	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -45,35 +44,28 @@ type pluginEntry struct {
 
 func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 	layout := &p.Hooks.Entries
-	page := PluginPage{
+	data := PluginPage{
 		Notice:  prompt.Notice,
 		Root:    path.Clean(strings.Repeat("../", strings.Count(layout.File, "/"))),
-		Program: callback.ProgramWords(r.project.Config.Runtime.Command),
+		Program: callback.ProgramWords(r.Project.Config.Runtime.Command),
 		Advice:  installAdvice,
 		Tools:   text.JSON(p.Tools),
 	}
 	if layout.RunsAgents && len(r.nativeAgents(p)) > 0 {
-		page.AgentDir = p.Agent.Folder()
+		data.AgentDir = p.Agent.Folder()
 	} else if len(entries) == 0 {
 		return
 	}
 	if len(p.Session.Variables) > 0 {
-		page.SessionVariable = p.Session.Variables[0]
+		data.SessionVariable = p.Session.Variables[0]
 	}
 	for _, e := range entries {
-		page.Entries = append(page.Entries, text.JSON(pluginEntry{e.on, e.matcher, e.Head(), e.Commands, e.timeout.Milliseconds(), e.missing}))
+		entry := pluginEntry{e.on, e.matcher, e.Head(), e.Commands, e.timeout.Milliseconds(), e.missing}
+		data.Entries = append(data.Entries, text.JSON(entry))
 	}
 	var content bytes.Buffer
 	for _, name := range []string{bridgeTemplate, layout.Template} {
-		switch t := r.template(p, name); {
-		case t == nil:
-		case t.parsed != nil:
-			_ = t.parsed.Execute(&content, page) // the goldens cover built-in templates
-		default:
-			part, problems := usertemplate.Run(t.projectFile, t.text, encoders(), page)
-			r.problems.Add(problems...)
-			content.WriteString(part)
-		}
+		content.WriteString(r.templates.Run(p, name, data))
 	}
-	r.write(&output.File{Path: layout.File, Source: trellisdir.Config, Platforms: []string{p.Name}, Content: content.Bytes()})
+	r.Write(&output.File{Path: layout.File, Source: trellisdir.Config, Platforms: []string{p.Name}, Content: content.Bytes()})
 }

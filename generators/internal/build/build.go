@@ -1,0 +1,75 @@
+// Package build holds the state of one render: its inputs, and the output so
+// far. The parts of rendering add to it.
+package build
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// State is one render in progress.
+type State struct {
+	Project *spec.Project
+	place.Platforms
+	Repo *Repo
+
+	Output   *output.Output
+	Problems schemas.Diagnostics
+
+	reported map[loss.Loss]bool
+}
+
+// New starts a render for the enabled platforms, which must be in order of name.
+func New(project *spec.Project, enabled place.Platforms, repo *Repo) *State {
+	out := &output.Output{AlwaysOn: map[string]*output.AlwaysOn{}, Ignored: project.Config.Outputs == spec.Ignored}
+	for _, p := range enabled {
+		out.AlwaysOn[p.Name] = new(output.AlwaysOn)
+	}
+	return &State{Project: project, Platforms: enabled, Repo: repo, Output: out, reported: map[loss.Loss]bool{}}
+}
+
+// Write adds a file that is wholly ours.
+func (s *State) Write(file *output.File) { s.Output.Files = append(s.Output.Files, file) }
+
+// Merge adds a platform's entries to a settings file that the team also edits.
+func (s *State) Merge(p *platforms.Platform, path string, format merge.Format, entries ...merge.Entry) {
+	if len(entries) == 0 {
+		return
+	}
+	path = s.Repo.Real(path)
+	i := slices.IndexFunc(s.Output.Merges, func(m *output.Merge) bool { return m.Path == path })
+	if i < 0 {
+		i = len(s.Output.Merges)
+		s.Output.Merges = append(s.Output.Merges, &output.Merge{Path: path, Format: format})
+	}
+	m := s.Output.Merges[i]
+	m.Entries = append(m.Entries, entries...)
+	m.Platforms = text.AppendNew(m.Platforms, p.Name)
+}
+
+// Report adds a loss, unless it is there already.
+func (s *State) Report(lost loss.Loss) {
+	if !s.reported[lost] {
+		s.reported[lost] = true
+		s.Output.Losses = append(s.Output.Losses, lost)
+	}
+}
+
+// Note reports a way in which a platform gets an item other than as written.
+func (s *State) Note(class loss.Class, item *spec.Item, p *platforms.Platform, format string, args ...any) {
+	if len(args) > 0 {
+		format = fmt.Sprintf(format, args...)
+	}
+	s.Report(loss.Loss{
+		Class: class, Kind: string(item.Kind), Name: item.Name, Source: item.Source, Platform: p.Name, Detail: format,
+	})
+}
