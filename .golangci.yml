@@ -3,10 +3,12 @@ run:
   build-tags: [conformance]
 linters:
   default: standard
-  enable: [depguard, errorlint, forbidigo, gocognit, gocyclo, misspell, nolintlint, revive, unconvert, usestdlibvars]
+  enable: [depguard, errorlint, forbidigo, gocognit, gocyclo, lll, misspell, nolintlint, revive, unconvert, usestdlibvars]
   settings:
     gocognit:
       min-complexity: 30
+    lll:
+      line-length: 130
     # These two apply to cmd only; see the exclusions.
     gocyclo:
       min-complexity: 15
@@ -92,12 +94,25 @@ linters:
           deny:
             - pkg: github.com/trellis-gen/trellis-gen/internal/runtime
               desc: the compiler and the shared packages never import the runtime
+        render:
+          files:
+            - "**/generators/internal/**"
+            - "**/internal/format/**"
+            - "!**/generators/internal/plan/**"
+            - "!$test"
+          deny:
+            - pkg: os
+              desc: rendering is pure, and reads only the fs.FS that it is given
+            - pkg: github.com/trellis-gen/trellis-gen/internal/git
+              desc: rendering is pure, and reads only the fs.FS that it is given
+            - pkg: github.com/trellis-gen/trellis-gen/generators/internal/plan
+              desc: rendering comes before planning, and knows nothing of it
   exclusions:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo, gocyclo]
         path-except: ^cmd/
-      - linters: [forbidigo, gocyclo]
+      - linters: [forbidigo, gocyclo, lll]
         path: _test\.go$
 issues:
   max-issues-per-linter: 0

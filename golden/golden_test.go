@@ -20,7 +20,10 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-var update = flag.Bool("update", false, "rewrite the expected outputs")
+var (
+	update  = flag.Bool("update", false, "rewrite the expected outputs")
+	release = flag.Bool("release", false, "record the output revision and its goldens as released")
+)
 
 // lossesFile stands beside a platform's outputs, so that a new loss shows in review.
 const lossesFile = "LOSSES.txt"
@@ -92,8 +95,8 @@ func compareTrees(t *testing.T, want, got map[string]string) {
 	}
 }
 
-// An older program must refuse to undo a newer one's output, so each revision
-// is tied to the goldens that it had.
+// An older program must refuse to undo a newer one's output, so the goldens
+// may differ from the last release's only under a higher revision.
 func TestOutputRevisionRisesWithTheGoldens(t *testing.T) {
 	digest := sha256.New()
 	for _, g := range goldens() {
@@ -110,10 +113,12 @@ func TestOutputRevisionRisesWithTheGoldens(t *testing.T) {
 	_, _ = fmt.Sscan(string(recorded), &revision)
 	switch {
 	case string(recorded) == current:
-	case *update && generators.OutputRevision > revision:
-		must(t, os.WriteFile(file, []byte(current), 0o666))
+	case generators.OutputRevision > revision:
+		if *release {
+			must(t, os.WriteFile(file, []byte(current), 0o666))
+		}
 	default:
-		t.Errorf("the outputs differ from those of revision %d: raise generators.OutputRevision and run `go test ./golden -update`", revision)
+		t.Errorf("the outputs differ from those of the released revision %d: raise output.Revision", revision)
 	}
 }
 

@@ -158,11 +158,12 @@ func (l *loader) matcher(hook Hook, at schemas.Position) Matcher {
 }
 
 func (l *loader) checkPattern(matcher Matcher, at schemas.Position) {
+	tool := ParseTool(string(matcher))
 	if _, err := regexp.Compile(string(matcher)); err != nil {
 		l.problems.Add(schemas.Errorf(at, "the matcher is not a regular expression: %s",
 			strings.TrimPrefix(err.Error(), "error parsing regexp: ")).
 			WithHint("write names joined by |, such as Edit|Write, or an RE2 expression"))
-	} else if tool := ParseTool(string(matcher)); slices.Contains(KnownTools(), tool.Name) && strings.ContainsAny(tool.Scope, " :*/") {
+	} else if slices.Contains(KnownTools(), tool.Name) && strings.ContainsAny(tool.Scope, " :*/") {
 		l.problems.Add(schemas.Errorf(at, "a matcher sees only the tool's name, so this one would never match").
 			WithHint("write %s, and test the input in the command", tool.Name))
 	}

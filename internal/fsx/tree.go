@@ -144,11 +144,11 @@ func (t *Tree) Open(name string) (fs.File, error) {
 
 // Lstat implements fs.ReadLinkFS.
 func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
-	dir, _, err := t.existing(path.Dir(name))
+	file, err := t.Locate(name)
 	if err != nil {
 		return nil, err
 	}
-	return os.Lstat(t.Abs(path.Join(dir, path.Base(name))))
+	return os.Lstat(file)
 }
 
 // ReadLink implements fs.ReadLinkFS. It gives the end of a chain of links,
@@ -160,4 +160,11 @@ func (t *Tree) ReadLink(name string) (string, error) {
 	}
 	link, err := filepath.Rel(path.Dir(name), target)
 	return filepath.ToSlash(link), err
+}
+
+// Locate returns the system's path for a name. A link in its last part is not
+// followed, so that replacing or removing the link never touches its target.
+func (t *Tree) Locate(name string) (string, error) {
+	dir, _, err := t.Resolve(path.Dir(name))
+	return t.Abs(path.Join(dir, path.Base(name))), err
 }

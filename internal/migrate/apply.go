@@ -115,11 +115,7 @@ func locate(root, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	folder, _, err := tree.Resolve(path.Dir(name))
-	if err != nil {
-		return "", err
-	}
-	return filepath.Join(tree.Abs(folder), path.Base(name)), nil
+	return tree.Locate(name)
 }
 
 func lockImports(root string) (unlock func(), err error) {

@@ -103,7 +103,7 @@ func (s *Store) Remove(name string) (backup string, err error) {
 	if backup, err = s.removeFolder(name); err != nil {
 		return "", err
 	}
-	if dir, err := s.abs(trellisdir.Packs); err == nil {
+	if dir, err := s.tree.Locate(trellisdir.Packs); err == nil {
 		_ = os.Remove(dir) // it stays while it holds other packs
 	}
 	return backup, s.setPin(name, nil)
@@ -183,7 +183,7 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 }
 
 func (s *Store) replace(name, staged string) (backup string, err error) {
-	dir, err := s.abs(trellisdir.Packs + "/" + name)
+	dir, err := s.tree.Locate(trellisdir.Packs + "/" + name)
 	if err == nil {
 		backup, err = s.removeFolder(name)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,13 +86,6 @@ func (s *Store) pin(name string) (packpin.Pack, bool) {
 	return packpin.Pack{}, false
 }
 
-// abs returns the path on disk of a name in the project. A link in its last part is not
-// followed, so that replacing the link never touches its target.
-func (s *Store) abs(name string) (string, error) {
-	dir, _, err := s.tree.Resolve(path.Dir(name))
-	return filepath.Join(s.tree.Abs(dir), path.Base(name)), err
-}
-
 // setPin writes the pins, with that of one name replaced, or removed if nil.
 func (s *Store) setPin(name string, pin *packpin.Pack) error {
 	s.pins = slices.DeleteFunc(s.pins, func(p packpin.Pack) bool { return p.Name == name })
@@ -122,7 +114,7 @@ func (s *Store) setPin(name string, pin *packpin.Pack) error {
 
 // stage writes a pack's files to a folder that nothing reads yet.
 func (s *Store) stage(files []blob) (dir string, err error) {
-	if dir, err = s.abs(trellisdir.Runtime + "/pack.new"); err != nil {
+	if dir, err = s.tree.Locate(trellisdir.Runtime + "/pack.new"); err != nil {
 		return "", err
 	}
 	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o777)); err != nil {
@@ -143,7 +135,7 @@ func (s *Store) stage(files []blob) (dir string, err error) {
 // removeFolder removes a pack's folder. If its files are not the pinned ones, somebody has
 // edited them, so they move to a backup, whose path is returned.
 func (s *Store) removeFolder(name string) (backup string, err error) {
-	dir, err := s.abs(trellisdir.Packs + "/" + name)
+	dir, err := s.tree.Locate(trellisdir.Packs + "/" + name)
 	if err != nil || !fsx.Exists(dir) {
 		return "", err
 	}
@@ -151,7 +143,7 @@ func (s *Store) removeFolder(name string) (backup string, err error) {
 		return "", os.RemoveAll(dir)
 	}
 	backup = trellisdir.NewBackupDir() + "/" + name
-	target, err := s.abs(backup)
+	target, err := s.tree.Locate(backup)
 	if err == nil {
 		err = move(dir, target)
 	}

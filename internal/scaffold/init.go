@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
@@ -139,14 +138,8 @@ func ensureLines(tree *fsx.Tree, path string, wanted ...string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	have, _ := text.Decode(content)
-	lines := strings.Split(have, "\n")
-	missing := slices.DeleteFunc(wanted, func(line string) bool { return slices.Contains(lines, line) })
-	if len(missing) == 0 {
-		return nil
+	if completed := text.WithLines(string(content), wanted...); completed != string(content) {
+		return put(tree, file{path, []byte(completed)})
 	}
-	if have != "" && !strings.HasSuffix(have, "\n") {
-		content = append(content, '\n')
-	}
-	return put(tree, file{path, append(content, strings.Join(missing, "\n")+"\n"...)})
+	return nil
 }

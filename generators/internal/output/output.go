@@ -16,7 +16,7 @@ import (
 
 // Revision is raised whenever the same source gives other bytes. A lock
 // with a higher one stops an older program from undoing a newer one's work.
-const Revision = 1
+const Revision = 2
 
 // An Output is everything that a source compiles to. Paths are slash-separated
 // and start at the project root.

@@ -39,6 +39,7 @@ func (r *renderer) reportCut(block *output.Block, p *platforms.Platform, size in
 		WithHint("give long rules `paths`, or move them to skills")
 	r.Problems.Add(cut)
 	r.Report(loss.Loss{
-		Class: loss.Lost, Kind: string(spec.KindInstructions), Name: block.Path, Source: block.Source(), Platform: p.Name, Detail: cut.Message,
+		Class: loss.Lost, Kind: string(spec.KindInstructions), Name: block.Path, Source: block.Source(),
+		Platform: p.Name, Detail: cut.Message,
 	})
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -62,20 +61,11 @@ func SetUp(root, name string) error {
 func ignorePersonalFiles(root string) error {
 	const file = trellisdir.Name + "/.gitignore"
 	rules, err := readText(root, file)
-	var missing string
-	for _, rule := range []string{".developer", ".runtime/"} {
-		isRule := func(line string) bool { return strings.Trim(line, "/") == strings.Trim(rule, "/") }
-		if !slices.ContainsFunc(strings.Fields(rules), isRule) {
-			missing += rule + "\n"
-		}
-	}
-	if err != nil || missing == "" {
+	wanted := text.WithLines(rules, ".developer", ".runtime/")
+	if err != nil || wanted == rules {
 		return err
 	}
-	if rules != "" && !strings.HasSuffix(rules, "\n") {
-		rules += "\n"
-	}
-	return writeText(root, file, rules+missing)
+	return writeText(root, file, wanted)
 }
 
 // otherCheckouts returns this project's root in the repository's other

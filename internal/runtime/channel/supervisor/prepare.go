@@ -95,7 +95,7 @@ func (p *planner) loadProject() error {
 		return err
 	}
 	if p.agent == nil {
-		return unknown("agent", p.Agent, AgentNames(project))
+		return exit.UnknownName("agent", p.Agent, AgentNames(project))
 	}
 	return nil
 }
@@ -161,13 +161,6 @@ func ProviderNames(catalog *platforms.Catalog) []string {
 	return names
 }
 
-func unknown(what, name string, choices []string) error {
-	if nearest := schemas.Nearest(name, choices); nearest != "" {
-		return exit.Errorf(exit.Usage, "unknown %s %q; did you mean %q?", what, name, nearest)
-	}
-	return exit.Errorf(exit.Usage, "unknown %s %q; the choices are: %s", what, name, cmp.Or(strings.Join(choices, ", "), "none"))
-}
-
 func (p *planner) choosePlatform() (err error) {
 	name := strings.ToLower(cmp.Or(p.Provider, p.agent.Provider))
 	switch {
@@ -175,7 +168,7 @@ func (p *planner) choosePlatform() (err error) {
 		return exit.Errorf(exit.Usage, "give --provider, or an --agent whose file names one; the providers are: %s",
 			strings.Join(ProviderNames(p.catalog), ", "))
 	case !slices.Contains(p.catalog.Names(), name):
-		return unknown("provider", name, ProviderNames(p.catalog))
+		return exit.UnknownName("provider", name, ProviderNames(p.catalog))
 	}
 	if p.platform, err = p.catalog.Get(name); err != nil {
 		return err
