@@ -1,5 +1,6 @@
 // Package git runs the git program: to ask about branches and files, to commit chosen paths,
-// and to do so from a hook without starting a repository's own programs.
+// and to do so from a hook without starting a repository's own programs. It also finds a
+// repository's worktrees.
 package git
 
 import (

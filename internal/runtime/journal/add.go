@@ -64,7 +64,7 @@ type foreignSession struct{ file, session int }
 // unmerged branches. It asks no server.
 func (j *Journal) foreignSessions() []foreignSession {
 	var seen []foreignSession
-	for _, root := range otherCheckouts(j.root) {
+	for _, root := range git.InOtherWorktrees(j.root) {
 		parts, _ := Open(root, j.Developer).parts() // that checkout reports its own damage
 		for _, p := range parts {
 			for _, s := range sessionsIn(p.text) {

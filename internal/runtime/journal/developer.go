@@ -18,14 +18,16 @@ import (
 // developerFile names who works in this checkout. It is never committed.
 const developerFile = trellisdir.Name + "/.developer"
 
-// Developer returns who works in the checkout at root, or "". A linked
-// worktree inherits the developer of the main checkout.
+// Developer returns who works in the checkout at root, or "". One that names
+// nobody inherits the developer of the main checkout, or else of another worktree.
 func Developer(root string) string {
 	if name := developerIn(root); name != "" {
 		return name
 	}
-	if others := otherCheckouts(root); len(others) > 0 {
-		return developerIn(others[0])
+	for _, other := range git.InOtherWorktrees(root) {
+		if name := developerIn(other); name != "" {
+			return name
+		}
 	}
 	return ""
 }
@@ -66,24 +68,6 @@ func ignorePersonalFiles(root string) error {
 		return err
 	}
 	return writeText(root, file, wanted)
-}
-
-// otherCheckouts returns this project's root in the repository's other
-// worktrees, the main one first.
-func otherCheckouts(root string) []string {
-	listing, err := git.Run(root, "worktree", "list", "--porcelain")
-	if err != nil || !strings.Contains(listing, "\nworktree ") {
-		return nil
-	}
-	place, _ := git.Run(root, "rev-parse", "--show-toplevel", "--show-prefix")
-	top, prefix, _ := strings.Cut(place, "\n")
-	var roots []string
-	for line := range strings.SplitSeq(listing, "\n") {
-		if dir, ok := strings.CutPrefix(line, "worktree "); ok && dir != top {
-			roots = append(roots, filepath.Join(dir, prefix))
-		}
-	}
-	return roots
 }
 
 // maxFileBytes bounds a journal or an index.
