@@ -43,7 +43,7 @@ func newMemCommand() *cobra.Command {
 	flags.StringVar(&options.platform, "platform", "all", "read the logs of these `CLIENTS` only, separated by commas")
 	flags.StringVar(&options.since, "since", "", "keep conversations active on or after `YYYY-MM-DD`")
 	flags.StringVar(&options.until, "until", "", "keep conversations begun on or before `YYYY-MM-DD`")
-	flags.StringVar(&options.cwd, "cwd", "", "keep conversations begun in `DIR` or below (default: this project)")
+	flags.StringVar(&options.cwd, "cwd", "", "keep conversations begun in `DIR` or below (default: this project's worktrees)")
 	flags.BoolVar(&options.global, "global", false, "keep the conversations of every folder")
 	flags.UintVar(&options.limit, "limit", 50, "show at most `N` results; 0 shows all")
 	flags.BoolVar(&options.json, "json", false, "print JSON")
@@ -145,7 +145,9 @@ func newMemProjectsCommand(options *memOptions) *cobra.Command {
 		Example: "  trellis-gen mem projects --limit 10",
 		Args:    cobra.NoArgs,
 		RunE: options.run(func(store *mem.Store, filter mem.Filter, _ []string) (memReport, error) {
-			filter.Dir = options.cwd
+			if options.cwd == "" {
+				filter.Dirs = nil
+			}
 			projects := store.Projects(filter, int(options.limit))
 			return memReport{projects, func(out io.Writer) { printMemProjects(out, projects) }}, nil
 		}),
@@ -183,8 +185,10 @@ func (o *memOptions) run(query memQuery) func(*cobra.Command, []string) error {
 }
 
 func (o *memOptions) filter(root string) (filter mem.Filter, err error) {
-	if filter.Dir = o.cwd; o.cwd == "" && !o.global {
-		filter.Dir = root
+	if o.cwd != "" {
+		filter.Dirs = []string{o.cwd}
+	} else if !o.global {
+		filter.Dirs = mem.ProjectDirs(root)
 	}
 	if filter.Since, err = startOfDay("since", o.since, 0); err != nil {
 		return filter, err

@@ -24,10 +24,10 @@ func memSessionCells(session *mem.Session, withFolder bool) []string {
 }
 
 func printNoConversation(out io.Writer, what string, filter mem.Filter) {
-	if filter.Dir == "" {
+	if filter.Dirs == nil {
 		fmt.Fprintf(out, "No conversation %s.\n", what)
 	} else {
-		fmt.Fprintf(out, "No conversation %s in %s; --global looks in every folder.\n", what, filter.Dir)
+		fmt.Fprintf(out, "No conversation %s in %s; --global looks in every folder.\n", what, filter.Dirs[0])
 	}
 }
 
@@ -38,7 +38,7 @@ func printMemSessions(out io.Writer, sessions []*mem.Session, filter mem.Filter)
 	table := newTable(out)
 	defer table.Flush()
 	for _, session := range sessions {
-		fmt.Fprintln(table, strings.Join(memSessionCells(session, filter.Dir == ""), "\t"))
+		fmt.Fprintln(table, strings.Join(memSessionCells(session, filter.Dirs == nil), "\t"))
 	}
 }
 
@@ -50,7 +50,7 @@ func printMemMatches(out io.Writer, matches []*mem.Match, filter mem.Filter) {
 		if i > 0 {
 			fmt.Fprintln(out)
 		}
-		fmt.Fprintln(out, strings.Join(memSessionCells(match.Session, filter.Dir == ""), "  "))
+		fmt.Fprintln(out, strings.Join(memSessionCells(match.Session, filter.Dirs == nil), "  "))
 		fmt.Fprintf(out, "  %d of %s, score %.2f\n", match.Hits, text.Count(match.Turns, "turn"), match.Score)
 		for _, excerpt := range match.Excerpts {
 			fmt.Fprintf(out, "  %s: %s\n", excerpt.Role, excerpt.Snippet)

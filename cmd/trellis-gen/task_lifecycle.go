@@ -20,7 +20,7 @@ func newTaskCreateCommand() *cobra.Command {
 			if !noStart {
 				draft.Session = r.Session
 			}
-			return r.CreateTask(draft, func(t *task.Task) { r.say("%s", t.Dir) })
+			return r.CreateTask(draft, func(t *task.Task) { r.say("%s", r.Show(t)) })
 		}),
 	}
 	flags := cmd.Flags()
@@ -48,7 +48,7 @@ func newTaskStartCommand() *cobra.Command {
 		ValidArgsFunction: completeTasks(1),
 		RunE: withTasks(func(r taskRun, args []string) error {
 			return r.StartTask(args[0], keepStatus, func(t *task.Task) {
-				r.say("Current task set to: %s (%s)\nSource: session:%s", t.Dir, t.Status, r.Session)
+				r.say("Current task set to: %s (%s)\nSource: session:%s", r.Show(t), t.Status, r.Session)
 			})
 		}),
 	}
@@ -89,7 +89,7 @@ func newTaskArchiveCommand() *cobra.Command {
 		RunE: withTasks(func(r taskRun, args []string) error {
 			t, err := r.ArchiveTask(args[0], noCommit)
 			if t != nil {
-				r.say("%s", t.Dir)
+				r.say("%s", r.Show(t))
 			}
 			return err
 		}),

@@ -63,8 +63,8 @@ func (r taskRun) currentReport(current task.Current) any {
 		Stale  bool     `json:"stale"`
 	}{Source: current.Source(), Stale: current.Stale}
 	if current.Path != "" {
-		t := r.Read(current.Path)
-		report.Task = &summary{t.Dir, t.ID, t.Title, t.Status, task.OrNull(t.Parent), t.ChildNames(),
+		t := cmp.Or(current.Task, current.Damaged, r.Read(task.Dir+"/"+current.Name))
+		report.Task = &summary{current.Path, t.ID, t.Title, t.Status, task.OrNull(t.Parent), t.ChildNames(),
 			task.OrNull(t.Branch), task.OrNull(t.BaseBranch), t.Problem()}
 	}
 	return report
@@ -113,13 +113,13 @@ func (r taskRun) list(options taskListOptions) (err error) {
 		return wanted
 	}
 	if options.asJSON {
-		return r.sayJSON(listReport(r.Rows(tasks, keep)))
+		return r.sayJSON(r.listReport(r.Rows(tasks, keep)))
 	}
 	current, rows := r.Current(r.Session), r.Tree(tasks, keep)
 	out := bufio.NewWriter(r.out)
 	fmt.Fprintf(out, "%s\n\n", heading)
 	for _, row := range rows {
-		fmt.Fprintln(out, row.Line(!options.mine, row.Dir == current.Path))
+		fmt.Fprintln(out, row.Line(!options.mine, row.Name == current.Name))
 	}
 	if len(rows) == 0 {
 		fmt.Fprintln(out, "  (no tasks)")
@@ -128,7 +128,7 @@ func (r taskRun) list(options taskListOptions) (err error) {
 	return out.Flush()
 }
 
-func listReport(rows []task.Row) any {
+func (r taskRun) listReport(rows []task.Row) any {
 	type listed struct {
 		Dir      string   `json:"dir"`
 		ID       string   `json:"id"`
@@ -144,7 +144,7 @@ func listReport(rows []task.Row) any {
 	}
 	tasks := make([]listed, len(rows))
 	for i, row := range rows {
-		tasks[i] = listed{row.Dir, row.ID, row.Title, row.Status, row.Display, row.Priority,
+		tasks[i] = listed{r.Show(row.Task), row.ID, row.Title, row.Status, row.Display, row.Priority,
 			task.OrNull(row.Assignee), task.OrNull(row.Parent), row.ChildNames(), task.OrNull(row.Package), row.Problem()}
 	}
 	return map[string]any{"tasks": tasks}

@@ -127,10 +127,10 @@ func newTaskValidateCommand() *cobra.Command {
 				}
 			}
 			if asJSON {
-				err = r.sayJSON(map[string]any{"dir": t.Dir, "files": reports})
+				err = r.sayJSON(map[string]any{"dir": r.Show(t), "files": reports})
 			}
 			if failures > 0 {
-				return fmt.Errorf("%s in %s", text.Count(failures, "error"), t.Dir)
+				return fmt.Errorf("%s in %s", text.Count(failures, "error"), r.Show(t))
 			}
 			return err
 		}),

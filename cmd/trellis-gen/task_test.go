@@ -16,6 +16,7 @@ import (
 func init() {
 	addProgram("show-dated", func() { showDated(os.Args[1]) })
 	addProgram("show-task", showTaskFile)
+	addProgram("write-task", writeTaskFile)
 	addProgram("in-parallel", runInParallel)
 }
 
@@ -33,6 +34,14 @@ func showTaskFile() {
 	active, _ := filepath.Glob(filepath.Join(".trellis/tasks", "??-??-"+os.Args[1], os.Args[2]))
 	archived, _ := filepath.Glob(filepath.Join(".trellis/tasks/archive/*", "??-??-"+os.Args[1], os.Args[2]))
 	showDated(append(active, archived...)[0])
+}
+
+// writeTaskFile is "write-task SLUG FILE TEXT", for an active task of this checkout.
+func writeTaskFile() {
+	dirs, _ := filepath.Glob(".trellis/tasks/??-??-" + os.Args[1])
+	if err := os.WriteFile(filepath.Join(dirs[0], os.Args[2]), []byte(os.Args[3]+"\n"), 0o666); err != nil {
+		log.Fatal(err)
+	}
 }
 
 // runInParallel is "in-parallel COUNT PROGRAM ARGS...", with each run's number for {}.

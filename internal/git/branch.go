@@ -17,3 +17,21 @@ func Subject(dir, commit string) string {
 	subject, _ := Run(dir, "log", "-1", "--no-show-signature", "--format=%s", "--end-of-options", commit+"^{commit}", "--")
 	return subject
 }
+
+// Head returns the hash of the commit that is checked out in dir, or "".
+func Head(dir string) string {
+	hash, _ := Run(dir, "rev-parse", "--verify", "--quiet", "HEAD") // a new repository has none
+	return hash
+}
+
+// MergeBase returns the last commit that two checkouts of a repository share, or "".
+func MergeBase(dir, otherDir string) string {
+	hash, _ := Run(dir, "merge-base", "HEAD", Head(otherDir))
+	return hash
+}
+
+// FileAt returns what a file, named from dir, held in a commit, less the last line end.
+// It starts no program and fetches nothing, so a hook may call it.
+func FileAt(dir, commit, file string) (string, error) {
+	return Run(dir, "-c", "protocol.allow=never", "cat-file", "blob", commit+":./"+file)
+}

@@ -60,7 +60,7 @@ func (p *Project) Progress(t *task.Task) (*Progress, error) {
 		return progress, nil
 	}
 	var record struct{ Steps []StepRecord }
-	err := p.readRecord(t.Dir+"/"+stepsFile, &record)
+	err := newProject(t.Root).readRecord(t.Dir+"/"+stepsFile, &record)
 	progress.Workflow, progress.Records = *workflow, record.Steps
 	return progress, err
 }
@@ -71,7 +71,7 @@ func (p *Project) Progress(t *task.Task) (*Progress, error) {
 func (p *Project) Current(key session.Key) (t *task.Task, borrowed bool) {
 	current := p.tasks.Current(key)
 	if current.Err != nil {
-		return p.tasks.Read(current.Path), current.Borrowed
+		return current.Damaged, current.Borrowed
 	}
 	return current.Task, current.Borrowed
 }

@@ -242,5 +242,5 @@ func (p *Project) recordSteps(t *task.Task, records []StepRecord) (*Progress, er
 			progress.Records = append(progress.Records, record)
 		}
 	}
-	return progress, p.writeRecord(t.Dir+"/"+stepsFile, map[string]any{"steps": progress.Records})
+	return progress, newProject(t.Root).writeRecord(t.Dir+"/"+stepsFile, map[string]any{"steps": progress.Records})
 }

@@ -54,12 +54,12 @@ func (p Project) RecordSession(record SessionRecord, recorded func(journal.Added
 	if err != nil {
 		return fmt.Errorf("the entry is recorded, but the index is not; the next entry rebuilds it: %w", err)
 	}
-	if current.Task != nil && !current.Borrowed {
+	if current.Task != nil && !current.Borrowed && current.Task.Root == p.Root {
 		added.Paths = append(added.Paths, current.Path)
 	}
 	if config.AutoCommit && !record.NoCommit {
 		// Failing now would make a caller record the session twice.
-		if err := p.commit(config.CommitMessage, added.Paths); err != nil {
+		if err := p.commit(p.Root, config.CommitMessage, added.Paths); err != nil {
 			p.note("warning: not committed: %v", err)
 		}
 	}

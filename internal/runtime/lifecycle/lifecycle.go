@@ -12,6 +12,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -62,24 +63,24 @@ func (p Project) note(format string, args ...any) {
 	fmt.Fprintln(p.Stderr, text.Printable(fmt.Sprintf(format, args...)))
 }
 
-// runHooks runs the user's commands for the task in dir, in order. A failure only warns.
-func (p Project) runHooks(config runtimeconfig.Tasks, lines []runtimeconfig.ShellLine, dir string) {
+// runHooks runs the user's commands for a task, in order. A failure only warns.
+func (p Project) runHooks(config runtimeconfig.Tasks, lines []runtimeconfig.ShellLine, t *task.Task) {
 	for _, line := range lines {
-		if err := p.runHook(line, dir, time.Duration(config.Hooks.TimeoutSeconds)*time.Second); err != nil {
+		if err := p.runHook(line, t, time.Duration(config.Hooks.TimeoutSeconds)*time.Second); err != nil {
 			p.note("warning: the hook `%s` failed: %v", line, err)
 		}
 	}
 }
 
 // runHook discards the command's stdout, since programs read ours.
-func (p Project) runHook(line runtimeconfig.ShellLine, dir string, timeout time.Duration) error {
+func (p Project) runHook(line runtimeconfig.ShellLine, t *task.Task, timeout time.Duration) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("stopped after %v", timeout))
 	defer cancel()
 	cmd := script.Command(ctx, p.Root, string(line))
 	cmd.Stderr = p.Stderr
-	cmd.Env = append(cmd.Environ(), "TASK_JSON_PATH="+p.Abs((&task.Task{Dir: dir}).File()))
+	cmd.Env = append(cmd.Environ(), "TASK_JSON_PATH="+filepath.Join(t.Root, t.File()))
 	err := cmd.Run()
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
@@ -87,15 +88,15 @@ func (p Project) runHook(line runtimeconfig.ShellLine, dir string, timeout time.
 	return err
 }
 
-// commit commits the changes to paths and nothing else, one process at a time.
+// commit commits the changes to paths in the checkout at root and nothing else, one process at a time.
 // It does nothing while git is in the middle of a merge or the like.
-func (p Project) commit(message string, paths []string) error {
-	unlock, err := fsx.Lock(p.Abs(trellisdir.Runtime + "/commit.lock"))
+func (p Project) commit(root, message string, paths []string) error {
+	unlock, err := fsx.Lock(filepath.Join(root, trellisdir.Runtime, "commit.lock"))
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	committed, err := git.CommitOnly(p.Root, message, paths)
+	committed, err := git.CommitOnly(root, message, paths)
 	if errors.Is(err, git.ErrBusy) {
 		p.note("note: not committed: %v", err)
 		return nil

@@ -37,7 +37,7 @@ func (p Project) CreateTask(draft task.Draft, created func(*task.Task)) error {
 		p.note("note: a task %s exists already, so this one is %s", wanted, t.ID)
 	}
 	created(t)
-	p.runHooks(config, config.Hooks.AfterCreate, t.Dir)
+	p.runHooks(config, config.Hooks.AfterCreate, t)
 	return nil
 }
 
@@ -54,7 +54,7 @@ func (p Project) StartTask(ref string, keepStatus bool, started func(*task.Task)
 	}
 	started(t)
 	if !keepStatus {
-		p.runHooks(config, config.Hooks.AfterStart, t.Dir)
+		p.runHooks(config, config.Hooks.AfterStart, t)
 	}
 	return nil
 }
@@ -66,13 +66,13 @@ func (p Project) FinishTask(finished func(dir string)) error {
 	if err != nil {
 		return err
 	}
-	dir, err := p.Finish(p.Session)
+	was, err := p.Finish(p.Session)
 	if err != nil {
 		return err
 	}
-	finished(dir)
-	if dir != "" {
-		p.runHooks(config, config.Hooks.AfterFinish, dir)
+	finished(was.Path)
+	if was.Path != "" {
+		p.runHooks(config, config.Hooks.AfterFinish, cmp.Or(was.Task, was.Damaged, p.Read(task.Dir+"/"+was.Name)))
 	}
 	return nil
 }
@@ -86,12 +86,12 @@ func (p Project) ArchiveTask(ref string, noCommit bool) (*task.Task, error) {
 	}
 	t, err := p.Archive(ref, task.ArchiveSteps{
 		Allow:    func(t *task.Task) error { return guard.OpenSteps(p.Root, t) },
-		Announce: func(t *task.Task) { p.runHooks(config, config.Hooks.AfterArchive, t.Dir) },
+		Announce: func(t *task.Task) { p.runHooks(config, config.Hooks.AfterArchive, t) },
 		Commit: func(t *task.Task, paths []string) error {
 			if noCommit || !config.AutoCommit {
 				return nil
 			}
-			return p.commit("chore(task): archive "+t.Name, paths)
+			return p.commit(t.Root, "chore(task): archive "+t.Name, paths)
 		},
 	})
 	if t != nil && err != nil {

@@ -11,6 +11,8 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	conversation "github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
@@ -32,10 +34,20 @@ type Session struct {
 
 // A Filter chooses conversations. Its zero value chooses all of them.
 type Filter struct {
-	// Dir keeps those begun in this folder or below it.
-	Dir string
+	// Dirs keeps those begun in one of these folders or below it.
+	Dirs []string
 	// Since and Until keep those that were active in between.
 	Since, Until time.Time
+}
+
+// ProjectDirs returns the root of the project at root in each of its worktrees, and in the
+// removed ones where its conversations were seen.
+func ProjectDirs(root string) []string {
+	dirs := append([]string{root}, git.InOtherWorktrees(root)...)
+	for _, record := range conversation.Records(conversation.SharedDir(root)) {
+		dirs = text.AppendNew(dirs, record.Began)
+	}
+	return dirs
 }
 
 // List returns the chosen conversations, latest first, without sub-agents'.
@@ -140,7 +152,7 @@ func size(path string) int64 {
 }
 
 func (s *Store) choose(filter Filter) []*Session {
-	within := folderTest(filter.Dir)
+	within := folderTest(filter.Dirs)
 	sessions := []*Session{}
 	for _, session := range s.identify() {
 		if session.ParentID == "" && within(session.Cwd) {
@@ -155,15 +167,18 @@ func (s *Store) choose(filter Filter) []*Session {
 	return sessions
 }
 
-// folderTest returns a test for lying in dir, under either of its names if a
+// folderTest returns a test for lying in one of dirs, under either of its names if a
 // link leads to it.
-func folderTest(dir string) func(cwd string) bool {
-	if dir == "" {
+func folderTest(dirs []string) func(cwd string) bool {
+	if len(dirs) == 0 {
 		return func(string) bool { return true }
 	}
-	names := []string{absolute(dir, ".")}
-	if resolved, err := filepath.EvalSymlinks(names[0]); err == nil {
-		names = append(names, resolved)
+	var names []string
+	for _, dir := range dirs {
+		names = append(names, absolute(dir, "."))
+		if resolved, err := filepath.EvalSymlinks(absolute(dir, ".")); err == nil {
+			names = text.AppendNew(names, resolved)
+		}
 	}
 	return func(cwd string) bool {
 		return slices.ContainsFunc(names, func(name string) bool {

@@ -164,7 +164,7 @@ func (p Project) Record() Report {
 		r.MyTasks = append(r.MyTasks, mine)
 	}
 	if t := p.Current.Task; t != nil {
-		r.Current = &currentTask{t.Dir, t.ID, t.Status, p.Current.SourceKind(), string(p.Current.Key)}
+		r.Current = &currentTask{p.Current.Path, t.ID, t.Status, p.Current.SourceKind(), string(p.Current.Key)}
 	}
 	return r
 }

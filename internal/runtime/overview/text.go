@@ -106,7 +106,7 @@ func (p Project) currentSection() string {
 		return section(heading)
 	default:
 		lines := []string{
-			"Path: " + t.Dir, "Source: " + current.Source(), "Name: " + t.ID, "Title: " + t.Title, "Status: " + t.Status,
+			"Path: " + current.Path, "Source: " + current.Source(), "Name: " + t.ID, "Title: " + t.Title, "Status: " + t.Status,
 		}
 		if t.Description != "" {
 			lines = append(lines, "Description: "+t.Description)
@@ -122,7 +122,7 @@ func (p Project) mySection(tasks []*task.Task) string {
 func (p Project) taskSection(heading string, tasks []*task.Task, keep func(task.Row) bool, listArgs string) string {
 	var lines []string
 	for _, row := range p.Store.Tree(tasks, keep) {
-		lines = append(lines, row.Line(true, row.Dir == p.Current.Path)[len("  "):])
+		lines = append(lines, row.Line(true, row.Name == p.Current.Name)[len("  "):])
 	}
 	return section(heading, abridge(lines, p.Store.Call(listArgs))...)
 }

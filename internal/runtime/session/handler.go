@@ -1,30 +1,36 @@
 package session
 
 import (
+	"errors"
 	"os"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 )
 
-// Handler passes a conversation's identity on to the commands that it runs.
+// Handler notes where a conversation is, and passes its identity on to the commands that it runs.
 // It never has anything to say to the client.
 var Handler = hook.Handler{Name: "session", Handle: handle}
 
 func handle(event *hook.Event) (hook.Reply, error) {
 	key := ForHook(event.Platform.Name, event.Session)
-	if key == Terminal || override() != "" {
+	if key == Terminal {
 		return hook.Reply{}, nil
 	}
+	return hook.Reply{}, errors.Join(noteSeen(event.Root, key, event.InSubagent), passOn(event, key))
+}
+
+func passOn(event *hook.Event, key Key) error {
 	switch {
+	case override() != "":
 	case event.Name == hook.SessionStart:
-		return hook.Reply{}, recordNesting(event, key)
+		return recordNesting(event, key)
 	case event.Name == hook.UserPromptSubmit:
 		dropTickets(event.Root, key)
 	case event.Name == hook.PreToolUse && event.Tool != nil && len(event.Platform.Session.Variables) == 0:
-		return hook.Reply{}, leaveTickets(event, key)
+		return leaveTickets(event, key)
 	}
-	return hook.Reply{}, nil
+	return nil
 }
 
 // recordNesting notes the conversations whose variables this client inherited.

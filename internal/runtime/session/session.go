@@ -15,7 +15,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
@@ -28,10 +27,7 @@ const Terminal Key = "terminal"
 // Variable is the environment variable that sets the key, whatever the client says.
 const Variable = "TRELLIS_CONTEXT_ID"
 
-const (
-	maxKeyLength = 160
-	nestedDir    = trellisdir.Runtime + "/nested"
-)
+const maxKeyLength = 160
 
 // Platform is the client that the key begins with.
 func (k Key) Platform() string {
@@ -127,7 +123,9 @@ func innermost(root string, keys []Key) Key {
 	return Key(sanitize(join(keys)))
 }
 
-func nestedFile(root string, key Key) string { return filepath.Join(root, nestedDir, string(key)) }
+func nestedFile(root string, key Key) string {
+	return filepath.Join(SharedDir(root), "nested", string(key))
+}
 
 // ofOtherClients returns the conversations of other clients than key's.
 func ofOtherClients(keys []Key, key Key) []Key {

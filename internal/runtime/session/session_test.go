@@ -154,7 +154,7 @@ func TestTicketTracesASubagentToItsConversation(t *testing.T) {
 func TestOtherCommandsLeaveNothing(t *testing.T) {
 	root := project(t)
 	fire(t, root, "gemini", "A", "go-task task build && trellis-gen generate")
-	if files, _ := os.ReadDir(root); len(files) > 0 {
+	if files, _ := os.ReadDir(filepath.Join(root, ticketDir)); len(files) > 0 {
 		t.Errorf("the hook wrote %v", files)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
@@ -104,7 +105,12 @@ func takeTicket(root string, args []string, inherited []Key) Key {
 		return ""
 	}
 	call := calls[0]
-	tickets := slices.DeleteFunc(readTickets(root), func(t ticket) bool {
+	// The command line may have changed to another worktree since the hook ran.
+	tickets := readTickets(root)
+	for _, other := range git.InOtherWorktrees(root) {
+		tickets = append(tickets, readTickets(other)...)
+	}
+	tickets = slices.DeleteFunc(tickets, func(t ticket) bool {
 		return !t.fits(call) || t.Outer != join(ofOtherClients(inherited, t.Key))
 	})
 	for len(tickets) > 0 {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -31,6 +32,7 @@ type ArchiveSteps struct {
 
 // A move is the note that records one archiving while it is under way.
 type move struct {
+	Root      string   `json:"-"` // the checkout that holds the task, and this note
 	From      string   `json:"from"`
 	To        string   `json:"to"`
 	Date      string   `json:"date"`
@@ -51,7 +53,7 @@ func (s *Store) Archive(ref string, steps ArchiveSteps) (t *Task, err error) {
 				return err
 			}
 		}
-		t = s.Read(m.To)
+		t = s.at(m.Root).Read(m.To)
 		return s.completeMove(t, m)
 	})
 	if err != nil {
@@ -72,7 +74,7 @@ func (s *Store) Archive(ref string, steps ArchiveSteps) (t *Task, err error) {
 	if err := steps.Commit(t, paths); err != nil {
 		return t, err
 	}
-	return t, fsx.Remove(s.Abs(m.noteFile()))
+	return t, fsx.Remove(s.at(m.Root).Abs(m.noteFile()))
 }
 
 // beginMove writes the note and renames the task's folder. From that rename on the task counts
@@ -90,16 +92,17 @@ func (s *Store) beginMove(ref string, allow func(*Task) error) (move, error) {
 	}
 	now := time.Now()
 	month := ArchiveDir + "/" + now.Format("2006-01")
-	m := move{From: t.Dir, To: freeName(month+"/"+t.Name, s.exists), Date: now.Format(time.DateOnly)}
+	home := s.at(t.Root)
+	m := move{Root: t.Root, From: t.Dir, To: freeName(month+"/"+t.Name, home.exists), Date: now.Format(time.DateOnly)}
 	for _, other := range s.List() {
 		if other.Parent == t.Name && other.Name != t.Name {
 			m.Children = append(m.Children, other.Dir)
 		}
 	}
-	if err := errors.Join(s.writeNote(m), os.MkdirAll(s.Abs(month), 0o777)); err != nil {
+	if err := errors.Join(s.writeNote(m), home.claim(t.Name), os.MkdirAll(home.Abs(month), 0o777)); err != nil {
 		return move{}, err
 	}
-	return m, os.Rename(s.Abs(m.From), s.Abs(m.To))
+	return m, os.Rename(home.Abs(m.From), home.Abs(m.To))
 }
 
 // completeMove marks a moved task completed, detaches its children, and clears the pointers to
@@ -109,20 +112,13 @@ func (s *Store) completeMove(t *Task, m move) error {
 		return err
 	}
 	for _, dir := range m.Children {
-		if child := s.Read(dir); child.Parent == path.Base(m.From) {
+		if child := s.active(path.Base(dir)); child != nil && child.Parent == path.Base(m.From) {
 			if err := s.rewrite(child, field{"parent", nil}); err != nil {
 				return err
 			}
 		}
 	}
-	for _, key := range s.pointerKeys() {
-		if dir, _ := s.readPointer(key); dir == m.From {
-			if err := s.setCurrent(key, ""); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return s.release(m.From)
 }
 
 func (s *Store) writeNote(m move) error {
@@ -130,23 +126,29 @@ func (s *Store) writeNote(m move) error {
 	if err != nil {
 		return err
 	}
-	return fsx.WriteFile(s.Abs(m.noteFile()), data, 0o666)
+	return fsx.WriteFile(s.at(m.Root).Abs(m.noteFile()), data, 0o666)
 }
 
 // unfinishedMove finds the note of a task whose folder was moved, but whose archiving did not
 // finish. It finds nothing if ref may also mean an active task.
 func (s *Store) unfinishedMove(ref string) (m move, found bool) {
-	notes, _ := os.ReadDir(s.Abs(movesDir)) // usually missing or empty
-	var names []string
-	for _, note := range notes {
-		names = append(names, strings.TrimSuffix(note.Name(), ".json"))
+	noted := map[string]*Store{}
+	for _, c := range s.holders() {
+		notes, _ := os.ReadDir(c.Abs(movesDir)) // usually missing or empty
+		for _, note := range notes {
+			noted[strings.TrimSuffix(note.Name(), ".json")] = c
+		}
 	}
-	ref = filepath.Base(ref)
-	matches := matching(slices.Concat(names, s.Names()), ref)
-	if len(matches) != 1 || !slices.Contains(names, matches[0]) {
+	if len(noted) == 0 {
 		return m, false
 	}
-	source, err := s.readText(movesDir + "/" + matches[0] + ".json")
-	found = err == nil && json.Unmarshal([]byte(source), &m) == nil && isTaskDir(m.From) && isTaskDir(m.To) && s.exists(m.To)
+	matches := matching(slices.AppendSeq(s.Names(), maps.Keys(noted)), filepath.Base(ref))
+	if len(matches) != 1 || noted[matches[0]] == nil {
+		return m, false
+	}
+	home := noted[matches[0]]
+	source, err := home.readText(movesDir + "/" + matches[0] + ".json")
+	m.Root = home.Root
+	found = err == nil && json.Unmarshal([]byte(source), &m) == nil && isTaskDir(m.From) && isTaskDir(m.To) && home.exists(m.To)
 	return m, found
 }

@@ -1,7 +1,9 @@
 package task
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -9,19 +11,27 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
-// locked runs a change while no other process changes the store.
+const lockName = "tasks.lock"
+
+// locked runs a change while no other process changes the tasks, in any checkout.
 func (s *Store) locked(change func() error) error {
-	file := trellisdir.Runtime + "/tasks.lock"
-	// Checkouts that share their tasks through a link must share the lock too.
+	file := filepath.Join(s.shared(), lockName)
+	// Clones that share their tasks through a link must share the lock too.
 	if fsx.IsLink(s.Abs(Dir)) {
-		file = Dir + "/.lock"
+		file = s.Abs(Dir + "/.lock")
 	}
-	unlock, err := fsx.Lock(s.Abs(file))
+	// A sandbox that keeps the main checkout read-only still lets us lock a file that is there.
+	unlock, err := fsx.Lock(file)
+	if err != nil && !fsx.Exists(file) {
+		unlock, err = fsx.Lock(s.Abs(trellisdir.Runtime + "/" + lockName))
+	}
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	s.resetArchiveCache()
+	for _, c := range s.checkouts() {
+		c.resetArchiveCache()
+	}
 	return change()
 }
 
@@ -36,22 +46,23 @@ func (s *Store) withTask(ref string, change func(*Task) error) (t *Task, err err
 	return t, err
 }
 
-// findUndamaged is Find for a task that must not be damaged.
+// findUndamaged is Find for a task that is about to be changed.
 func (s *Store) findUndamaged(ref string) (*Task, error) {
 	t, err := s.Find(ref)
 	if err != nil {
 		return nil, err
 	}
-	return t, t.Err
+	return s.takeOver(t), t.Err
 }
 
 // rewrite sets fields of a task's task.json, and keeps all else in it.
 func (s *Store) rewrite(t *Task, fields ...field) error {
-	file, err := s.Confine(t.File())
+	home := s.at(t.Root)
+	file, err := home.Confine(t.File())
 	if err != nil {
 		return fmt.Errorf("%s: %w", t.File(), err)
 	}
-	source, err := s.readText(t.File())
+	source, err := home.readText(t.File())
 	if err != nil {
 		return err
 	}
@@ -68,6 +79,9 @@ func (s *Store) rewrite(t *Task, fields ...field) error {
 	}
 	data, err := r.format()
 	if err != nil {
+		return err
+	}
+	if err := home.claim(t.Name); err != nil {
 		return err
 	}
 	if err := fsx.WriteFile(file, data, 0o666); err != nil {
@@ -107,18 +121,24 @@ func (s *Store) Start(ref string, key session.Key, keepStatus bool) (*Task, erro
 				return err
 			}
 		}
-		return s.setCurrent(key, t.Dir)
+		// Where a sandbox keeps the task's checkout read-only, it can still be made current.
+		if t.Root == s.Root {
+			if err := s.claim(t.Name); err != nil {
+				return err
+			}
+		}
+		return s.Assign(key, t)
 	})
 }
 
-// Finish leaves a conversation with no current task, and returns the folder of
-// the one that it had, or "". No other conversation's pointer is touched.
-func (s *Store) Finish(key session.Key) (dir string, err error) {
+// Finish leaves a conversation with no current task, and returns the one that
+// it had. No other conversation's pointer is touched.
+func (s *Store) Finish(key session.Key) (was Current, err error) {
 	err = s.locked(func() error {
-		dir, _ = s.readPointer(key) // a damaged pointer is cleared like any other
-		return s.setCurrent(key, "")
+		was = s.follow(key, s.readPointer(key))
+		return s.Assign(key, nil)
 	})
-	return dir, err
+	return was, err
 }
 
 // Link makes one task the child of another. It also completes a link that only
@@ -151,8 +171,9 @@ func (s *Store) addChild(parent *Task, name string) error {
 
 // descendsFrom reports whether t is ancestor itself, or a subtask of it at any depth.
 func (s *Store) descendsFrom(t, ancestor *Task) bool {
-	for seen := map[string]bool{}; !seen[t.Name] && t.Name != ancestor.Name && t.Parent != ""; t = s.Read(Dir + "/" + t.Parent) {
+	for seen := map[string]bool{}; !seen[t.Name] && t.Name != ancestor.Name && t.Parent != ""; {
 		seen[t.Name] = true
+		t = s.home(t.Parent).Read(Dir + "/" + t.Parent)
 	}
 	return t.Name == ancestor.Name
 }
@@ -186,11 +207,8 @@ func (s *Store) findChild(parent *Task, ref string) (*Task, error) {
 		return child, child.Err
 	}
 	listed := matching(parent.Children, ref)
-	if len(listed) != 1 || s.exists(Dir+"/"+listed[0]) {
+	if len(listed) != 1 || s.active(listed[0]) != nil {
 		return nil, err
 	}
-	if dir := s.archivedDir(listed[0]); dir != "" {
-		return s.Read(dir), nil
-	}
-	return &Task{Name: listed[0]}, nil
+	return cmp.Or(s.Named(listed[0]), &Task{Name: listed[0]}), nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -58,10 +59,13 @@ func (s *Store) Create(d Draft) (t *Task, err error) {
 				return fmt.Errorf("parent: %w", err)
 			}
 		}
-		if d.Slug != "" && s.exists(Dir+"/"+prefix+slug) {
+		isActive := func(name string) bool {
+			return slices.ContainsFunc(s.holders(), func(c *Store) bool { return c.exists(Dir + "/" + name) })
+		}
+		if d.Slug != "" && isActive(prefix+slug) {
 			return fmt.Errorf("%s/%s%s exists; start it, or choose another slug", Dir, prefix, slug)
 		}
-		name := freeName(prefix+slug, func(name string) bool { return s.exists(Dir+"/"+name) || s.archivedDir(name) != "" })
+		name := freeName(prefix+slug, func(name string) bool { return isActive(name) || s.isArchived(name) })
 		if err := s.writeNew(name, d, parent.Name); err != nil {
 			return err
 		}
@@ -70,7 +74,7 @@ func (s *Store) Create(d Draft) (t *Task, err error) {
 			err = s.addChild(parent, name)
 		}
 		if err == nil && d.Session != "" {
-			err = s.setCurrent(d.Session, t.Dir)
+			err = s.Assign(d.Session, t)
 		}
 		return err
 	})
@@ -146,6 +150,9 @@ func (s *Store) writeNew(name string, d Draft, parent string) error {
 		if err := os.WriteFile(filepath.Join(staging, file), content, 0o666); err != nil {
 			return err
 		}
+	}
+	if err := s.claim(name); err != nil {
+		return err
 	}
 	return os.Rename(staging, s.Abs(Dir+"/"+name))
 }

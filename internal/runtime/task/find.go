@@ -21,18 +21,18 @@ func (s *Store) Find(ref string) (*Task, error) {
 	if ref == "." || strings.ContainsAny(ref, `/\`) {
 		return s.findByPath(ref)
 	}
-	if isTaskDir(Dir+"/"+ref) && s.holdsTask(Dir+"/"+ref) {
-		return s.Read(Dir + "/" + ref), nil
+	if t := s.active(ref); t != nil {
+		return t, nil
 	}
 	names := s.Names()
-	matches := slices.DeleteFunc(matching(names, ref), func(name string) bool { return !s.holdsTask(Dir + "/" + name) })
+	matches := slices.DeleteFunc(matching(names, ref), func(name string) bool { return s.active(name) == nil })
 	// If ref is the whole name of an archived task, it must not match the ending of an active
 	// one.
-	if len(matches) == 0 || !isCalled(matches[0], ref) && s.archivedAs(ref) != "" {
+	if len(matches) == 0 || !isCalled(matches[0], ref) && s.archivedAs(ref) != nil {
 		return nil, s.notFound(ref, names)
 	}
 	if len(matches) == 1 {
-		return s.Read(Dir + "/" + matches[0]), nil
+		return s.home(matches[0]).Read(Dir + "/" + matches[0]), nil
 	}
 	return nil, fmt.Errorf("%q could mean %d tasks; name one of: %s", ref, len(matches), abridge(matches))
 }
@@ -58,23 +58,29 @@ func isCalled(name, ref string) bool {
 	return strings.EqualFold(name, ref) || strings.EqualFold(slugOf(name), ref)
 }
 
-// archivedAs returns the folder of the last archived task called ref, or "".
-func (s *Store) archivedAs(ref string) string {
-	for _, dir := range slices.Backward(s.archived()) {
-		if isCalled(path.Base(dir), ref) {
-			return dir
+// archivedAs returns the last archived task called ref, or nil.
+func (s *Store) archivedAs(ref string) *Task {
+	for _, c := range s.holders() {
+		for _, dir := range slices.Backward(c.archived()) {
+			if !isCalled(path.Base(dir), ref) {
+				continue
+			}
+			if live := s.Named(path.Base(dir)); live != nil && live.Archived() {
+				return live
+			}
+			return c.Read(dir)
 		}
 	}
-	return ""
+	return nil
 }
 
 func (s *Store) notFound(ref string, names []string) error {
-	if dir := s.archivedAs(ref); dir != "" {
-		return fmt.Errorf("task %q is archived, in %s", ref, dir)
+	if t := s.archivedAs(ref); t != nil {
+		return fmt.Errorf("task %q is archived, in %s", ref, s.Show(t))
 	}
 	var slugs, similar []string
 	for _, name := range names {
-		if !s.holdsTask(Dir + "/" + name) {
+		if s.active(name) == nil {
 			continue
 		}
 		slugs = append(slugs, slugOf(name))
@@ -100,12 +106,20 @@ func abridge(names []string) string {
 
 func (s *Store) findByPath(ref string) (*Task, error) {
 	for _, file := range append(s.possibleFiles(ref), s.Abs(Dir+"/"+ref)) {
-		dir, inside := s.relative(file)
-		if dir = strings.TrimSuffix(dir, "/"+recordName); inside && isTaskDir(dir) && s.holdsTask(dir) {
-			return s.Read(dir), nil
+		for _, c := range s.holders() {
+			dir, inside := c.relative(file)
+			if dir = strings.TrimSuffix(dir, "/"+recordName); !inside || !isTaskDir(dir) {
+				continue
+			}
+			// An active task's path means its live copy, in whichever checkout.
+			if home := s.home(path.Base(dir)); home.holdsTask(dir) {
+				return home.Read(dir), nil
+			} else if path.Dir(dir) != Dir && c.holdsTask(dir) {
+				return c.Read(dir), nil
+			}
 		}
 	}
-	if name := filepath.Base(ref); s.archivedDir(name) != "" {
+	if name := filepath.Base(ref); s.isArchived(name) {
 		return nil, s.notFound(name, nil)
 	}
 	return nil, fmt.Errorf("task %q not found: a task is a folder of %s that holds a %s", ref, Dir, recordName)

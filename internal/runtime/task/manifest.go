@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 const (
@@ -41,14 +42,30 @@ func (t *Task) ManifestFile(name string) string {
 
 // Manifests lists the names of a task's manifests, the standard ones first.
 func (s *Store) Manifests(t *Task) []string {
-	names := slices.DeleteFunc(slices.Clone(standardManifests), func(name string) bool { return !s.exists(t.ManifestFile(name)) })
-	files, _ := os.ReadDir(s.Abs(t.Dir)) // the task was just read from it
-	for _, file := range files {
-		if name, ok := strings.CutSuffix(file.Name(), manifestSuffix); ok && !slices.Contains(names, name) {
+	var names []string
+	for _, file := range s.filesIn(t, t.Dir) {
+		if name, ok := strings.CutSuffix(file, manifestSuffix); ok {
 			names = append(names, name)
 		}
 	}
-	return names
+	standard := slices.DeleteFunc(slices.Clone(standardManifests), func(name string) bool { return !slices.Contains(names, name) })
+	return text.AppendNew(standard, names...)
+}
+
+// filesIn lists the files that a folder has in this checkout or in the task's, sorted.
+func (s *Store) filesIn(t *Task, dir string) []string {
+	var names []string
+	for _, c := range slices.Compact([]*Store{s, s.at(t.Root)}) {
+		folder, _ := c.Confine(dir)
+		entries, _ := os.ReadDir(folder) // one checkout may lack it
+		for _, entry := range entries {
+			if !entry.IsDir() {
+				names = append(names, entry.Name())
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // ManifestsInUse lists the names of the manifests that some agent receives.
@@ -69,7 +86,7 @@ func (s *Store) ManifestsInUse() []string {
 
 // Manifest reads a task's manifest. A missing one has no entries.
 func (s *Store) Manifest(t *Task, name string) ([]Entry, error) {
-	source, err := s.readManifest(t.ManifestFile(name))
+	source, err := s.holderOf(t, t.ManifestFile(name)).readManifest(t.ManifestFile(name))
 	return ParseManifest(source), err
 }
 
@@ -109,7 +126,7 @@ func ParseManifest(source string) []Entry {
 
 // A ContextFile is a regular file that an agent may be given.
 type ContextFile struct {
-	Path   string // from the project root, where it is now
+	Path   string // where it is now: from the project root, or absolute if in another checkout
 	Abs    string // with links resolved
 	Reason string
 	Size   int64
@@ -144,23 +161,21 @@ func (s *Store) ContextFiles(t *Task, manifest string) (files []ContextFile, omi
 
 // expand returns the file that an entry names, or the files of its folder.
 func (s *Store) expand(t *Task, entry Entry) (files []ContextFile, omitted []Omission) {
-	file, isFolder, err := s.locate(s.followArchive(t, path.Clean(entry.Path)), entry.Reason)
+	dir := s.followArchive(t, path.Clean(entry.Path))
+	file, isFolder, err := s.locateFor(t, dir, entry.Reason)
 	if err != nil {
 		return nil, []Omission{{entry.Path, err.Error()}}
 	}
 	if !isFolder {
 		return []ContextFile{file}, nil
 	}
-	children, err := os.ReadDir(file.Abs)
-	children = slices.DeleteFunc(children, func(child fs.DirEntry) bool {
-		return child.IsDir() || !strings.EqualFold(path.Ext(child.Name()), ".md")
-	})
+	children := slices.DeleteFunc(s.filesIn(t, dir), func(name string) bool { return !strings.EqualFold(path.Ext(name), ".md") })
 	if len(children) == 0 {
-		return nil, []Omission{{entry.Path, cmp.Or(err, errors.New("the folder holds no .md files")).Error()}}
+		return nil, []Omission{{entry.Path, "the folder holds no .md files"}}
 	}
 	for _, child := range children[:min(len(children), maxFolderFiles)] {
-		rel := path.Join(file.Path, child.Name())
-		if found, isFolder, err := s.locate(rel, entry.Reason); err != nil {
+		rel := path.Join(dir, child)
+		if found, isFolder, err := s.locateFor(t, rel, entry.Reason); err != nil {
 			omitted = append(omitted, Omission{rel, err.Error()})
 		} else if !isFolder {
 			files = append(files, found)
@@ -168,19 +183,27 @@ func (s *Store) expand(t *Task, entry Entry) (files []ContextFile, omitted []Omi
 	}
 	if extra := len(children) - maxFolderFiles; extra > 0 {
 		why := fmt.Sprintf("a folder gives its first %d .md files; %d more follow, from %s on",
-			maxFolderFiles, extra, children[maxFolderFiles].Name())
+			maxFolderFiles, extra, children[maxFolderFiles])
 		omitted = append(omitted, Omission{entry.Path, why})
 	}
 	return files, omitted
 }
 
-// LocateFile finds one file that an agent is to be given.
-func (s *Store) LocateFile(rel string) (ContextFile, error) {
-	file, isFolder, err := s.locate(rel, "")
+// Document finds a file in a task's folder that an agent is to be given.
+func (s *Store) Document(t *Task, name string) (ContextFile, error) {
+	file, isFolder, err := s.locateFor(t, t.Dir+"/"+name, "")
 	if isFolder {
 		err = errNotRegular
 	}
 	return file, err
+}
+
+// locateFor is locate in the checkout that has the file for a task.
+func (s *Store) locateFor(t *Task, rel, reason string) (file ContextFile, isFolder bool, err error) {
+	holder := s.holderOf(t, rel)
+	file, isFolder, err = holder.locate(rel, reason)
+	file.Path = s.show(holder.Root, rel)
+	return file, isFolder, err
 }
 
 func (s *Store) locate(rel, reason string) (file ContextFile, isFolder bool, err error) {

@@ -16,39 +16,67 @@ func (s *Store) AddContext(ref, manifest, typed, reason string) (entry Entry, ad
 	if err := fsx.CheckName(manifest); err != nil {
 		return entry, false, fmt.Errorf("manifest %w", err)
 	}
-	if entry, err = s.newEntry(typed, reason); err != nil {
-		return entry, false, err
-	}
 	_, err = s.withTask(ref, func(t *Task) error {
-		source, err := s.readManifest(t.ManifestFile(manifest))
-		same := func(other Entry) bool { return other.Err == nil && path.Clean(other.Path) == path.Clean(entry.Path) }
-		if err != nil || slices.ContainsFunc(ParseManifest(source), same) {
+		if entry, err = s.newEntry(t, typed, reason); err != nil {
 			return err
 		}
-		if _, err := s.Confine(t.Dir); err != nil {
-			return fmt.Errorf("%s: %w", t.Dir, err)
-		}
-		line, err := JSONLine(entry)
-		if err != nil {
-			return err
-		}
-		if source != "" && !strings.HasSuffix(source, "\n") {
-			source += "\n"
-		}
-		added = true
-		return fsx.WriteFile(s.Abs(t.ManifestFile(manifest)), []byte(source+line), 0o666)
+		return s.editManifest(t, manifest, func(source string) (string, error) {
+			if slices.ContainsFunc(ParseManifest(source), entry.samePath) {
+				return source, nil
+			}
+			if source != "" && !strings.HasSuffix(source, "\n") {
+				source += "\n"
+			}
+			line, err := JSONLine(entry)
+			added = err == nil
+			return source + line, err
+		})
 	})
 	return entry, added, err
 }
 
-func (s *Store) newEntry(typed, reason string) (Entry, error) {
-	files := s.possibleFiles(typed)
-	file := files[max(slices.IndexFunc(files, fsx.Exists), 0)]
+// editManifest replaces a manifest's text with what edit makes of it.
+func (s *Store) editManifest(t *Task, manifest string, edit func(source string) (string, error)) error {
+	file := t.ManifestFile(manifest)
+	holder := s.holderOf(t, file)
+	source, err := holder.readManifest(file)
+	if err != nil {
+		return err
+	}
+	edited, err := edit(source)
+	if err != nil || edited == source {
+		return err
+	}
+	if _, err := holder.Confine(t.Dir); err != nil {
+		return fmt.Errorf("%s: %w", t.Dir, err)
+	}
+	if err := s.at(t.Root).claim(t.Name); err != nil {
+		return err
+	}
+	return fsx.WriteFile(holder.Abs(file), []byte(edited), 0o666)
+}
+
+func (e Entry) samePath(other Entry) bool {
+	return other.Err == nil && path.Clean(other.Path) == path.Clean(e.Path)
+}
+
+// fromRoot returns the path from the project root of a file of this checkout, or of the task's.
+func (s *Store) fromRoot(t *Task, file string) string {
 	rel, inside := s.relative(file)
+	// One checkout may lie within the other, and then the file belongs to the inner one.
+	if inHome, ok := s.at(t.Root).relative(file); ok && (!inside || len(inHome) < len(rel)) {
+		return inHome
+	}
 	if !inside {
 		rel, _ = fsx.Within(s.Root, file) // it may lie in a trusted folder
 	}
-	_, isFolder, err := s.locate(rel, "")
+	return rel
+}
+
+func (s *Store) newEntry(t *Task, typed, reason string) (Entry, error) {
+	files := s.possibleFiles(typed)
+	rel := s.fromRoot(t, files[max(slices.IndexFunc(files, fsx.Exists), 0)])
+	_, isFolder, err := s.locateFor(t, rel, "")
 	if err != nil || typed == "" {
 		return Entry{}, fmt.Errorf("cannot add %q: %w", typed, cmp.Or(err, ErrNotFound))
 	}

@@ -13,7 +13,9 @@ import (
 	"sync"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -21,9 +23,15 @@ import (
 // maxFileBytes bounds a task.json or a manifest.
 const maxFileBytes = 4 << 20
 
-// A Store is the tasks of one project.
+// A Store is the tasks of one project, as one of its checkouts sees them.
 type Store struct {
 	Root string // absolute
+	// checkouts lists this store, and then those of the project's other worktrees.
+	checkouts func() []*Store
+	// main is the main checkout's store, or this one if there is none.
+	main func() *Store
+	// shared is the folder for the state that all checkouts share.
+	shared func() string
 	// archived lists the archive's task folders, oldest month first.
 	archived func() []string
 	// archivedByName finds the last of them that has a name.
@@ -33,6 +41,9 @@ type Store struct {
 // Open returns the store of the project at root. It reads nothing yet.
 func Open(root string) *Store {
 	s := &Store{Root: root}
+	s.checkouts = sync.OnceValue(s.findCheckouts)
+	s.main = sync.OnceValue(func() *Store { return s.at(git.InMain(root)) })
+	s.shared = sync.OnceValue(func() string { return session.SharedDir(root) })
 	s.resetArchiveCache()
 	return s
 }
@@ -46,9 +57,9 @@ func (s *Store) Call(args string) string {
 	return config.Runtime.Command + " " + args
 }
 
-// Read returns the task in a folder. A damaged one has Err set.
+// Read returns the task in a folder of this checkout. A damaged one has Err set.
 func (s *Store) Read(dir string) *Task {
-	t := &Task{Name: path.Base(dir), Dir: dir}
+	t := &Task{Name: path.Base(dir), Root: s.Root, Dir: dir}
 	source, err := s.readText(t.File())
 	if err == nil {
 		err = t.parse(source)
@@ -75,13 +86,17 @@ func (s *Store) readText(file string) (string, error) {
 
 // Names lists the folders of the active tasks, sorted, without reading them.
 func (s *Store) Names() []string {
-	return slices.DeleteFunc(s.folders(Dir), func(name string) bool { return name == path.Base(ArchiveDir) })
+	var names []string
+	for _, p := range s.places() {
+		names = append(names, p.name)
+	}
+	return names
 }
 
 // List reads the active tasks, sorted by name. Damaged ones are among them; a
 // folder with no task.json is no task.
 func (s *Store) List() []*Task {
-	tasks := parallel.Map(s.Names(), func(name string) *Task { return s.Read(Dir + "/" + name) })
+	tasks := parallel.Map(s.places(), func(p place) *Task { return p.home.Read(Dir + "/" + p.name) })
 	return slices.DeleteFunc(tasks, func(t *Task) bool { return errors.Is(t.Err, fs.ErrNotExist) })
 }
 
@@ -111,6 +126,11 @@ func (s *Store) resetArchiveCache() {
 
 // archivedDir returns where the last task of a name was archived, or "".
 func (s *Store) archivedDir(name string) string { return s.archivedByName()[name] }
+
+// isArchived reports whether any checkout has archived a task of a name.
+func (s *Store) isArchived(name string) bool {
+	return slices.ContainsFunc(s.holders(), func(c *Store) bool { return c.archivedDir(name) != "" })
+}
 
 // folders lists the visible folders in dir, sorted. A missing dir has none.
 func (s *Store) folders(dir string) []string {

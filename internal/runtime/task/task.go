@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -37,7 +38,8 @@ const (
 // null field is empty.
 type Task struct {
 	Name string // the folder's name
-	Dir  string // the folder, from the project root
+	Root string // the project's root in the checkout that holds this copy, absolute
+	Dir  string // the folder, from Root
 
 	ID, Title, Description string
 	Status, Priority       string
@@ -48,13 +50,16 @@ type Task struct {
 	Children               []string // folder names
 	Meta                   json.RawMessage
 
-	// Err says why task.json cannot be read. Then only Name, Dir, ID and
+	// Err says why task.json cannot be read. Then only Name, Root, Dir, ID and
 	// Status are set.
 	Err error
 }
 
 // File is the path of the task's task.json, from the project root.
 func (t *Task) File() string { return t.Dir + "/" + recordName }
+
+// Abs returns the path of a file in the task's folder, whichever checkout holds it.
+func (t *Task) Abs(file string) string { return filepath.Join(t.Root, t.Dir, file) }
 
 // Archived reports whether the task lies in the archive.
 func (t *Task) Archived() bool { return path.Dir(t.Dir) != Dir }

@@ -98,7 +98,7 @@ func (s *Store) row(t *Task, depth int, byName map[string]*Task) Row {
 	for _, name := range t.Children {
 		child := byName[name]
 		if child == nil {
-			if s.archivedDir(name) != "" {
+			if s.isArchived(name) {
 				row.InArchive++
 			}
 			continue

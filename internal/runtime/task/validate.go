@@ -64,7 +64,7 @@ func (s *Store) validateRecord(t *Task) FileReport {
 		report.add(0, true, "the branch %s does not exist here", t.Branch)
 	}
 	for _, name := range t.Children {
-		if err := s.Read(Dir + "/" + name).Err; err != nil && s.archivedDir(name) == "" {
+		if err := s.home(name).Read(Dir + "/" + name).Err; err != nil && !s.isArchived(name) {
 			report.add(0, true, "the subtask %s cannot be read: %v", name, err)
 		}
 	}
@@ -77,7 +77,7 @@ func (s *Store) validateEntry(t *Task, entry Entry, limit int64, report *FileRep
 		return
 	}
 	report.Entries++
-	if _, _, err := s.locate(s.followArchive(t, path.Clean(entry.Path)), ""); err != nil {
+	if _, _, err := s.locateFor(t, s.followArchive(t, path.Clean(entry.Path)), ""); err != nil {
 		report.add(entry.Line, false, "%s: %v", entry.Path, err)
 		return
 	}

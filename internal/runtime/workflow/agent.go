@@ -89,7 +89,8 @@ func namedTask(prompt string, isTask func(ref string) bool) string {
 
 // isTask reports whether ref is the path or the whole name of an active task.
 func (c *Conversation) isTask(ref string) bool {
-	return c.store.Read(task.Dir+"/"+path.Base(ref)).Err == nil
+	t := c.store.Named(path.Base(ref))
+	return t != nil && t.Err == nil && !t.Archived()
 }
 
 // AgentContext is what an agent is given of the task ref, or of the current
@@ -133,9 +134,7 @@ func (c *Conversation) chooseTask(ref string) (task.Current, error) {
 		return task.Current{Task: t}, err
 	}
 	current := c.store.Current(c.key)
-	if current.Err != nil {
-		current.Task = c.store.Read(current.Path)
-	}
+	current.Task = cmp.Or(current.Task, current.Damaged)
 	return current, nil
 }
 
@@ -158,7 +157,7 @@ func (c *Conversation) agentContext(current task.Current, manifest, caveat strin
 func (c *Conversation) taskFiles(t *task.Task, manifest string, limit int) string {
 	limits := c.config.Tasks.ContextInjection
 	files, omitted := c.store.ContextFiles(t, manifest)
-	head := fmt.Sprintf("%s %s\nTitle: %s\nStatus: %s", taskLabel, inline(t.Dir), inline(t.Title), inline(t.Status))
+	head := fmt.Sprintf("%s %s\nTitle: %s\nStatus: %s", taskLabel, inline(c.store.Show(t)), inline(t.Title), inline(t.Status))
 	if len(files) == 0 {
 		head += "\n" + clipLines(inline(path.Base(t.ManifestFile(manifest)))+" gives no files. "+c.specPointer(t), limit/8)
 	}
@@ -167,8 +166,8 @@ func (c *Conversation) taskFiles(t *task.Task, manifest string, limit int) strin
 
 	var own, listed []string
 	for i, document := range documents() {
-		rel := t.Dir + "/" + document.name
-		file, err := c.store.LocateFile(rel)
+		rel := c.store.Show(t) + "/" + document.name
+		file, err := c.store.Document(t, document.name)
 		if err == nil {
 			own = append(own, b.addDocument(file, document.label, orUnlimited(limits.MaxArtifactBytes), i == 0))
 		} else if i == 0 || !errors.Is(err, task.ErrNotFound) {

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
@@ -70,14 +69,15 @@ func (c *Conversation) describe(t *task.Task) string {
 	}
 	var present []string
 	for _, document := range documents() {
-		if fsx.Exists(c.store.Abs(t.Dir + "/" + document.name)) {
+		if _, err := c.store.Document(t, document.name); err == nil {
 			present = append(present, document.name)
 		}
 	}
 	if present == nil {
 		present = []string{"none"}
 	}
-	return fmt.Sprintf("Title: %s\nFolder: %s\nDocuments: %s", inline(t.Title), inline(t.Dir), strings.Join(present, ", "))
+	folder := inline(c.store.Show(t))
+	return fmt.Sprintf("Title: %s\nFolder: %s\nDocuments: %s", inline(t.Title), folder, strings.Join(present, ", "))
 }
 
 // specPointer names the spec indexes for a task, which may be nil.

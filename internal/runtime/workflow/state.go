@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"fmt"
-	"path"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -25,10 +24,14 @@ const fallback = "Refer to workflow.md for current step."
 // stateOf returns the name of a conversation's state, and a header that describes it to the
 // model.
 func stateOf(current task.Current) (state, header string) {
-	folder := inline(path.Base(current.Path))
+	folder := inline(current.Name)
 	switch {
 	case current.Task != nil:
-		return current.Task.Status, fmt.Sprintf("Task: %s (%s)", inline(current.Task.ID), inline(current.Task.Status))
+		header = fmt.Sprintf("Task: %s (%s)", inline(current.Task.ID), inline(current.Task.Status))
+		if current.Path != current.Task.Dir {
+			header += "\nIts folder is in another worktree: " + inline(current.Path)
+		}
+		return current.Task.Status, header
 	case current.Err != nil:
 		return taskError, fmt.Sprintf("Task: %s (%s)\n%s", folder, taskError, inline(current.Err.Error()))
 	case current.Stale:
