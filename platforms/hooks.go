@@ -149,6 +149,10 @@ func (h *Hooks) support() string {
 func (h *Hooks) Matcher(tools ...string) string {
 	var natives []string
 	for _, tool := range tools {
+		if tool == spec.AnyMCP && h.Entries.MCPMatcher != "" {
+			natives = append(natives, h.Entries.MCPMatcher)
+			continue
+		}
 		if _, _, isMCP := (spec.Tool{Name: tool}).MCP(); isMCP || h.Entries.Matchers == "" {
 			return ""
 		}
@@ -191,6 +195,8 @@ type HookEntries struct {
 	Switches []string `toml:"switches"`
 
 	Matchers MatcherStyle `toml:"matchers"`
+	// MCPMatcher selects every MCP tool. Without it, an entry for them matches all tools.
+	MCPMatcher string `toml:"mcp_matcher"`
 	// Milliseconds says that timeouts are not in seconds.
 	Milliseconds bool `toml:"milliseconds"`
 	// Combine lists the events on which only one entry's answer counts.

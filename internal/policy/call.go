@@ -37,10 +37,10 @@ func (c *Call) FallsUnder(rule spec.Tool) bool {
 		return usesTool
 	case rule.PathTool() != "":
 		return c.restrictsPath(rule, c.paths(rule.PathTool() == "Edit"))
-	case !usesTool:
-		return false
 	case rule.Covers("Bash"):
 		return c.runs(match.Command(rule.Command()))
+	case !usesTool:
+		return false
 	}
 	return slices.ContainsFunc(c.Targets, func(target string) bool { return matchesTarget(rule, target) })
 }

@@ -94,6 +94,9 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 	if entry, needed := r.preToolEntry(p); needed && dialect.CanDeny() {
 		entries = append(entries, entry)
 	}
+	if guard.HasRules() && p.HookGap() == nil {
+		entries = append(entries, r.afterWriteEntries(p)...)
+	}
 	if gap := p.HookGap(); gap != nil && guard.HasRules() {
 		r.Report(loss.Loss{
 			Class: loss.Widened, Kind: "hook", Name: string(spec.PreToolUse),
@@ -138,7 +141,7 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 	case backsAsks:
 		entry.missing = pass // the client's own rules still ask
 	case guarded:
-		entry.missing, entry.matcher = block, p.Hooks.Matcher("Bash", "Write", "Edit", "NotebookEdit")
+		entry.missing, entry.matcher = block, writersMatcher(p)
 	default:
 		// A shell that does not know its conversation learns it from the hook.
 		entry.matcher = p.Hooks.Matcher("Bash")
@@ -146,6 +149,23 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 		return entry, usesTasks && len(p.Session.Variables) == 0
 	}
 	return entry, true
+}
+
+// afterWriteEntries lets guardrails look at what a call has written.
+func (r *renderer) afterWriteEntries(p *platforms.Platform) []hookEntry {
+	if p.Hooks.Events[spec.PostToolUse] == "" || p.Hooks.Reply(platforms.Context, spec.PostToolUse) == nil {
+		r.Report(loss.Loss{Class: loss.Changed, Kind: "hook", Name: string(spec.PostToolUse), Source: trellisdir.Config,
+			Platform: p.Name, Detail: "no hook can add context after a call, so the agent learns of a violation at its commit"})
+		return nil
+	}
+	entry := newHookEntry(p, spec.PostToolUse, spec.PostToolUse)
+	entry.matcher = writersMatcher(p)
+	return []hookEntry{entry}
+}
+
+// writersMatcher selects the calls that may write.
+func writersMatcher(p *platforms.Platform) string {
+	return p.Hooks.Matcher("Bash", "Write", "Edit", "NotebookEdit", spec.AnyMCP)
 }
 
 func hasManifest(agent *spec.Agent) bool { return agent.Context != "" }

@@ -54,13 +54,14 @@ type Event struct {
 // A ToolCall is what a tool is about to do, or has done.
 type ToolCall struct {
 	Name    string // canonical: Bash, Edit, Write, Read, Agent, mcp__server__tool, ...
-	Command string // the command line of Bash
+	Command string // the command line of Bash, or of an MCP tool that is a shell
 	Dir     string // where Command runs, absolute
 	// PowerShell says that Command is not for a POSIX shell.
 	PowerShell bool
-	Reads      []string
-	Changes    []Change
-	Input      map[string]any // in Claude's form
+	// Reads and Changes also have the path arguments of an MCP tool.
+	Reads   []string
+	Changes []Change
+	Input   map[string]any // in Claude's form
 
 	native  string
 	origins map[string]string // where the client has each renamed key of Input
@@ -70,6 +71,9 @@ type ToolCall struct {
 	moreAgents []string
 	unclear    error // why the call's target is unknown
 }
+
+// IsMCP reports whether the tool is an MCP server's.
+func (t *ToolCall) IsMCP() bool { return spec.Tool{Name: spec.AnyMCP}.Covers(t.Name) }
 
 // Commands parses the command line, as the shell that runs it would.
 func (t *ToolCall) Commands() ([]shell.Command, error) {

@@ -46,8 +46,7 @@ type limitCheck struct {
 // refused says which part of the call is past the limit, or "".
 func (c limitCheck) refused() (string, error) {
 	// A client's bookkeeping tools, such as its plan, give an agent no power.
-	_, _, isMCP := spec.Tool{Name: c.tool.Name}.MCP()
-	if !isMCP && c.tool.Name != "NotebookEdit" && !slices.Contains(spec.CoreTools(), c.tool.Name) {
+	if !c.tool.IsMCP() && c.tool.Name != "NotebookEdit" && !slices.Contains(spec.CoreTools(), c.tool.Name) {
 		return "", nil
 	}
 	for _, tool := range c.limit.Deny {

@@ -66,10 +66,10 @@ func newJudgedCall(e *Event) *judgedCall {
 		c.Changes = append(c.Changes, change.Path)
 	}
 	input := func(key string) string { value, _ := tool.Input[key].(string); return value }
-	switch tool.Name {
-	case "Bash":
-		c.Line = tool.Command
+	if c.Line = tool.Command; c.Line != "" {
 		c.Commands, c.syntaxErr = tool.Commands()
+	}
+	switch tool.Name {
 	case "WebFetch":
 		c.Targets = strings.Fields(input("url")) // some clients take addresses inside a prompt
 	case "Agent":

@@ -123,6 +123,10 @@ func (r *toolReader) findTargets() {
 		}
 	case "Write", "Edit", platforms.DeleteTool:
 		r.findChanges()
+	default:
+		if _, tool, isMCP := (spec.Tool{Name: call.Name}).MCP(); isMCP {
+			r.findMCPTargets(tool)
+		}
 	}
 }
 
@@ -294,7 +298,7 @@ func knownServer(name, separator string, servers []string) string {
 // nativeInput turns an input in Claude's form back into the client's. It fails
 // for a call that has no single counterpart in Claude.
 func (t *ToolCall) nativeInput(input object) (object, bool) {
-	if t.patch || len(t.Changes) > 1 {
+	if t.patch || len(t.Changes) > 1 && !t.IsMCP() {
 		return nil, false
 	}
 	native := maps.Clone(input)
