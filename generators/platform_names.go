@@ -43,13 +43,16 @@ func checkPlatformNames(project *spec.Project, known []string) (problems schemas
 		}
 	}
 	for _, server := range project.Settings.Servers {
-		for _, name := range slices.AppendSeq(slices.Clone(server.Platforms), maps.Keys(server.Overrides)) {
+		for _, name := range slices.AppendSeq(slices.AppendSeq(slices.Clone(server.Platforms), maps.Keys(server.Names)), maps.Keys(server.Overrides)) {
 			check(name, server.At)
 		}
 	}
 	for _, hook := range project.Hooks {
 		for _, name := range hook.Platforms {
 			check(name, hook.At)
+		}
+		if hook.Origin != "" {
+			check(hook.Origin, hook.At)
 		}
 	}
 	return problems

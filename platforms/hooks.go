@@ -215,6 +215,11 @@ func (e *HookEntries) Files() []string {
 	return slices.DeleteFunc([]string{e.File, e.Hides.File}, func(file string) bool { return file == "" })
 }
 
+// Groups reports whether an event's elements are groups, each with a list of commands.
+func (e *HookEntries) Groups(event spec.Event) bool {
+	return e.Layout == Groups || e.Layout == ToolGroups && event.AboutTool()
+}
+
 // Controls lists every file that decides whether our entries run.
 func (e *HookEntries) Controls() []string { return append(e.Files(), e.Switches...) }
 
@@ -230,6 +235,7 @@ type HookPlace struct {
 type WhenMissing struct {
 	Pass           string `toml:"pass"`
 	PassCall       string `toml:"pass_call"` // in place of Pass, before a tool call
+	Warn           string `toml:"warn"`      // in place of Block where the config says so; $warning says what is not enforced
 	Block          string `toml:"block"`
 	BlockSubagents string `toml:"block_subagents"`
 	// Group puts such a line in parentheses, for a client that appends its payload

@@ -66,6 +66,9 @@ func (p *Platform) Dispatch(config spec.Config) spec.Dispatch {
 // AgentName is the name under which the client knows an agent, and reports it
 // to hooks.
 func (p *Platform) AgentName(name string) string {
+	if p.Agent.PlainNames || !p.Agent.FreeNames && !spec.IsPortable(name) {
+		name = spec.Slug(spec.KindAgent, name)
+	}
 	if !p.Agent.PlainNames {
 		return name
 	}
@@ -133,6 +136,9 @@ type Instructions struct {
 	Bridge string `toml:"bridge"`
 	// Private is a second File, which other clients do not read.
 	Private string `toml:"private"`
+	// NamedIn and FallbackIn are settings by which a repository names other files for File and Fallback.
+	NamedIn    *SettingKey `toml:"named_in"`
+	FallbackIn *SettingKey `toml:"fallback_in"`
 	// PreferFallback leaves File uncreated where the fallback will do.
 	PreferFallback bool `toml:"prefer_fallback"`
 	MaxBytes       int  `toml:"max_bytes"`
@@ -144,6 +150,10 @@ type Skill struct {
 	// Folders are where we may write, the preferred one first.
 	Folders   []string `toml:"folders"`
 	AlsoReads []string `toml:"also_reads"`
+	// OneLevel is true if it does not look in sub-folders of those.
+	OneLevel bool `toml:"one_level"`
+	// PlainNames limits names to those that Agent Skills allows.
+	PlainNames bool `toml:"plain_names"`
 	// Dedupes is true if the client keeps one of two skills with one name.
 	Dedupes        bool `toml:"dedupes"`
 	MaxDescription int  `toml:"max_description"`

@@ -33,6 +33,8 @@ type Target struct {
 	HiddenBySkill bool `toml:"hidden_by_skill"`
 	// PlainNames limits names to a-z, digits, hyphens and underscores.
 	PlainNames bool `toml:"plain_names"`
+	// FreeNames lets a name hold any sign, spaces included.
+	FreeNames bool `toml:"free_names"`
 	// Activations lists the kinds of rule that the client has.
 	Activations []spec.Activation `toml:"activations"`
 	// LastResort keeps the folder for rules that cannot go in the instructions.

@@ -35,8 +35,18 @@ const AllPlatforms = "all"
 
 // RuntimeConfig says how generated files call this program.
 type RuntimeConfig struct {
-	Command string `yaml:"command"`
+	Command   string    `yaml:"command"`
+	IfMissing IfMissing `yaml:"if_missing"`
 }
+
+// IfMissing says what permission rules and agents' limits do on a machine without this program.
+type IfMissing string
+
+// The values of IfMissing.
+const (
+	BlockIfMissing IfMissing = "block"
+	WarnIfMissing  IfMissing = "warn"
+)
 
 // Outputs says whether generated files belong in git.
 type Outputs string
@@ -68,7 +78,7 @@ func readConfig(root fs.FS, decode schemas.Decoder) (Config, schemas.Diagnostics
 	config := Config{
 		Builtin: noWorkflow == nil,
 		Outputs: Committed,
-		Runtime: RuntimeConfig{Command: "trellis-gen"},
+		Runtime: RuntimeConfig{Command: "trellis-gen", IfMissing: BlockIfMissing},
 		Tasks:   runtimeconfig.DefaultTasks(),
 		Channel: runtimeconfig.DefaultChannel(),
 	}

@@ -53,6 +53,16 @@ func (f Fields) Index(key string) int {
 	return slices.IndexFunc(f, func(field Field) bool { return field.Key == key })
 }
 
+// With returns a copy of the fields in which a key has a value.
+func (f Fields) With(key string, value any) Fields {
+	f = slices.Clone(f)
+	if i := f.Index(key); i >= 0 {
+		f[i].Value = value
+		return f
+	}
+	return append(f, Field{key, value})
+}
+
 // ValueOf converts part of a schemas.Document to a Field's value.
 func ValueOf(node *yaml.Node) any {
 	switch node.Kind {

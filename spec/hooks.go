@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -49,6 +50,13 @@ type Hook struct {
 	// Native registers the command and matcher as written, with no adapter, for
 	// a command that speaks its client's own dialect.
 	Native bool `yaml:"native" json:"-"`
+	// Origin is the platform that the hook was written for, where it is registered as written.
+	Origin string `yaml:"origin" json:"-"`
+	// Options are further keys of its entry there, and TypedMatcher is nil if it has no matcher.
+	Options      map[string]any `yaml:"options" json:"-"`
+	TypedMatcher *string        `yaml:"-"       json:"-"`
+	// Group tells apart entries there that have one event and matcher.
+	Group int `yaml:"group" json:"-"`
 
 	At schemas.Position `yaml:"-" json:"-"`
 }
@@ -56,6 +64,12 @@ type Hook struct {
 // Targets reports whether the hook runs on a platform.
 func (h Hook) Targets(platform string) bool {
 	return h.Platforms == nil || slices.Contains(h.Platforms, platform)
+}
+
+// SharesGroup reports whether two neighbouring hooks make one entry in their origin.
+func (h Hook) SharesGroup(other Hook) bool {
+	return h.Origin == other.Origin && h.Event == other.Event && h.Group == other.Group &&
+		reflect.DeepEqual(h.TypedMatcher, other.TypedMatcher)
 }
 
 // Timeout is how long the command may run. The defaults are Claude Code's.
@@ -116,9 +130,16 @@ func (l *loader) hooks() {
 		if slices.Contains(hook.Platforms, AllPlatforms) {
 			hook.Platforms = nil
 		}
-		if !hook.Native {
+		if doc.Find("hooks", index, "matcher") != nil {
+			hook.TypedMatcher = new(string(hook.Matcher))
+		}
+		switch hook.Origin = strings.ToLower(hook.Origin); {
+		case hook.Origin == "" && hook.Options != nil:
+			l.problems.Add(schemas.Errorf(doc.At("hooks", index, "options"), "options are for one client, which origin must name"))
+		case hook.Origin != "" && slices.Equal(hook.Platforms, []string{hook.Origin}): // the matcher is that client's to read
+		case !hook.Native:
 			hook.Matcher = l.matcher(hook, doc.At("hooks", index, "matcher"))
-		} else if hook.Platforms == nil {
+		case hook.Platforms == nil:
 			l.problems.Add(
 				schemas.Errorf(doc.At("hooks", index, "native"), "a native hook speaks one client's dialect, so it must list its platforms"),
 			)
@@ -134,7 +155,9 @@ func (l *loader) matcher(hook Hook, at schemas.Position) Matcher {
 		return ""
 	}
 	if hook.Event == UserPromptSubmit || hook.Event == Stop {
-		l.problems.Add(schemas.Warnf(at, "%s has nothing to match, so the hook runs every time", hook.Event))
+		if hook.Origin == "" {
+			l.problems.Add(schemas.Warnf(at, "%s has nothing to match, so the hook runs every time", hook.Event))
+		}
 		return ""
 	}
 	names, plain := matcher.Names()

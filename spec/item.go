@@ -40,7 +40,8 @@ func (r *itemReader) read() anyItem {
 	}
 	r.item.Kind, r.item.Source = r.kind, r.file()
 	r.item.Header, problems = schemas.Check(schemas.Kind(r.kind), r.file(), root, nil)
-	if r.problems.HasErrors() { // a key that could not be read is not missing
+	// A key that could not be read is not missing. An item with places may lack a description, as the team's file did.
+	if r.problems.HasErrors() || r.item.Header.Find("places") != nil {
 		problems = slices.DeleteFunc(problems, func(d schemas.Diagnostic) bool { return strings.HasSuffix(d.Message, " is missing") })
 	}
 	r.problems.Add(problems...)
@@ -48,7 +49,7 @@ func (r *itemReader) read() anyItem {
 		r.problems.Add(frontmatter.TooManyEntries(schemas.Position{File: r.file(), Line: node.Line, Col: node.Column}))
 		return nil
 	}
-	r.readCommonKeys()
+	r.readCommonKeys(root)
 	switch r.kind {
 	case KindAgent:
 		return r.agent()
@@ -132,7 +133,7 @@ func newBody(md frontmatter.Markdown) Body {
 	return body
 }
 
-func (r *itemReader) readCommonKeys() {
+func (r *itemReader) readCommonKeys(typed *yaml.Node) {
 	header := r.item.Header
 	for pair := range slices.Chunk(header.Root.Content, 2) {
 		if header.Root.Kind != yaml.MappingNode {
@@ -154,6 +155,7 @@ func (r *itemReader) readCommonKeys() {
 			r.item.Overrides[strings.ToLower(byPlatform.Key)], _ = byPlatform.Value.(Fields)
 		}
 	}
+	r.readPlaces(typed)
 	r.readName()
 }
 
@@ -162,6 +164,9 @@ func (r *itemReader) reportUnknown(key string, node *yaml.Node) {
 	if meant := frontmatter.LimitingKey(schemas.Kind(r.kind), key); meant != "" {
 		r.problems.Add(schemas.Errorf(at, "unknown key %q, so this %s would not be limited", key, r.kind).
 			WithHint("did you mean %q?", meant))
+		return
+	}
+	if r.item.Header.Find("places") != nil { // it is there for the team's own file
 		return
 	}
 	warning := schemas.Warnf(at, "unknown key %q is passed on only to clients that ignore unknown keys", key)

@@ -34,6 +34,10 @@ type Server struct {
 	Headers map[string]string `yaml:"headers,omitempty"`
 	// Platforms limits where the server goes. Nil is everywhere, empty nowhere.
 	Platforms PlatformList `yaml:"platforms,omitempty,flow"`
+	// Names has the server's name in the platforms where the team's is not a plain one.
+	Names map[string]string `yaml:"names,omitempty,flow"`
+	// Places are further files in which a client has it.
+	Places []string `yaml:"places,omitempty,flow"`
 	// Overrides holds native keys, by platform. A nil value removes a key.
 	Overrides map[string]map[string]any `yaml:"overrides,omitempty"`
 	At        schemas.Position          `yaml:"-"`

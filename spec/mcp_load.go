@@ -56,6 +56,7 @@ func (file *serversFile) check(doc *schemas.Document, problems *schemas.Diagnost
 		for _, platform := range slices.Collect(maps.Keys(server.Overrides)) {
 			server.Overrides[strings.ToLower(platform)] = server.Overrides[platform]
 		}
+		server.Names = lowerKeys(server.Names)
 		c := serverCheck{server, doc, problems}
 		c.names()
 		c.shape()

@@ -64,6 +64,10 @@ type Item struct {
 	Source string
 	// Platforms limits where the item goes. Nil is everywhere, empty nowhere.
 	Platforms []string
+	// Places are the files that the team wrote for the item, which stay where they are.
+	Places []string
+	// Typed is the header of an item with Places, in its own spelling and without our keys.
+	Typed Fields
 	// Overrides holds native header fields, by platform.
 	Overrides map[string]Fields
 	// Fields are the header's keys that have no place of their own in the

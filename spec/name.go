@@ -17,6 +17,10 @@ func (r *itemReader) readName() {
 	if typed == "" {
 		typed = fileName
 	}
+	if r.item.HasPlaces() {
+		r.keepName(namespace, fileName, typed)
+		return
+	}
 	if r.kind == KindCommand && strings.Contains(typed, ":") {
 		namespace, typed = path.Split(strings.ReplaceAll(typed, ":", "/"))
 	}

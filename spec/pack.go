@@ -60,6 +60,9 @@ func (i *Item) withhold() (keys []string) {
 			return unsafe(field)
 		})
 	}
+	if i.HasPlaces() { // they are files of the pack's own repository
+		keys, i.Places, i.Typed = append(keys, "places"), nil, nil
+	}
 	i.Fields = remove(i.Fields, "", func(field Field) bool {
 		key := text.FoldName(field.Key)
 		if key == "permissionmode" {

@@ -23,6 +23,7 @@ type Repo struct {
 
 	realPaths map[string]string
 	teamFiles map[string]TeamFile
+	kept      map[string]string
 }
 
 // NewRepo looks at files as if the absent paths were not there. Nil files are
@@ -33,7 +34,7 @@ func NewRepo(files fs.FS, absent []string) *Repo {
 	}
 	return &Repo{
 		files: files, absent: slices.Sorted(slices.Values(absent)),
-		realPaths: map[string]string{}, teamFiles: map[string]TeamFile{},
+		realPaths: map[string]string{}, teamFiles: map[string]TeamFile{}, kept: map[string]string{},
 	}
 }
 
@@ -69,7 +70,15 @@ func (r *Repo) Exists(name string) bool { return r.Read(name) != nil }
 type TeamFile struct {
 	Exists bool
 	Text   string
+	// Kept is the text in our block that the source places in this very file.
+	Kept string
 }
+
+// Whole returns all the text that is in the file by the team's choice.
+func (f TeamFile) Whole() string { return f.Text + f.Kept }
+
+// Keep notes that the source places a text in an instruction file.
+func (r *Repo) Keep(name, text string) { r.kept[r.Real(name)] += "\n" + text }
 
 // TeamFile returns the team's part of an instruction file.
 func (r *Repo) TeamFile(name string) TeamFile {
@@ -83,8 +92,8 @@ func (r *Repo) TeamFile(name string) TeamFile {
 	if err != nil {
 		decoded = string(own)
 	}
-	file.Text = strings.TrimSpace(decoded)
-	file.Exists = file.Text != "" || content != nil && !block.StartsFile(name, content)
+	file.Text, file.Kept = strings.TrimSpace(decoded), r.kept[r.Real(name)]
+	file.Exists = file.Whole() != "" || content != nil && !block.StartsFile(name, content)
 	r.teamFiles[name] = file
 	return file
 }

@@ -22,21 +22,16 @@ import (
 const installAdvice = "trellis-gen is missing or failed, and this project needs it to check tool calls. " +
 	"Ask the user to install trellis-gen on the PATH, then to run trellis-gen doctor."
 
+// missingWarning is what an entry says in place of blocking. It is echoed as installAdvice is.
+const missingWarning = "trellis-gen is missing or failed, so only this client enforces the permission rules and tool limits of this project."
+
 // mergeEntries adds entries to the client's hook file.
 func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 	if len(entries) == 0 {
 		return
 	}
-	layout := &p.Hooks.Entries
-	format := merge.JSON
-	if layout.Comments {
-		format = merge.JSONC
-	}
-	for _, key := range slices.Sorted(maps.Keys(layout.Header)) {
-		r.Merge(p, layout.File, format, merge.Entry{
-			Path: []string{key}, Value: layout.Header[key], Companion: true, Source: entries[0].source,
-		})
-	}
+	layout, format := &p.Hooks.Entries, formatOf(&p.Hooks.Entries)
+	r.mergeHeader(p, entries[0].source)
 	for _, entry := range entries {
 		event := p.Hooks.Events[entry.on]
 		place := r.placeFor(p, event)
@@ -49,6 +44,23 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 			Path: path, Value: r.entryValue(p, entry, line), Element: true, Identity: line, Source: entry.source,
 		})
 	}
+}
+
+// mergeHeader adds the other keys that the client's hook file needs.
+func (r *renderer) mergeHeader(p *platforms.Platform, source string) {
+	layout := &p.Hooks.Entries
+	for _, key := range slices.Sorted(maps.Keys(layout.Header)) {
+		r.Merge(p, layout.File, formatOf(layout), merge.Entry{
+			Path: []string{key}, Value: layout.Header[key], Companion: true, Source: source,
+		})
+	}
+}
+
+func formatOf(layout *platforms.HookEntries) merge.Format {
+	if layout.Comments {
+		return merge.JSONC
+	}
+	return merge.JSON
 }
 
 // placeFor returns where an event's entries go: not where they would hide the
@@ -82,7 +94,7 @@ func (r *renderer) entryValue(p *platforms.Platform, entry hookEntry, line strin
 	case layout.Layout == platforms.List:
 		head := spec.Fields{{Key: "name", Value: entryName(entry)}, {Key: "trigger", Value: p.Hooks.Events[entry.on]}}
 		return slices.Concat(head, matcher, spec.Fields{{Key: "action", Value: command}}, options)
-	case layout.Layout == platforms.Flat, layout.Layout == platforms.ToolGroups && !entry.on.AboutTool():
+	case layout.Layout != "" && !layout.Groups(entry.on):
 		return slices.Concat(command, matcher, options)
 	}
 	return append(matcher, spec.Field{Key: "hooks", Value: []any{slices.Concat(command, options)}})
@@ -140,10 +152,12 @@ func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 	switch entry.missing {
 	case block:
 		suffix = layout.Missing.Block
+	case warn:
+		suffix = cmp.Or(layout.Missing.Warn, suffix)
 	case blockSubagents:
 		suffix = cmp.Or(layout.Missing.BlockSubagents, suffix)
 	}
-	fill := strings.NewReplacer("$advice", installAdvice,
+	fill := strings.NewReplacer("$advice", installAdvice, "$warning", missingWarning,
 		"$refusal", text.ShellWords(callback.Refusal(&p.Hooks, installAdvice)))
 	line := strings.TrimSpace(program+" "+entry.Head()+" "+commands) + fill.Replace(suffix)
 	if layout.Missing.Group && suffix != "" {

@@ -39,6 +39,7 @@ type whenMissing string
 
 const (
 	pass           whenMissing = ""
+	warn           whenMissing = "warn"
 	blockSubagents whenMissing = "block-subagents"
 	block          whenMissing = "block"
 )
@@ -60,6 +61,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 		if p.Hooks.Entries.Layout == platforms.Plugin {
 			r.writePlugin(p, entries)
 		} else {
+			r.mergeWritten(p)
 			r.mergeEntries(p, entries)
 		}
 		for _, entry := range entries {
@@ -148,6 +150,9 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 		usesTasks := r.Project.Config.Builtin || slices.ContainsFunc(r.Project.Agents, hasManifest)
 		return entry, usesTasks && len(p.Session.Variables) == 0
 	}
+	if entry.missing != pass && !guarded && r.Project.Config.Runtime.IfMissing == spec.WarnIfMissing {
+		entry.missing = warn
+	}
 	return entry, true
 }
 
@@ -183,7 +188,7 @@ func (r *renderer) userEntries(p *platforms.Platform) []hookEntry {
 	var entries []hookEntry
 	positions := map[[2]string]int{}
 	for _, h := range r.Project.Hooks {
-		if !h.Targets(p.Name) {
+		if !h.Targets(p.Name) || r.runsAsWritten(p, h) {
 			continue
 		}
 		entry, lacks := userEntry(p, h)

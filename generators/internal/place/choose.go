@@ -9,6 +9,7 @@
 package place
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,13 +29,23 @@ type Location struct {
 	Cost    int // decides between choices that are otherwise as good; lower wins
 }
 
+// Absorb makes l stand for other too, to which a link joins it.
+func (l *Location) Absorb(other *Location) {
+	l.Serves, l.Readers, l.Dedupes = l.Serves|other.Serves, l.Readers|other.Readers, l.Dedupes|other.Dedupes
+}
+
 // A Chooser picks among the locations for one kind of item. It remembers its
 // answers, since most items are meant for the same platforms.
 type Chooser struct {
 	Locations []*Location
 
 	platforms Platforms
-	chosen    map[Set]*Choice
+	chosen    map[question]*Choice
+}
+
+type question struct {
+	audience Set
+	kept     string
 }
 
 // A Choice is the locations that get a copy.
@@ -54,20 +65,33 @@ type Choice struct {
 
 // NewChooser returns a chooser among locations.
 func (all Platforms) NewChooser(locations []*Location) *Chooser {
-	return &Chooser{Locations: locations, platforms: all, chosen: map[Set]*Choice{}}
+	return &Chooser{Locations: locations, platforms: all, chosen: map[question]*Choice{}}
 }
 
 // Choose returns the best locations for an item that is meant for audience. It
 // tries every combination of the few that several clients read, and adds a
-// private location for each client that is still unserved.
-func (c *Chooser) Choose(audience Set) *Choice {
-	if known := c.chosen[audience]; known != nil {
+// private location for each client that is still unserved. The kept locations
+// are given, and come first. Whoever finds the item there draws no remark.
+func (c *Chooser) Choose(audience Set, kept ...*Location) *Choice {
+	asked := question{audience: audience}
+	for _, l := range kept {
+		asked.kept += fmt.Sprintln(l.Path, l.Serves, l.Readers)
+		if l.Target != nil {
+			asked.kept += l.Target.Path
+		}
+	}
+	if known := c.chosen[asked]; known != nil {
 		return known
 	}
+	given := Choice{Unserved: audience}
+	for _, location := range kept {
+		given.add(location)
+	}
+	given.score(audience)
 	shared, private := c.candidates(audience)
 	var best *Choice
 	for combination := range 1 << len(shared) {
-		candidate := &Choice{Unserved: audience}
+		candidate := &Choice{Unserved: given.Unserved, Locations: slices.Clone(kept)}
 		for i, location := range shared {
 			if combination&(1<<i) != 0 {
 				candidate.add(location)
@@ -83,8 +107,9 @@ func (c *Chooser) Choose(audience Set) *Choice {
 			best = candidate
 		}
 	}
+	best.unwanted, best.twice = best.unwanted&^given.unwanted, best.twice&^given.twice
 	c.describe(best, audience)
-	c.chosen[audience] = best
+	c.chosen[asked] = best
 	return best
 }
 

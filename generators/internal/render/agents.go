@@ -22,27 +22,30 @@ func (r *renderer) agents() {
 		func(p *platforms.Platform) []string { return p.Agent.AlsoReads },
 		false))
 	for _, agent := range r.Project.Agents {
-		choice := chooser.Choose(r.Audience(&agent.Item))
+		kept := r.keptTargets(&agent.Item)
+		choice := chooser.Choose(r.Audience(&agent.Item), kept.locations...)
 		r.reportChoice(&agent.Item, choice)
 		for i, s := range choice.Locations {
-			r.agent(agent, s, choice.Served[i])
+			r.agent(agent, s, choice.Served[i], kept.pathAt(i))
 		}
 	}
 }
 
-func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string) {
+func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string, kept string) {
 	p := s.Owner
 	inline := s.Target == &p.Inline
 	name := p.AgentName(agent.Name)
 	if inline {
-		name = agent.Name + prompt.StandInSuffix
+		name = spec.Slug(spec.KindAgent, agent.Name) + prompt.StandInSuffix
+	} else if kept != "" {
+		name = agent.Name
 	}
-	d := r.newDraft(&agent.Item, s, served, name)
+	d := r.newDraft(&agent.Item, s, served, name, kept)
 	d.model = d.nativeModel(agent.Model)
 	d.timeout = agent.Timeout
 	d.limit = limits.For(r.Project, agent, p, s.Target)
-	if d.body == "" {
-		d.body = agent.Description + "\n" // some clients drop an agent with no prompt
+	if d.body == "" && kept == "" {
+		d.body = agent.Summary() + "\n" // some clients drop an agent with no prompt
 	}
 	var preface []string
 	if inline {
@@ -88,6 +91,10 @@ func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string
 	if p.Hooks.NamesAgent && !inline && p.HookGap() == nil {
 		r.limitedByHook[p.Name] = append(r.limitedByHook[p.Name], agent)
 		d.note(loss.Changed, "our hook denies it %s, which the client would allow", gained)
+		return ""
+	}
+	if d.kept != "" { // the team's own prompt stays as it is
+		d.note(loss.Widened, "can also use %s", gained)
 		return ""
 	}
 	d.note(loss.Widened, "can also use %s; only its prompt says not to", gained)

@@ -34,12 +34,13 @@ func (r *renderer) commands() {
 		rules[flatName(rule.Name)] = true
 	}
 	for _, command := range r.Project.Commands {
-		choice := choosers.forItem(&command.Item).Choose(r.Audience(&command.Item))
+		kept := r.keptTargets(&command.Item)
+		choice := r.chooserFor(&command.Item, choosers).Choose(r.Audience(&command.Item), kept.locations...)
 		r.reportChoice(&command.Item, choice)
 		names, _ := command.Field("arguments").([]any)
 		parsed := parsePrompt(command.Body.Text, names)
 		for i, s := range choice.Locations {
-			d := r.newDraft(&command.Item, s, choice.Served[i], command.Name)
+			d := r.newDraft(&command.Item, s, choice.Served[i], command.Name, kept.pathAt(i))
 			if s.Target.As == spec.KindRule && rules[flatName(d.name)] {
 				d.name += commandSuffix
 			}

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -26,6 +27,7 @@ type draft struct {
 	platforms []string // those that the file serves
 	name      string
 	body      string
+	kept      string // the file's path, if it is one of the item's places
 
 	model   string
 	timeout time.Duration
@@ -35,13 +37,13 @@ type draft struct {
 	carried []string
 }
 
-func (r *renderer) newDraft(item *spec.Item, s *place.Location, served []string, name string) *draft {
+func (r *renderer) newDraft(item *spec.Item, s *place.Location, served []string, name, kept string) *draft {
 	body, problems := item.Body.For(s.Owner.Name)
 	r.Problems.Add(problems...)
 	if s.Target.As == spec.KindSkill {
 		name = skillName(name)
 	}
-	return &draft{r: r, item: item, at: s, platforms: served, name: name, body: body}
+	return &draft{r: r, item: item, at: s, platforms: served, name: name, body: body, kept: kept}
 }
 
 // skillName is the nearest name that Agent Skills allows.
@@ -70,7 +72,7 @@ func (d *draft) write() {
 	if target.MaxBytes > 0 && len(d.body) > target.MaxBytes {
 		d.note(loss.Lost, "its %d bytes pass the client's limit of %d, so the end is not read", len(d.body), target.MaxBytes)
 	}
-	file := &output.File{Path: target.PathFor(d.name), Source: d.item.Source, Item: d.item, Platforms: d.platforms}
+	file := &output.File{Path: d.path(), Source: d.item.Source, Item: d.item, Platforms: d.platforms}
 	if t := r.templates.Get(p, target.TemplateName()); t != nil {
 		r.templates.LayOut(file, t, target.Format(), content)
 	}
@@ -79,6 +81,14 @@ func (d *draft) write() {
 	if target.As == spec.KindSkill {
 		r.markManual(file, content.Fields, d.at.Readers)
 	}
+}
+
+func (d *draft) path() string {
+	name := d.name
+	if d.item.Kind == spec.KindAgent && !spec.IsPortable(name) {
+		name = spec.Slug(spec.KindAgent, name)
+	}
+	return cmp.Or(d.kept, d.at.Target.PathFor(name))
 }
 
 // header builds the native header and reports what has no place in it.
@@ -110,6 +120,9 @@ func (d *draft) header() spec.Fields {
 	if d.timeout != 0 && !slices.Contains(d.carried, "timeout") {
 		lost = append(lost, "timeout")
 	}
+	if d.kept != "" {
+		header = d.asTyped(header)
+	}
 	if lost != nil {
 		d.note(loss.Lost, "the client has no equivalent of %s", strings.Join(lost, ", "))
 	}
@@ -128,9 +141,11 @@ func (d *draft) canonical(field *platforms.Field) any {
 	switch key := field.Source(); {
 	case key == "":
 		return field.Value
+	case key == "name" && d.item.Kind == spec.KindAgent:
+		return d.name
 	case key == "name":
 		return flatName(d.name)
-	case key == "description" && field.Derive:
+	case key == "description" && (field.Derive || d.item.Kind == spec.KindAgent):
 		return d.item.Summary()
 	case key == "description":
 		return unlessEmpty(d.item.Description)
@@ -181,7 +196,7 @@ func (d *draft) native(field *platforms.Field) any {
 		}
 		return strings.Join(words, field.Join)
 	}
-	if s, ok := value.(string); ok && field.Source() == "description" {
+	if s, ok := value.(string); ok && field.Source() == "description" && d.kept == "" {
 		if field.OneLine && strings.Contains(s, "\n") {
 			s = text.OneLine(s)
 		}
@@ -208,6 +223,7 @@ func (r *renderer) fitDescription(item *spec.Item, description string, limit int
 func (d *draft) nativeModel(wanted string) string {
 	switch model, origin := d.at.Owner.Model(d.r.Project.Config, d.item, wanted); {
 	case origin == platforms.ModelInherited, origin == platforms.ModelOverridden: // an override is written with the others
+	case origin == platforms.ModelUnknown && d.kept != "" && d.at.Target.ImportVerbatim: // and this one as typed
 	case !d.at.Target.Takes("model") && d.at.Target.Template == "":
 		d.note(loss.Lost, "model %s is left out, since the client takes none here", wanted)
 	case origin == platforms.ModelUnknown:

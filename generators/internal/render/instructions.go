@@ -96,7 +96,7 @@ func (r *renderer) hasOwnFile(p *platforms.Platform) bool {
 // readsTeamFallback reports whether creating the platform's own file would hide
 // text of the team's from it.
 func (r *renderer) readsTeamFallback(p *platforms.Platform) bool {
-	return r.Repo.TeamFile(p.Instructions.Fallback).Text != "" && !r.hasOwnFile(p)
+	return r.Repo.TeamFile(p.Instructions.Fallback).Whole() != "" && !r.hasOwnFile(p)
 }
 
 // allWouldRead reports whether every platform that reads file could do with
@@ -111,16 +111,17 @@ func (r *renderer) allWouldRead(file, other string) bool {
 	}) == 0
 }
 
-// linkedByTeam reports whether a link or an import of the team's gives the
+// linkedByTeam reports whether a link, an import or a setting of the team's gives the
 // platform its shared file.
 func (r *renderer) linkedByTeam(p *platforms.Platform) bool {
 	own := p.Instructions
-	return r.readsAsOwn(p, r.Repo.Real(own.Shares)) || r.importsShared(p, own.File) || r.importsShared(p, own.Private)
+	return slices.Contains(own.AlsoReads, own.Shares) || r.readsAsOwn(p, r.Repo.Real(own.Shares)) ||
+		r.importsShared(p, own.File) || r.importsShared(p, own.Private)
 }
 
 func (r *renderer) importsShared(p *platforms.Platform, file string) bool {
 	wanted := importLine(p, file)
-	for line, fenced := range markdownLines(r.Repo.TeamFile(file).Text) {
+	for line, fenced := range markdownLines(r.Repo.TeamFile(file).Whole()) {
 		for word := range strings.FieldsSeq(strings.ReplaceAll(line, "@./", "@")) {
 			if !fenced && strings.TrimRight(word, ".,") == wanted {
 				return true
@@ -165,11 +166,11 @@ func (r *renderer) instructionLocations(routes []route, cost int) []*place.Locat
 func (r *renderer) link(via route, needsShared bool) {
 	p, own := via.platform, via.platform.Instructions
 	fallback := r.Repo.Real(own.Fallback)
-	if via.shared == "" && r.blockIn(fallback) != nil && !r.hasOwnFile(p) {
+	if via.shared == "" && r.blockIn(fallback) != nil && !r.hasOwnFile(p) && r.Repo.TeamFile(fallback).Kept == "" {
 		r.openBlock(via.file) // or it falls back on text that is not meant for it
 	}
 	hasBlock := r.blockIn(via.file) != nil || r.blockIn(r.Repo.Real(own.File)) != nil
-	hidesTeamText := hasBlock && via.file != fallback && r.readsTeamFallback(p)
+	hidesTeamText := hasBlock && via.file != fallback && r.readsTeamFallback(p) && r.Repo.TeamFile(fallback).Text != ""
 	switch {
 	case via.linkedByTeam:
 	case own.Shares == "":

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"path"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
@@ -43,7 +44,27 @@ func (r *renderer) targetLocations(
 		if target.Dedupes {
 			s.Dedupes = r.Only(owner)
 		}
-		locations = append(locations, s)
+		locations = r.withLocation(locations, s)
+	}
+	return locations
+}
+
+// withLocation adds a folder. Where the team has linked two clients' folders, one
+// file serves both, in the format of the client whose folder is the real one.
+func (r *renderer) withLocation(locations []*place.Location, added *place.Location) []*place.Location {
+	folder := r.Repo.Real(added.Path)
+	i := slices.IndexFunc(locations, func(other *place.Location) bool {
+		return other.Path != added.Path && r.Repo.Real(other.Path) == folder && other.Target.As == added.Target.As &&
+			path.Ext(other.Target.Path) == path.Ext(added.Target.Path)
+	})
+	switch {
+	case i < 0:
+		return append(locations, added)
+	case folder == added.Path:
+		added.Absorb(locations[i])
+		locations[i] = added
+	default:
+		locations[i].Absorb(added)
 	}
 	return locations
 }
@@ -52,8 +73,12 @@ func (r *renderer) targetLocations(
 // and one for items that differ by platform, which cannot be borrowed.
 type chooserPair struct{ borrowing, own *place.Chooser }
 
-func (c chooserPair) forItem(item *spec.Item) *place.Chooser {
-	if item.Overrides != nil || item.Body.PerPlatform() {
+func (r *renderer) chooserFor(item *spec.Item, c chooserPair) *place.Chooser {
+	overridden := r.Where(func(p *platforms.Platform) bool { return item.Overrides[p.Name] != nil })
+	sharesCopy := func(s *place.Location) bool {
+		return s.Target != nil && s.Serves.Size() > 1 && s.Serves&overridden != 0
+	}
+	if item.Body.PerPlatform() || slices.ContainsFunc(c.borrowing.Locations, sharesCopy) {
 		return c.own
 	}
 	return c.borrowing

@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/page"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -30,6 +31,9 @@ type renderer struct {
 // only if no diagnostic is an error.
 func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Repo) (*output.Output, schemas.Diagnostics) {
 	enabled = slices.SortedFunc(slices.Values(enabled), func(a, b *platforms.Platform) int { return cmp.Compare(a.Name, b.Name) })
+	for i, p := range enabled {
+		enabled[i] = view.Configured(p, repo.Read)
+	}
 	state := build.New(project, enabled, repo)
 	if len(enabled) > place.MaxPlatforms {
 		at := schemas.FileStart(trellisdir.Config)
@@ -39,6 +43,7 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 	r := &renderer{
 		State: state, templates: page.NewTemplates(state), plain: platforms.Plain(), limitedByHook: map[string][]*spec.Agent{},
 	}
+	r.noteKeptInstructions()
 	r.rules()
 	r.agents()
 	r.skills()

@@ -97,11 +97,14 @@ func (r *renderer) newRuleWriter(ownCopy place.Set) *ruleWriter {
 	return writer
 }
 
-func (w *ruleWriter) place(rule *spec.Rule) *place.Choice {
+func (w *ruleWriter) place(rule *spec.Rule) (*place.Choice, keptFiles) {
+	audience := w.r.Audience(&rule.Item)
 	if rule.Kind == spec.KindInstructions {
-		return w.instructions.Choose(w.r.Audience(&rule.Item))
+		kept := w.keptInstructions(&rule.Item)
+		return w.instructions.Choose(audience, kept.locations...), kept
 	}
-	return w.rules[rule.Activation].forItem(&rule.Item).Choose(w.r.Audience(&rule.Item))
+	kept := w.r.keptTargets(&rule.Item)
+	return w.r.chooserFor(&rule.Item, w.rules[rule.Activation]).Choose(audience, kept.locations...), kept
 }
 
 // needOwnCopy returns the platforms that should not read the shared instruction
@@ -112,7 +115,7 @@ func (w *ruleWriter) needOwnCopy() (ownCopy place.Set) {
 		if rule.Activation != spec.Always {
 			continue
 		}
-		choice := w.place(rule)
+		choice, _ := w.place(rule)
 		for i, via := range w.routes {
 			uses := func(file string) bool {
 				return slices.ContainsFunc(choice.Locations, func(s *place.Location) bool { return s.Path == file })
@@ -127,7 +130,8 @@ func (w *ruleWriter) needOwnCopy() (ownCopy place.Set) {
 }
 
 func (w *ruleWriter) write(rule *spec.Rule) {
-	r, choice := w.r, *w.place(rule)
+	chosen, kept := w.place(rule)
+	r, choice := w.r, *chosen
 	var unscoped place.Set
 	if rule.Activation != spec.Always {
 		unscoped, choice.Unserved = choice.Unserved, 0
@@ -135,11 +139,13 @@ func (w *ruleWriter) write(rule *spec.Rule) {
 	r.reportChoice(&rule.Item, &choice)
 	for i, s := range choice.Locations {
 		if s.Target == nil {
-			w.inline(rule, s, choice.Served[i])
+			w.inline(rule, s, choice.Served[i], kept.pathAt(i) != "")
 			continue
 		}
-		d := r.newDraft(&rule.Item, s, choice.Served[i], rule.Name)
-		d.rule, d.body = rule, r.escape(&rule.Item, spec.KindRule, s.Readers, d.body)
+		d := r.newDraft(&rule.Item, s, choice.Served[i], rule.Name, kept.pathAt(i))
+		if d.rule = rule; d.kept == "" {
+			d.body = r.escape(&rule.Item, spec.KindRule, s.Readers, d.body)
+		}
 		if rule.Kind == spec.KindInstructions {
 			d.body = rebaseImports(d.body, s.Target.PathFor(d.name))
 		}
@@ -156,18 +162,20 @@ func (w *ruleWriter) write(rule *spec.Rule) {
 }
 
 // inline puts always-on text in an instruction file.
-func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string) {
+func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string, kept bool) {
 	r := w.r
 	audience := s.Serves & r.Audience(&rule.Item)
-	body := r.escape(&rule.Item, spec.KindInstructions, s.Readers, r.sharedBody(&rule.Item, s.Path, audience))
-	body = rebaseImports(body, s.Path)
+	body := r.sharedBody(&rule.Item, s.Path, audience)
+	if !kept {
+		body = rebaseImports(r.escape(&rule.Item, spec.KindInstructions, s.Readers, body), s.Path)
+	}
 	if body != "" {
 		block := r.openBlock(s.Path)
 		block.Parts = append(block.Parts, output.Part{Item: &rule.Item, Text: body})
 		w.noteSharedUse(s, audience)
 	}
 	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &rule.Item, Path: s.Path, Platforms: served})
-	imports := hasImports(body)
+	imports := !kept && hasImports(body)
 	for p := range r.Each(audience) {
 		if rule.Overrides[p.Name] != nil {
 			r.Note(loss.Lost, &rule.Item, p, "its overrides have no place in %s", s.Path)

@@ -20,6 +20,8 @@ import (
 // manualKey, in a skill's header, keeps the model from starting it.
 const manualKey = "disable-model-invocation"
 
+const skillFile = "SKILL.md"
+
 func readsSkillsIn(p *platforms.Platform, folder string) bool {
 	return slices.Contains(p.Skill.Folders, folder) || slices.Contains(p.Skill.AlsoReads, folder)
 }
@@ -46,11 +48,20 @@ func (r *renderer) skills() {
 	chooser := r.NewChooser(r.skillLocations())
 	for _, skill := range r.Project.Skills {
 		audience := r.Audience(&skill.Item)
-		choice := chooser.Choose(audience)
+		kept := r.keptSkills(skill)
+		choice := chooser.Choose(audience, kept.locations...)
 		r.reportChoice(&skill.Item, choice)
-		escaped := r.escapedCopies(skill, chooser.Locations, choice, audience)
+		var keptFor place.Set
+		for _, s := range kept.locations {
+			keptFor |= s.Serves
+		}
+		escaped := r.escapedCopies(skill, chooser.Locations, choice, audience&^keptFor)
 		for i, s := range choice.Locations {
-			r.skill(skill, s, choice.Served[i], audience, s.Readers&^escaped)
+			if file := kept.pathAt(i); file != "" {
+				r.writeSkill(skill, file, choice.Served[i], s.Readers, &page.Page{Fields: skill.Typed, Body: skill.Body.Text})
+			} else {
+				r.skill(skill, s, choice.Served[i], audience, s.Readers&^escaped)
+			}
 		}
 		for p := range r.Each(audience &^ choice.Unserved) {
 			r.reportUnhonoured(skill, p)
@@ -88,18 +99,37 @@ func (r *renderer) skill(skill *spec.Skill, s *place.Location, served []string, 
 		}
 	}
 	content := &page.Page{
-		Kind: spec.KindSkill, Name: skill.Name, Notice: prompt.Notice,
-		Description: r.fitDescription(&skill.Item, skill.Description, limit, s.Readers&audience),
+		Description: r.fitDescription(&skill.Item, skill.Summary(), limit, s.Readers&audience),
 		Body:        r.escape(&skill.Item, spec.KindSkill, escapeFor, skill.Body.Text),
 	}
-	if content.Description != skill.Description {
+	if content.Description != skill.Summary() {
 		r.Problems.Add(schemas.Warnf(skill.Header.At("description"), "the description is cut to %d characters for %s",
 			limit, strings.Join(served, ", ")).WithHint("shorten it, with the words that should trigger the skill first"))
 	}
-	content.Fields = append(spec.Fields{{Key: "name", Value: content.Name}, {Key: "description", Value: content.Description}},
+	folder, name := r.skillNames(skill, s.Readers&audience)
+	content.Fields = append(spec.Fields{{Key: "name", Value: name}, {Key: "description", Value: content.Description}},
 		skill.Fields...)
-	folder := s.Path + "/" + skill.Name + "/"
-	file := &output.File{Path: folder + "SKILL.md", Source: skill.Source, Item: &skill.Item, Platforms: served}
+	r.writeSkill(skill, s.Path+"/"+folder+"/"+skillFile, served, s.Readers, content)
+}
+
+// skillNames returns the name of a copy's folder, and the one in its header. They
+// differ only for an imported skill, where the team's did.
+func (r *renderer) skillNames(skill *spec.Skill, readers place.Set) (folder, name string) {
+	strict := readers&r.Where(func(p *platforms.Platform) bool { return p.Skill.PlainNames }) != 0
+	if strict || !spec.IsPortable(skill.Name) {
+		return skillName(skill.Name), skillName(skill.Name)
+	}
+	if typed, _ := skill.Typed.Get("name").(string); typed != "" && spec.IsPortable(typed) {
+		return skill.Name, typed
+	}
+	return skill.Name, skill.Name
+}
+
+// writeSkill writes a SKILL.md with that header and body, and the files beside it.
+func (r *renderer) writeSkill(skill *spec.Skill, at string, served []string, readers place.Set, content *page.Page) {
+	content.Kind, content.Name, content.Notice = spec.KindSkill, skill.Name, prompt.Notice
+	folder := path.Dir(at) + "/"
+	file := &output.File{Path: at, Source: skill.Source, Item: &skill.Item, Platforms: served}
 	// Copies must be equal, so a project's changed templates are not used.
 	r.templates.LayOut(file, r.templates.Get(r.plain, "markdown.tmpl"), platforms.Markdown, content)
 	r.Write(file)
@@ -111,21 +141,21 @@ func (r *renderer) skill(skill *spec.Skill, s *place.Location, served []string, 
 		})
 	}
 	// A file of the skill's own takes the place of the one that we would add.
-	r.markManual(file, content.Fields, s.Readers&^r.Where(func(p *platforms.Platform) bool {
+	r.markManual(file, content.Fields, readers&^r.Where(func(p *platforms.Platform) bool {
 		return slices.ContainsFunc(skill.Assets, func(asset spec.Asset) bool { return asset.Path == p.Skill.ManualFile })
 	}))
 }
 
 // markManual adds the file by which some clients learn that only the user
 // starts a skill.
-func (r *renderer) markManual(skillFile *output.File, header spec.Fields, readers place.Set) {
+func (r *renderer) markManual(skill *output.File, header spec.Fields, readers place.Set) {
 	if i := header.Index(manualKey); i < 0 || header[i].Value != true {
 		return
 	}
 	for p := range r.Each(readers) {
 		if p.Skill.ManualFile != "" {
 			r.Write(&output.File{
-				Path: path.Dir(skillFile.Path) + "/" + p.Skill.ManualFile, Source: skillFile.Source, Item: skillFile.Item,
+				Path: path.Dir(skill.Path) + "/" + p.Skill.ManualFile, Source: skill.Source, Item: skill.Item,
 				Platforms: []string{p.Name}, Content: []byte(p.Skill.ManualText),
 			})
 		}

@@ -20,6 +20,14 @@ const (
 	TOML  Format = "toml"
 )
 
+// FormatOf returns the format in which to read a file of that name.
+func FormatOf(file string) Format {
+	if strings.HasSuffix(file, ".toml") {
+		return TOML
+	}
+	return JSONC
+}
+
 // CatchAll is the key that a Shorthand string stands for.
 const CatchAll = "*"
 

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"maps"
 	"reflect"
 	"slices"
@@ -95,9 +96,13 @@ func (r *renderer) server(file serverFile, server *spec.Server) {
 	}
 	value := r.serverValue(&clients[0].MCP, r.translate(server, clients))
 	value = r.overridden(value, server, append(clients, unable...))
+	name := server.Name
+	for _, p := range clients {
+		name = cmp.Or(server.Names[p.Name], name)
+	}
 	for _, p := range clients {
 		r.add(p, p.MCP.SettingsFile, file.path,
-			merge.Entry{Path: under(p.MCP.At, server.Name), Value: value, Source: server.At.File})
+			merge.Entry{Path: under(p.MCP.At, name), Value: value, Source: server.At.File})
 	}
 }
 
