@@ -38,6 +38,8 @@ type Hooks struct {
 	Tools map[string][]string
 	// powerShell lists the shell tools that take PowerShell on every system.
 	powerShell []string
+	// alsoCanonical has the tools that a matcher selects by their canonical name too.
+	alsoCanonical map[string]bool
 }
 
 // HookCalls says how a client's tool calls look to a hook.
@@ -160,7 +162,7 @@ func (h *Hooks) Matcher(tools ...string) string {
 		if tool == "Edit" {
 			names = slices.Concat(names, h.Tools[DeleteTool])
 		}
-		if names == nil || h.Entries.Matchers == SameNames && !slices.Contains(names, tool) {
+		if names == nil || h.Entries.Matchers == SameNames || h.alsoCanonical[tool] {
 			names = append(slices.Clone(names), tool)
 		}
 		for _, name := range names {

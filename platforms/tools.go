@@ -24,7 +24,8 @@ func toolTable(entry any) table {
 // that a file states each name once.
 func (p *Platform) nameTools(tools table) {
 	p.Tools, p.Hooks.Tools, p.Import.Tools = map[string][]string{}, map[string][]string{}, map[string][]string{}
-	firstNames := map[string]string{}
+	p.Hooks.alsoCanonical = map[string]bool{}
+	firstNames, own := map[string]string{}, !isBuiltin(p.Name)
 	for tool, entry := range tools {
 		long := toolTable(entry)
 		names, inAgents, inHooks := texts(long["names"]), texts(long["agents"]), texts(long["hooks"])
@@ -44,6 +45,11 @@ func (p *Platform) nameTools(tools table) {
 		shells = slices.DeleteFunc(shells, func(name string) bool { return slices.Contains(slices.Concat(names, inHooks), name) })
 		if seen := slices.Concat(names, shells, inHooks); len(seen) > 0 {
 			p.Hooks.Tools[tool] = seen
+		}
+		// A project's file may give the names of agents' lists for a client that sends
+		// hooks the canonical ones. A matcher without them would never run the guard.
+		if own && inHooks == nil {
+			p.Hooks.alsoCanonical[tool] = true
 		}
 		if older := texts(long["import"]); older != nil {
 			p.Import.Tools[tool] = older
