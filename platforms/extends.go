@@ -122,9 +122,18 @@ func (c *Catalog) inherit(name string, file *tomlFile, children []string) (descr
 	if err != nil {
 		return description{}, err
 	}
+	var problems schemas.Diagnostics
+	renames, _ := get(file.values, "rename").(table)
+	for _, old := range slices.Sorted(maps.Keys(renames)) {
+		if old == "" || !mentions(parent.values, old) {
+			problems.Add(schemas.Errorf(file.at("rename"), "rename: nothing inherited from %s has the text %q", parentName, old))
+		}
+	}
+	if problems != nil {
+		return description{}, problems
+	}
 	var notFound []string
 	parent.values, notFound = extend(parent.values, file.values)
-	var problems schemas.Diagnostics
 	for _, path := range notFound {
 		problems.Add(schemas.Errorf(file.at("remove"), "remove: nothing is inherited from %s at %q", parentName, path).
 			WithHint("give a dotted path, such as hooks.replies"))
@@ -171,6 +180,23 @@ func extend(parent, child table) (merged table, notFound []string) {
 	}
 	mergeInto(parent, child)
 	return parent, notFound
+}
+
+// mentions reports whether any key or value contains a text.
+func mentions(value any, text string) bool {
+	switch value := value.(type) {
+	case string:
+		return strings.Contains(value, text)
+	case []any:
+		return slices.ContainsFunc(value, func(element any) bool { return mentions(element, text) })
+	case table:
+		for key, inner := range value {
+			if strings.Contains(key, text) || mentions(inner, text) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // renamed replaces texts in the keys and values, in place. Pairs has each old

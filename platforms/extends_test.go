@@ -70,6 +70,8 @@ func TestFaultsInExtendsNameTheirFileAndLine(t *testing.T) {
 		{"extends = 'parent'", "\nmodles = 'x'", `parent/platform.toml:2:1: unknown key "modles"`},
 		{"extends = 'parent'\n[skill]\ndedups = true", parent, `child/platform.toml:3:1: unknown key "dedups"`},
 		{"extends = 'parent'\nremove = ['skill.none']", parent, `child/platform.toml:2:1: remove: nothing is inherited from parent at "skill.none"`},
+		{"extends = 'parent'\nrename = {'.parnet' = '.kid'}", parent, `child/platform.toml:2:1: rename: nothing inherited from parent has the text ".parnet"`},
+		{"extends = 'parent'\nrename = {'' = 'x'}", parent, `has the text ""`},
 		{"extends = 'parent'\n[worker]\nmodel_flag = '-m'", parent, `child/platform.toml:2:2: worker: "command" is missing`},
 		{"extends = 'parent'\nrename = {'.parent' = '..'}", parent, "must be a path inside the project"},
 		{"extends = 'parent'\npermissions.forms.Edit = ['{Edit}']", parent, "child/platform.toml:2:19: permissions.forms.Edit has {Edit}"},

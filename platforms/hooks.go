@@ -1,10 +1,13 @@
 package platforms
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -92,7 +95,8 @@ func (h *Hooks) RunsPowerShell(tool, goos string) bool {
 
 // CanDeny reports whether a hook can stop a tool call.
 func (h *Hooks) CanDeny() bool {
-	return h.Entries.File != "" && h.Events[spec.PreToolUse] != "" && h.Reply(Deny, spec.PreToolUse) != nil
+	deny := h.Reply(Deny, spec.PreToolUse)
+	return h.Entries.File != "" && h.Events[spec.PreToolUse] != "" && deny != nil && deny.readable()
 }
 
 // A HookGap is why a client's hooks cannot hold an agent to a project's rules.
@@ -114,9 +118,16 @@ func (p *Platform) HookGap() *HookGap {
 		return gap("the platform describes no hooks", "add [hooks]")
 	case h.Events[spec.PreToolUse] == "":
 		return gap("the platform has no hook before a tool call", "add PreToolUse to [hooks.events]")
-	case !h.CanDeny():
+	case h.Reply(Deny, spec.PreToolUse) == nil:
 		return gap("the platform's hooks have no reply that stops a tool call", "add a deny on PreToolUse to hooks.replies")
-	case h.Entries.Matchers == SameNames:
+	case !h.CanDeny():
+		return gap("the reply that should stop a tool call is empty or is not valid JSON",
+			"give it `exit = 2`, or a `stdout` with $text outside quotes,")
+	}
+	if key, meant := h.misspeltTool(); key != "" {
+		return gap("the platform has "+key+" in [tools], which is no canonical tool", "write "+meant)
+	}
+	if h.Entries.Matchers == SameNames {
 		return nil
 	}
 	// One of Write and Edit is enough for a client that does not have the other.
@@ -128,6 +139,20 @@ func (p *Platform) HookGap() *HookGap {
 		return nil
 	}
 	return gap("the platform does not say what its hooks call "+strings.Join(unnamed, " or "), "add the names to [tools]")
+}
+
+// misspeltTool finds a key of [tools] that looks meant for a shell or editing
+// tool which has no names. Any key is valid there, so the schema lets it pass.
+func (h *Hooks) misspeltTool() (key, meant string) {
+	for _, key := range slices.Sorted(maps.Keys(h.Tools)) {
+		if key == DeleteTool || slices.Contains(spec.KnownTools(), key) {
+			continue
+		}
+		if meant := schemas.Nearest(key, []string{"Bash", "Write", "Edit"}); meant != "" && h.Tools[meant] == nil {
+			return key, meant
+		}
+	}
+	return "", ""
 }
 
 // CanAsk reports whether a hook can have the user confirm a tool call.
@@ -278,6 +303,19 @@ type HookReply struct {
 	Stdout string       `toml:"stdout"`
 	// Exit is the exit code. When it is not 0, the text goes to stderr.
 	Exit int `toml:"exit"`
+}
+
+// readable reports whether a client could understand the reply: it has an exit
+// code or some output, and output that starts as a JSON object is one.
+func (r *HookReply) readable() bool {
+	stdout := strings.TrimSpace(r.Stdout)
+	if r.Exit != 0 || !strings.HasPrefix(stdout, "{") {
+		return r.Exit != 0 || stdout != ""
+	}
+	for _, placeholder := range []string{"$text", "$event", "$input"} {
+		stdout = strings.ReplaceAll(stdout, placeholder, `"a"`)
+	}
+	return json.Valid([]byte(stdout))
 }
 
 // A ReplyKind is what an answer does.
