@@ -21,7 +21,7 @@ type row struct {
 type target struct {
 	text  string
 	holds func(row) bool
-	// relative is set if it cannot be judged without the other trial.
+	// relative marks a target that compares our time with another trial's.
 	relative bool
 }
 

@@ -43,7 +43,7 @@ type layout struct {
 	configFile, config   string
 }
 
-// Both are set to the 11 platforms that both know.
+// Our layout and rulesync's enable the same 11 platforms, those that both tools know.
 var (
 	ourLayout = layout{
 		program: "trellis-gen", dir: ".trellis", agents: "agents", tools: "tools: Read, Grep, Glob, Bash\n", paths: "paths",

@@ -83,7 +83,8 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 			return
 		}
 		if len(keys) == 1 && permission.Readings(&r.platform.Permissions, rule.effect, rule.text, r.names) == nil {
-			// TOOL: EFFECT is short for TOOL: {"*": EFFECT}. Generate accepts it as it is, so it needs no claim.
+			// TOOL: EFFECT is short for TOOL: {"*": EFFECT}. Generate accepts the short form,
+			// so import need not take the entry over.
 			written = append(written, writtenRule{nativeRule{rule.effect, rule.text + ":" + merge.CatchAll}, Origin{File: file}})
 			return
 		}

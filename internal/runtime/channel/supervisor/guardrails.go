@@ -29,7 +29,7 @@ func (p *planner) checkGuardrails() error {
 	return nil
 }
 
-// checkRules stops a worker that a deny or ask rule would not reach.
+// checkRules refuses to start a worker whose client would not enforce a deny or ask rule.
 func (p *planner) checkRules() error {
 	if p.platform.Worker.ExactTools { // it is given the rules as it starts
 		return nil
