@@ -77,6 +77,10 @@ func (p *Project) checkPlatforms() schemas.Diagnostics {
 	return problems
 }
 
+// Verify lays out every output, to find the faults of the source that only show then. The
+// error is a schemas.Diagnostics. Plan and Generate find the same faults.
+func (p *Project) Verify() error { return plan.Verify(p.Output) }
+
 // Plan compares the output with the disk. It writes nothing.
 func (p *Project) Plan() (*Plan, error) { return plan.New(p.Root, p.Output, p.options) }
 

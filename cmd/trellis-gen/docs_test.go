@@ -93,6 +93,7 @@ func TestDocsSessions(t *testing.T) {
 	}
 	session := regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```\n)?")
 	dated := regexp.MustCompile(`\b\d\d-\d\d-([a-z])`)
+	backupTime := regexp.MustCompile(`\d{8}-\d{6}\.\d{3}`)
 	for _, name := range []string{"docs/guides/tutorial.md", "README.md"} {
 		home := t.TempDir()
 		dir := home
@@ -113,6 +114,7 @@ func TestDocsSessions(t *testing.T) {
 				}
 				return blocks
 			}
+			output = backupTime.ReplaceAll(output, []byte("TIME"))
 			return "```sh\n" + script + "```\n\n```text\n" + dated.ReplaceAllString(string(output), "MM-DD-$1") + "```\n"
 		}))
 	}

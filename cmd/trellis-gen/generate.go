@@ -131,5 +131,7 @@ func watchAndGenerate(cmd *cobra.Command, root string, options generators.Option
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	fmt.Fprintln(cmd.ErrOrStderr(), "Watching the source. Press Ctrl-C to stop.")
-	return watch.Source(ctx, root, func() { reportError(cmd.ErrOrStderr(), generate(cmd, root, options, flags)) })
+	return watch.Source(ctx, root,
+		func() { reportError(cmd.ErrOrStderr(), generate(cmd, root, options, flags)) },
+		func() { fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for git to finish its merge, rebase or other work.") })
 }

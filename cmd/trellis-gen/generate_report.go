@@ -174,12 +174,30 @@ func printLosses(stderr io.Writer, output *generators.Output) {
 	}
 }
 
+func printRemovals(stderr io.Writer, changes []generators.Change) {
+	out := bufio.NewWriter(stderr)
+	defer out.Flush()
+	for _, change := range changes {
+		if change.Action == generators.Remove {
+			fmt.Fprintln(out, "Removed", text.Printable(change.Path))
+			continue
+		}
+		for _, part := range change.Removed {
+			fmt.Fprintf(out, "Removed from %s: %s\n", text.Printable(change.Path), text.Printable(part))
+		}
+	}
+}
+
+// printLeftovers says what became of the things that are no longer generated.
 func printLeftovers(stderr io.Writer, plan *generators.Plan) {
+	if plan.Applied {
+		printRemovals(stderr, plan.Changes)
+	}
 	for _, path := range plan.Abandoned {
 		fmt.Fprintf(stderr, "%s is no longer generated, and stays because it was edited.\n", text.Printable(path))
 	}
 	if plan.BackupDir != "" {
-		fmt.Fprintf(stderr, "What was replaced is kept in %s.\n", plan.BackupDir)
+		fmt.Fprintf(stderr, "What was replaced or removed is kept in %s.\n", plan.BackupDir)
 	}
 }
 

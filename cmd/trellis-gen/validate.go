@@ -19,12 +19,15 @@ func newValidateCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			project, err := openProject()
+			if err == nil {
+				err = project.Verify()
+			}
 			problems, invalid := errors.AsType[schemas.Diagnostics](err)
 			if err != nil && !invalid {
 				return err
 			}
 			if project != nil {
-				problems = project.Warnings
+				problems.Add(project.Warnings...)
 				if strict {
 					problems.Add(project.Output.Strict()...)
 				}

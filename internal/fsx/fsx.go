@@ -4,91 +4,30 @@
 package fsx
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"strconv"
 
 	"github.com/gofrs/flock"
 )
 
-// WriteFile replaces path in one step, so that a reader, or the next run after
-// a kill, sees either the old content or the new. It creates missing folders,
-// writes through a link, and keeps the mode of an existing file.
-func WriteFile(path string, data []byte, perm fs.FileMode) error {
-	return write(path, data, perm, "."+strconv.FormatUint(rand.Uint64(), 36)+".tmp")
-}
-
-// WriteAlone is WriteFile for a file's only writer. Its temporary file has a
-// fixed name, so the next write clears away what a killed one left.
-func WriteAlone(path string, data []byte, perm fs.FileMode) error {
-	return write(path, data, perm, ".tmp")
-}
-
-func write(path string, data []byte, perm fs.FileMode, tempSuffix string) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	perm &^= 0o022
-	if info, err := os.Stat(path); err == nil {
-		perm = info.Mode().Perm()
-	}
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	temp := filepath.Join(dir, "."+filepath.Base(path)+tempSuffix)
-	return Replace(path, data, ReplaceOptions{Temp: temp, Mode: perm, IgnoreUmask: true})
-}
-
-// ReplaceOptions say how Replace writes.
-type ReplaceOptions struct {
-	// Temp is the temporary file, in the target's folder. One that is there
-	// already was left by a killed run, and is removed.
-	Temp        string
-	Mode        fs.FileMode
-	IgnoreUmask bool
-	// Sync waits until the content is on disk, so that it survives a power cut.
-	Sync bool
-}
-
-// Replace writes data to a temporary file and renames that to path. Unlike
-// WriteFile it looks at nothing first, which counts over thousands of files.
-func Replace(path string, data []byte, options ReplaceOptions) error {
-	const createNew = os.O_WRONLY | os.O_CREATE | os.O_EXCL
-	file, err := Open(options.Temp, createNew, options.Mode)
-	if errors.Is(err, fs.ErrExist) && os.Remove(options.Temp) == nil {
-		file, err = Open(options.Temp, createNew, options.Mode)
-	}
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err == nil && options.IgnoreUmask {
-		err = file.Chmod(options.Mode)
-	}
-	if err == nil && options.Sync {
-		err = file.Sync()
-	}
-	if err = cmp.Or(err, file.Close()); err == nil {
-		err = os.Rename(options.Temp, path)
-	}
-	if err != nil {
-		_ = os.Remove(options.Temp) // the first error is the one to report
-	}
-	return err
-}
-
 // Lock waits for an exclusive lock on the file at path, creating it and its
 // folder. The kernel releases the lock if the process dies.
 func Lock(path string) (unlock func(), err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	dir := filepath.Dir(path)
+	if err := MkdirAll(dir); err != nil {
 		return nil, err
 	}
-	lock := flock.New(path)
+	if filepath.Base(dir) == filepath.Base(RuntimeDir) {
+		if err := hideFromGit(dir); err != nil {
+			return nil, err
+		}
+	}
+	if owner := OwnerFor(dir); owner != nil && !Exists(path) {
+		_ = create(path, nil, 0o666, owner) // another process may have been first
+	}
+	lock := flock.New(path, flock.SetPermissions(0o666))
 	if err := lock.Lock(); err != nil {
 		return nil, err
 	}
@@ -108,6 +47,9 @@ func Remove(path string) error {
 func Cause(err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
+	}
+	if linkErr, ok := errors.AsType[*os.LinkError](err); ok {
+		return linkErr.Err
 	}
 	return err
 }

@@ -8,7 +8,7 @@ import (
 
 func TestWriteAloneClearsWhatAKilledWriteLeft(t *testing.T) {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, ".lock.tmp"), []byte("half of a longer text"), 0o600); err != nil {
+	if err := os.WriteFile(TempBeside(filepath.Join(dir, "lock")), []byte("half of a longer text"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if err := WriteAlone(filepath.Join(dir, "lock"), []byte("whole"), 0o666); err != nil {

@@ -10,7 +10,6 @@ package migrate
 
 import (
 	"errors"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
@@ -197,11 +196,8 @@ func (m *migrator) openProject(root string) (err error) {
 		return err
 	}
 	m.config, m.conflicts = m.project.Source.Config, plan.Conflicts
-	for _, name := range []string{lock.File, trellisdir.Runtime + "/generated.lock"} {
-		data, _ := fs.ReadFile(m.tree, name) // the plan has read those that exist
-		for _, record := range lock.Parse(data).Records {
-			m.locked[m.resolved(record.Path)] = append(m.locked[m.resolved(record.Path)], record)
-		}
+	for file, records := range plan.Owned() {
+		m.locked[m.resolved(file)] = append(m.locked[m.resolved(file)], records...)
 	}
 	for _, file := range m.project.Output.Files {
 		m.generated[m.resolved(file.Path)] = true

@@ -7,18 +7,24 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // quiet is how long we wait after a change for more, since editors save in bursts.
 const quiet = 80 * time.Millisecond
+
+// While git is at work we look every gitPoll whether it has finished.
+const (
+	gitPoll  = 250 * time.Millisecond
+	longWait = 4 * gitPoll
+)
 
 // A sourceWatcher watches folders, since editors save by replacing a file.
 type sourceWatcher struct {
@@ -32,15 +38,16 @@ type sourceWatcher struct {
 }
 
 // Source calls changed once, and again after each burst of changes to the
-// source of the project at root, until ctx ends.
-func Source(ctx context.Context, root string, changed func()) error {
+// source of the project at root, until ctx ends. While git is at work, the call waits: a
+// changed output would stop a rebase, or become part of a merge. A long wait calls waiting, once.
+func Source(ctx context.Context, root string, changed, waiting func()) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return err
 	}
 	defer watcher.Close()
 	w := &sourceWatcher{Watcher: watcher}
-	settled := time.NewTimer(0)
+	settled, waited := time.NewTimer(0), time.Duration(0)
 	for {
 		select {
 		case <-ctx.Done():
@@ -52,6 +59,14 @@ func Source(ctx context.Context, root string, changed func()) error {
 		case <-w.Errors: //nolint:errcheck // events were dropped, so anything may have changed
 			settled.Reset(quiet)
 		case <-settled.C:
+			if git.Busy(root) {
+				if waited += gitPoll; waited == longWait {
+					waiting()
+				}
+				settled.Reset(gitPoll)
+				continue
+			}
+			waited = 0
 			// Watch new folders first, so that no change falls between two runs.
 			if err := w.refresh(root); err != nil {
 				return err
@@ -118,9 +133,6 @@ func childName(folder, name string) string { return strings.TrimPrefix(folder+"/
 
 // isSource leaves out the team's code, what we write ourselves, and the runtime's data.
 func isSource(name string) bool {
-	top, rest, _ := strings.Cut(name, "/")
-	second, _, _ := strings.Cut(rest, "/")
-	written := []string{"generated.lock", "policy.json", "tasks", "workspace"}
-	notSource := strings.HasPrefix(second, ".") || slices.Contains(written, second)
-	return top == guardrules.RootFolder || top == trellisdir.Name && !notSource
+	top, _, _ := strings.Cut(name, "/")
+	return top == guardrules.RootFolder || trellisdir.IsSource(name)
 }

@@ -6,13 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -35,19 +33,17 @@ func (p *Plan) Apply() error {
 		return ErrConflicts
 	}
 	for _, record := range lock.Parse(p.locks.pending).Records {
-		if leftover, info, _ := p.tree.Resolve(tempName(record.Path)); info != nil {
-			_ = os.Remove(p.tree.Abs(leftover)) // at worst it stays
+		if target, _, err := p.tree.Resolve(record.Path); err == nil {
+			_ = os.Remove(fsx.TempBeside(p.tree.Abs(target))) // a killed run may have left it
 		}
 	}
-	if len(p.Changes) > 0 {
-		if err := p.putLock(pendingLockFile, slices.Concat(p.locks.pending, p.locks.wantedText)); err != nil {
-			return err
-		}
-		if err := p.change(); err != nil {
-			return err
-		}
+	if err := p.change(); err != nil {
+		return err
 	}
 	if !p.locks.keepCommitted && !bytes.Equal(lock.WithLF(p.locks.committed), p.locks.wantedText) {
+		if now, err := p.planner.readLock(lock.File); err != nil || !bytes.Equal(now, p.locks.committed) {
+			return cmp.Or(err, changedMeanwhile(lock.File))
+		}
 		if err := p.putLock(lock.File, p.locks.wantedText); err != nil {
 			return err
 		}
@@ -57,7 +53,12 @@ func (p *Plan) Apply() error {
 			return err
 		}
 	}
+	p.Applied = true
 	return p.putLock(pendingLockFile, nil)
+}
+
+func changedMeanwhile(name string) error {
+	return fmt.Errorf("%s changed while this run was writing, and is left as it is; run the command again", name)
 }
 
 // putLock writes one of the lock's files, or removes it if text is empty.
@@ -75,94 +76,86 @@ func (p *Plan) putLock(name string, text []byte) error {
 	return fsx.Remove(p.tree.Abs(target))
 }
 
+// maxRounds bounds how often a file that keeps changing is planned again.
+const maxRounds = 100
+
+// change writes the changes, and plans again each file that someone saved since it was planned.
 func (p *Plan) change() error {
-	if err := p.backUp(); err != nil {
-		return err
+	if len(p.Changes) == 0 {
+		if bytes.Equal(p.locks.local, p.locks.wantedText) {
+			return nil
+		}
+		return p.noteFound()
 	}
-	byFolder := map[string][]Change{}
-	var folders []string
-	for _, change := range p.Changes {
-		// Removals come first, since a new folder may take an old file's name.
-		if change.Action == Remove {
-			if err := p.remove(change.Path); err != nil {
+	scratch, changes := p.tree.Scratch(), p.Changes
+	fsx.Sweep(scratch)
+	var announced []byte
+	for round := 1; ; round++ {
+		if round == 1 || !bytes.Equal(announced, p.locks.wantedText) {
+			if err := p.announce(); err != nil {
 				return err
 			}
-			continue
+			announced = p.locks.wantedText
 		}
-		folder := path.Dir(change.Path)
-		if byFolder[folder] == nil {
-			folders = append(folders, folder)
+		w := &writer{tree: p.tree, scratch: scratch, overtaken: map[string]*fsx.ChangedError{}}
+		if err := p.backUp(changes); err != nil {
+			return err
 		}
-		byFolder[folder] = append(byFolder[folder], change)
+		err := w.write(changes)
+		if err = cmp.Or(p.keepDisplaced(w.overtaken, round), err); err != nil || len(w.overtaken) == 0 {
+			return err
+		}
+		if err := p.planAgain(w.overtaken); err != nil {
+			return err
+		}
+		if len(p.Conflicts) > 0 {
+			return changedMeanwhile(p.Conflicts[0].Path)
+		}
+		changes = slices.DeleteFunc(slices.Clone(p.Changes), func(c Change) bool { return w.overtaken[c.Path] == nil })
+		if len(changes) > 0 && round == maxRounds {
+			return changedMeanwhile(changes[0].Path)
+		}
 	}
-	// One job for each folder: the system locks a folder to add a file, so jobs in the same
-	// one would wait.
-	return cmp.Or(parallel.Map(folders, func(folder string) error { return p.writeFolder(folder, byFolder[folder]) })...)
 }
 
-func (p *Plan) backUp() error {
-	var replaced []Change
-	for _, change := range p.Changes {
-		if change.backup && change.Before != nil {
-			replaced = append(replaced, change)
-		}
-	}
-	if replaced == nil {
-		return nil
-	}
-	p.BackupDir = trellisdir.NewBackupDir()
-	return cmp.Or(parallel.Map(replaced, func(change Change) error {
-		target, _, err := p.tree.Resolve(p.BackupDir + "/" + change.Path)
-		if err == nil {
-			err = fsx.WriteFile(p.tree.Abs(target), change.Before, 0o600)
-		}
-		return writeError("a backup of "+change.Path, err)
-	})...)
-}
-
-// remove deletes a file, and the folders that this leaves empty.
-func (p *Plan) remove(file string) error {
-	if err := fsx.Remove(p.tree.Abs(file)); err != nil {
+// announce records what is about to be written.
+func (p *Plan) announce() error {
+	if err := p.noteFound(); err != nil {
 		return err
 	}
-	for folder := path.Dir(file); folder != "." && os.Remove(p.tree.Abs(folder)) == nil; {
-		folder = path.Dir(folder)
-	}
-	return nil
+	p.locks.announced = append(p.locks.announced, p.locks.wantedText...)
+	return p.putLock(pendingLockFile, slices.Concat(p.locks.pending, p.locks.announced))
 }
 
-func (p *Plan) writeFolder(folder string, changes []Change) error {
-	if err := os.MkdirAll(p.tree.Abs(folder), 0o777); err != nil {
-		return writeError(folder, err)
-	}
-	for _, change := range changes {
-		if err := p.writeFile(change); err != nil {
-			return writeError(change.Path, err)
+func (p *Plan) keepDisplaced(overtaken map[string]*fsx.ChangedError, round int) error {
+	var displaced []Change
+	for path, changed := range overtaken {
+		if changed.Displaced != nil {
+			displaced = append(displaced, Change{Path: fmt.Sprintf("%s.%d", path, round), Before: changed.Displaced})
 		}
 	}
-	return nil
+	return p.keep(displaced)
 }
 
-func (p *Plan) writeFile(change Change) error {
-	return fsx.Replace(p.tree.Abs(change.Path), change.After, fsx.ReplaceOptions{
-		Temp:        p.tree.Abs(tempName(change.Path)),
-		Mode:        change.mode,
-		IgnoreUmask: change.Action == Update,                  // an existing file keeps its mode
-		Sync:        change.Action == Update && change.shared, // the team's text cannot be generated again
-	})
-}
-
-// writeError names the file as the user knows it, and not the temporary file.
-func writeError(name string, err error) error {
-	if err == nil {
-		return nil
+// planAgain compares some paths anew, and leaves the rest of the plan as it is.
+func (p *Plan) planAgain(paths map[string]*fsx.ChangedError) error {
+	tree, err := fsx.OpenTree(p.tree.Abs(".")) // the old one remembers which folders were missing
+	if err != nil {
+		return err
 	}
-	return fmt.Errorf("writing %s: %w", name, fsx.Cause(err))
+	p.tree = tree
+	p.planner.lookAt(tree)
+	for path := range paths {
+		delete(p.planner.adopt, path) // what it holds now has not moved into the source
+	}
+	for i := range p.comparisons {
+		f := &p.comparisons[i]
+		if f.obstacle = ""; f.again != nil && paths[f.path] != nil {
+			*f = f.again()
+		}
+	}
+	return p.collect()
 }
-
-// tempName is the same for all files of a folder, so that the next run can find the one that a
-// killed run left.
-func tempName(file string) string { return path.Join(path.Dir(file), ".trellis-gen.tmp") }
 
 // Run plans and applies, while no other run can. A nil output removes everything.
 func Run(root string, out *output.Output, options Options) (*Plan, error) {

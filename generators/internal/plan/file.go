@@ -15,7 +15,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/parallel"
 )
 
 // fileBuffers hold the wanted and the found content of one file. They are reused, so that
@@ -122,7 +121,7 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 	for _, f := range wanted {
 		inUse[strings.ToLower(f.path)] = f.path
 	}
-	return parallel.Map(slices.Sorted(maps.Keys(stale)), func(path string) comparison {
+	return compareAll(slices.Sorted(maps.Keys(stale)), func(path string) comparison {
 		target, info, err := p.resolve(path)
 		if err != nil || info == nil || info.IsDir() || p.isSameFile(inUse[strings.ToLower(target)], info) {
 			return comparison{} // gone, out of reach, or wanted under another name

@@ -1,14 +1,13 @@
 package plan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
-	"github.com/trellis-gen/trellis-gen/internal/format/block"
+	"github.com/trellis-gen/trellis-gen/internal/format/gitconflict"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -19,7 +18,9 @@ const (
 	localLockFile = trellisdir.Runtime + "/generated.lock"
 	// pendingLockFile exists while a run is writing, or after one was killed.
 	pendingLockFile = trellisdir.Runtime + "/generated.pending"
-	maxLockBytes    = 256 << 20
+	// foundFile lists what was there before this checkout counted it as ours.
+	foundFile    = trellisdir.Runtime + "/generated.found"
+	maxLockBytes = 256 << 20
 )
 
 // locks holds the committed lock and this checkout's two copies as they are on disk, and the
@@ -28,10 +29,11 @@ type locks struct {
 	committed, local, pending []byte
 	wanted                    lock.Lock
 	wantedText                []byte // nil when cleaning
+	announced                 []byte // what this run has added to pending
 	keepCommitted             bool
 }
 
-// readLocks fills l, and collects in p.owned the records of all three files.
+// readLocks fills l, and collects in p.owned the records that count.
 func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 	var errs [3]error
 	l.committed, errs[0] = p.readLock(lock.File)
@@ -47,7 +49,8 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 			lock.File, committed.Revision, output.Revision)
 	}
 	p.owned = make(map[string][]lock.Record, len(committed.Records))
-	p.merged = map[string]bool{}
+	p.merged = map[lock.Record]bool{}
+	hashes := map[lock.Record]string{} // by subject, for the paths with several records
 	for i, record := range committed.Records {
 		known := p.owned[record.Path]
 		if known == nil {
@@ -55,20 +58,15 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 			continue
 		}
 		p.owned[record.Path] = append(known, record)
-		isText := func(r lock.Record) bool { return r.Key == "" }
-		differs := func(other lock.Record) bool { return isText(other) && other.Hash != record.Hash }
-		if isText(record) && slices.ContainsFunc(known, differs) {
-			p.merged[record.Path] = true
+		if len(known) == 1 {
+			hashes[known[0].Subject()] = known[0].Hash
 		}
-	}
-	for _, own := range [][]byte{l.local, l.pending} {
-		if !bytes.Equal(own, l.committed) {
-			for _, record := range lock.Parse(own).Records {
-				p.owned[record.Path] = append(p.owned[record.Path], record)
-			}
+		if hash, listed := hashes[record.Subject()]; listed && hash != record.Hash {
+			p.merged[record.Subject()] = true
 		}
+		hashes[record.Subject()] = record.Hash
 	}
-	return committed, nil
+	return committed, p.addOwnRecords(l, committed)
 }
 
 func (p *planner) readLock(name string) ([]byte, error) {
@@ -79,27 +77,26 @@ func (p *planner) readLock(name string) ([]byte, error) {
 	return data, err
 }
 
-// describes reports whether a lock lists exactly the wanted outputs.
+// describedBy reports whether a lock that is not the wanted text will do all the same.
 //
-// Git merges the lock by keeping the lines of both branches, which leaves extra hashes and
-// another order; those do no harm. If both branches changed one output, the merged output's
-// hash is in neither. Then comparing the file itself shows whether it is right, unless it is
-// git-ignored and may be absent.
-func (p *planner) describes(have, wanted lock.Lock, ignored bool) bool {
-	listed, subjects := map[lock.Record]bool{}, map[lock.Record]bool{}
-	for _, record := range have.Records {
-		listed[record] = true
-		record.Hash = ""
-		subjects[record] = true
+// Git merges the lock by keeping the lines of both branches. That leaves another order, extra
+// hashes, and lines that one branch had dropped. If both branches changed one output, the
+// merged output's hash is in neither. None of this does harm, since comparing the outputs shows
+// whether they are right. Ignored outputs may be absent, so there a line too many passes only
+// in a lock that git has visibly merged.
+func (p *Plan) describedBy(have lock.Lock) bool {
+	if gitconflict.Parse(p.locks.committed).Conflicts != nil || len(p.Abandoned) > 0 {
+		return false
 	}
-	for _, record := range wanted.Records {
-		if !listed[record] && (!p.merged[record.Path] || ignored && !p.unmodified()[record.Path]) {
+	listed, extra := setOf(have.Records), subjectsOf(have.Records)
+	for _, record := range p.locks.wanted.Records {
+		if !listed[record] && !p.planner.merged[record.Subject()] {
 			return false
 		}
-		record.Hash = ""
-		delete(subjects, record)
+		delete(extra, record.Subject())
 	}
-	return len(subjects) == 0
+	visiblyMerged := len(p.planner.merged) > 0 || !have.IsSorted()
+	return len(extra) == 0 || len(p.Drift()) == 0 && (!p.ignored || visiblyMerged)
 }
 
 // wrote reports whether any lock lists this hash for the path.
@@ -109,10 +106,4 @@ func (p *planner) wrote(path string, kind lock.Kind, hash string) bool {
 
 func (p *planner) tracks(path string, kind lock.Kind) bool {
 	return slices.ContainsFunc(p.owned[path], func(record lock.Record) bool { return record.Kind == kind })
-}
-
-// cameFromMerge reports whether text that no lock lists comes from a merge of two of
-// our versions, and not from an edit since. target is where path leads.
-func (p *planner) cameFromMerge(path, target string, found, wanted []byte) bool {
-	return block.GitLeftConflict(found, wanted) || p.merged[path] && p.unmodified()[target]
 }

@@ -3,8 +3,8 @@
 //
 // The lock records a hash of each thing that we wrote: a whole file, our block in a text file
 // of the team's, or an entry in a settings file. What is on disk is ours if its hash is in the
-// lock, or in this checkout's own copies of it. Anything else in our way is a Conflict, unless
-// Options let us replace it.
+// lock, or in a record of this checkout's own that still counts (see own.go). Anything else in
+// our way is a Conflict, unless Options let us replace it.
 package plan
 
 import (
@@ -40,13 +40,19 @@ type Plan struct {
 	Outputs []string
 	// LockOutdated is true if the committed lock does not describe the output.
 	LockOutdated bool
-	// BackupDir is where Apply kept the team's files that it replaced.
+	// BackupDir is where Apply kept the team's files that it replaced, and what it removed
+	// that git could not restore.
 	BackupDir string
+	// Applied is true once Apply has made all the changes.
+	Applied bool
 
-	tree      *fsx.Tree
-	sourceDir string
-	ignored   bool
-	locks     locks
+	planner     *planner
+	comparisons []comparison
+	cleaning    bool
+	tree        *fsx.Tree
+	sourceDir   string
+	ignored     bool
+	locks       locks
 	// awaitsImport is set while an import other than the caller's is unfinished.
 	awaitsImport bool
 }
@@ -56,14 +62,20 @@ type Change struct {
 	Action Action `json:"action"`
 	Path   string `json:"path"`
 	Source string `json:"source,omitempty"`
-	Before []byte `json:"-"`
-	After  []byte `json:"-"`
+	// Removed names what a shared file loses: our block, or entries.
+	Removed []string `json:"removed,omitempty"`
+	Before  []byte   `json:"-"`
+	After   []byte   `json:"-"`
 
 	mode      fs.FileMode
 	shared    bool // the file holds the team's text too
 	ignorable bool // the file is git-ignored if the config ignores outputs
 	backup    bool
+	// replacesFolder is set where a folder has the file's name, and holds nothing that stays.
+	replacesFolder bool
 }
+
+func (c Change) removesAny() bool { return c.Action == Remove || c.Removed != nil }
 
 // Action is what a Change does.
 type Action string
@@ -97,15 +109,39 @@ func (p *Plan) Drift() []Change {
 
 // A comparison is the result of comparing one path.
 type comparison struct {
-	path      string // with links followed
-	records   []lock.Record
-	change    *Change
+	path    string // with links followed
+	records []lock.Record
+	// added are the records of what the change adds to a shared file.
+	added  []lock.Record
+	change *Change
+	// again repeats the comparison. Only one with a change has it.
+	again     func() comparison
 	conflicts []Conflict
 	abandoned bool
 	// obstacle is a file where the output needs a folder, or a folder where it needs a file.
 	// That is an error, unless this run removes it as a stale output.
 	obstacle string
 	err      error
+}
+
+func (f *comparison) problems() schemas.Diagnostics {
+	if invalid, ok := errors.AsType[schemas.Diagnostics](f.err); ok || f.err == nil {
+		return invalid
+	}
+	return schemas.Diagnostics{pathProblem(f.path, f.err)}
+}
+
+// compareAll compares in parallel, and so that a comparison can be repeated.
+func compareAll[T any](subjects []T, compare func(T) comparison) []comparison {
+	var repeatable func(T) comparison
+	repeatable = func(subject T) comparison {
+		f := compare(subject)
+		if f.change != nil {
+			f.again = func() comparison { return repeatable(subject) }
+		}
+		return f
+	}
+	return parallel.Map(subjects, repeatable)
 }
 
 // A planner compares paths with the disk. It is safe for concurrent use.
@@ -115,13 +151,22 @@ type planner struct {
 	owned   map[string][]lock.Record
 	// force and adopt are Options.Force and Options.Adopt, as sets.
 	force, adopt map[string]bool
-	// merged has the paths with two hashes in the lock, because git merged two branches that
+	// merged has the subjects with two hashes in the lock, because git merged two branches that
 	// both changed them.
-	merged map[string]bool
+	merged map[lock.Record]bool
 	// sourceDir is .trellis/, or its target if it is a link.
 	sourceDir string
 	// unmodified lists the files that equal git's index.
 	unmodified func() map[string]bool
+	// branchRecords is readBranchRecords, run once.
+	branchRecords func() map[string][]lock.Record
+}
+
+// lookAt makes the planner forget what it has seen of the disk.
+func (p *planner) lookAt(tree *fsx.Tree) {
+	p.tree = tree
+	p.unmodified = sync.OnceValue(func() map[string]bool { return unmodifiedFiles(tree.Abs(".")) })
+	p.branchRecords = sync.OnceValue(p.readBranchRecords)
 }
 
 // New compares output with the project at root. A nil output plans to
@@ -136,12 +181,10 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	if cleaning {
 		out = new(output.Output)
 	}
-	plan := &Plan{tree: tree, ignored: out.Ignored}
+	p := &planner{options: options, force: setOf(options.Force), adopt: setOf(options.Adopt)}
+	p.lookAt(tree)
+	plan := &Plan{planner: p, tree: tree, ignored: out.Ignored, cleaning: cleaning}
 	plan.awaitsImport = !cleaning && !options.EndsImport && fsx.ExistsIn(tree, trellisdir.PendingImport)
-	p := &planner{
-		tree: tree, options: options, force: setOf(options.Force), adopt: setOf(options.Adopt),
-		unmodified: sync.OnceValue(func() map[string]bool { return unmodifiedFiles(root) }),
-	}
 	if p.sourceDir, _, err = tree.Resolve(trellisdir.Name); err != nil {
 		return nil, err
 	}
@@ -151,30 +194,32 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		return nil, err
 	}
 	comparisons := slices.Concat(
-		parallel.Map(out.Files, p.compareFile),
-		parallel.Map(out.Blocks, p.compareBlock),
-		parallel.Map(out.Merges, p.compareMerge))
+		compareAll(out.Files, p.compareFile),
+		compareAll(out.Blocks, p.compareBlock),
+		compareAll(out.Merges, p.compareMerge))
 	for i := range comparisons {
 		plan.Outputs = append(plan.Outputs, comparisons[i].path)
 	}
-	comparisons = append(comparisons, p.compareStale(comparisons)...)
-	if err := plan.collect(comparisons); err != nil {
+	plan.comparisons = append(comparisons, p.compareStale(comparisons)...)
+	if err := plan.collect(); err != nil {
 		return nil, err
 	}
 	if !cleaning {
-		plan.locks.wanted.Revision = output.Revision
-		plan.locks.wantedText = plan.locks.wanted.Bytes()
-		sameText := bytes.Equal(plan.locks.wantedText, plan.locks.committed)
-		plan.LockOutdated = !sameText && !p.describes(committed, plan.locks.wanted, out.Ignored)
-		plan.locks.keepCommitted = options.KeepMergedLock && !plan.LockOutdated
+		plan.LockOutdated = !bytes.Equal(plan.locks.wantedText, plan.locks.committed) && !plan.describedBy(committed)
+		plan.locks.keepCommitted = options.KeepMergedLock && !plan.LockOutdated && len(plan.Drift()) == 0
+		if err := plan.refusePartialCheckout(); err != nil {
+			return nil, err
+		}
 	}
 	return plan, nil
 }
 
-func (p *Plan) collect(comparisons []comparison) error {
+// collect fills the plan from its comparisons.
+func (p *Plan) collect() error {
 	var problems schemas.Diagnostics
-	changed := map[string]*Change{}
-	p.locks.wanted.Records = make([]lock.Record, 0, len(comparisons))
+	changed, comparisons := map[string]*Change{}, p.comparisons
+	p.Changes, p.Conflicts, p.Abandoned = nil, nil, nil
+	p.locks.wanted = lock.Lock{Revision: output.Revision, Records: make([]lock.Record, 0, len(comparisons))}
 	for _, f := range comparisons {
 		if f.change != nil && f.change.Action == Remove {
 			changed[f.path] = f.change
@@ -190,12 +235,12 @@ func (p *Plan) collect(comparisons []comparison) error {
 			}
 			f.change = nil
 		}
-		if invalid, ok := errors.AsType[schemas.Diagnostics](f.err); ok {
-			problems.Add(invalid...)
-		} else if f.err != nil {
-			problems.Add(pathProblem(f.path, f.err))
+		if f.change != nil && f.err == nil {
+			f.err = checkSize(f.change.After)
 		}
+		problems.Add(f.problems()...)
 		if f.change != nil {
+			f.change.replacesFolder = f.obstacle == f.path
 			changed[f.path] = f.change
 			p.Changes = append(p.Changes, *f.change)
 		}
@@ -207,7 +252,18 @@ func (p *Plan) collect(comparisons []comparison) error {
 	}
 	slices.SortFunc(p.Changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
+	if !p.cleaning {
+		p.locks.wantedText = p.locks.wanted.Bytes()
+	}
 	return problems.Sorted().Err()
+}
+
+// checkSize refuses to write what the next run would refuse to read.
+func checkSize(content []byte) error {
+	if len(content) > output.MaxBytes {
+		return fmt.Errorf("it would be larger than the limit of %d MiB", output.MaxBytes>>20)
+	}
+	return nil
 }
 
 func pathProblem(path string, err error) schemas.Diagnostic {
@@ -260,10 +316,10 @@ func (p *planner) mayReplace(path, target string) bool {
 	return p.forced(path) || p.forced(target) || p.adopt[target]
 }
 
-func setOf(paths []string) map[string]bool {
-	members := make(map[string]bool, len(paths))
-	for _, path := range paths {
-		members[path] = true
+func setOf[T comparable](list []T) map[T]bool {
+	members := make(map[T]bool, len(list))
+	for _, member := range list {
+		members[member] = true
 	}
 	return members
 }

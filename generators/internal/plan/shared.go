@@ -7,6 +7,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
+	"github.com/trellis-gen/trellis-gen/internal/format/gitconflict"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -46,8 +47,12 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 		problem := schemas.Errorf(schemas.FileStart(path), "this is not UTF-8 text")
 		f.err = schemas.Diagnostics{problem.WithHint("save the file as UTF-8")}
 	}
+	mended, disputed := p.mendText(path, f.path, content)
+	if mended != nil {
+		change.backup, content = true, mended
+	}
 	at, broken := block.Find(path, content)
-	f.err = cmp.Or(f.err, broken)
+	f.err = cmp.Or(f.err, disputed, broken)
 	if f.err != nil {
 		return f
 	}
@@ -57,6 +62,9 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 	var wanted []byte
 	if ours == nil {
 		change.After, _ = block.Remove(path, content) // Find has accepted it
+		if at.Line != 0 {
+			change.Removed = []string{"the generated block"}
+		}
 		if created && len(bytes.TrimSpace(change.After)) == 0 {
 			change.Action = Remove
 		}
@@ -67,9 +75,14 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 		if created {
 			f.records = append(f.records, createdRecord)
 		}
+		if at.Line == 0 && !p.adopt[f.path] {
+			f.added = f.records
+		}
 	}
 	found := content[at.Start:at.End]
 	switch hash := hashBlock(found); {
+	case mended != nil:
+		f.change = change
 	case at.Line == 0 && ours == nil && !change.backup: // it is gone already
 	case at.Line != 0 && ours != nil && hash == f.records[0].Hash: // it is right
 	case at.Line == 0, p.wrote(path, lock.Block, hash):
@@ -101,8 +114,18 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 	}
 	owned := slices.Clone(p.options.Claims[m.Path])
 	change.backup = change.backup || owned != nil
-	for _, record := range p.owned[m.Path] {
-		owned = append(owned, merge.Claim{Key: record.Key, Hash: record.Hash})
+	owned = append(owned, claimsOf(p.owned[m.Path])...)
+	marked := gitconflict.Parse(content)
+	mending := marked.Conflicts != nil && !merge.Parses(m.Format, content) // a string may quote a conflict
+	if mending {
+		var lost []merge.Claim
+		if content, lost, f.err = p.mendSettings(m, marked, owned); f.err != nil {
+			return f
+		}
+		change.backup, owned = true, append(owned, lost...)
+	}
+	if keys := p.mergedKeys(m.Path); keys != nil && (mending || p.unmodified()[f.path]) {
+		change.backup, owned = true, append(owned, merge.Current(m.Path, m.Format, content, keys)...)
 	}
 	result, err := merge.Apply(m.Path, m.Format, content, m.Entries, owned, false)
 	if err == nil && len(result.Conflicts) > 0 && p.forced(m.Path) {
@@ -121,10 +144,11 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 			Edited: edited,
 		})
 	}
-	for _, claim := range result.Claims {
-		f.records = append(f.records, lock.Record{Path: m.Path, Kind: lock.Kind(m.Format), Hash: claim.Hash, Key: claim.Key})
+	f.records = recordsOf(m, result.Claims)
+	if !p.adopt[f.path] {
+		f.added = recordsOf(m, result.Added)
 	}
-	change.After = result.Content
+	change.After, change.Removed = result.Content, result.Removed
 	if result.Remove || len(result.Content) == 0 && content == nil {
 		change.Action, change.After = Remove, nil
 	}
@@ -133,4 +157,11 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 		f.change = change
 	}
 	return f
+}
+
+func recordsOf(m *output.Merge, claims []merge.Claim) (records []lock.Record) {
+	for _, claim := range claims {
+		records = append(records, lock.Record{Path: m.Path, Kind: lock.Kind(m.Format), Hash: claim.Hash, Key: claim.Key})
+	}
+	return records
 }

@@ -39,6 +39,12 @@ type Record struct {
 	Key  string
 }
 
+// Subject is the record without its hash: the file, block or entry that it is about.
+func (r Record) Subject() Record {
+	r.Hash = ""
+	return r
+}
+
 // A Lock is the records, with the output revision of the program that wrote them.
 type Lock struct {
 	Revision int
@@ -90,6 +96,9 @@ func (l *Lock) Bytes() []byte {
 	}
 	return text
 }
+
+// IsSorted reports whether the records are in the order that Bytes gives them.
+func (l *Lock) IsSorted() bool { return slices.IsSortedFunc(l.Records, compare) }
 
 func compare(a, b Record) int {
 	if order := strings.Compare(a.Path, b.Path); order != 0 {

@@ -27,7 +27,9 @@ const companionSign = "+"
 
 var fileClaim = Claim{".", created}
 
-func (c Claim) isMark() bool      { return c == fileClaim || strings.HasSuffix(c.Key, "/") }
+// IsMark reports whether the claim is on a container or the file, and not on an entry.
+func (c Claim) IsMark() bool { return c == fileClaim || strings.HasSuffix(c.Key, "/") }
+
 func (c Claim) isCompanion() bool { return strings.HasPrefix(c.Hash, companionSign) }
 
 func markOn(path []string, mark string) Claim { return Claim{address{path: path}.key() + "/", mark} }

@@ -125,7 +125,7 @@ func (a address) child(step int, name string) address {
 	return address{path: append(slices.Clip(a.path[:step]), name)}
 }
 
-func (n *node) found() found { return found{hashOf(n.plain()), n.line, n.commented()} }
+func (n *node) found() found { return found{hashOf(n.plain()), n.line, n.text, n.commented()} }
 
 func (d *jsonDocument) find(at address) (found, bool) {
 	if _, it := d.locate(at); it != nil {

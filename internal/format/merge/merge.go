@@ -4,10 +4,14 @@
 package merge
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
 // Format is the syntax of a shared file.
@@ -71,6 +75,10 @@ type Result struct {
 	Content []byte
 	Remove  bool // we created the file and nothing is left
 	Claims  []Claim
+	// Added are the Claims on entries that the file did not have.
+	Added []Claim
+	// Removed names the entries that were taken out, for people.
+	Removed []string
 	// Conflicts are left as they are in Content. Force overwrites them instead,
 	// and still lists them, so that the caller can keep a backup.
 	Conflicts []Conflict
@@ -95,7 +103,8 @@ type document interface {
 type found struct {
 	hash      string
 	line      int
-	commented bool // rewriting it would lose a comment
+	text      string // what it says, if it is a string
+	commented bool   // rewriting it would lose a comment
 }
 
 // A merger is one run of Apply.
@@ -114,6 +123,34 @@ type merger struct {
 // wanted but was edited by hand becomes the team's. A file that does not parse
 // gives a schemas.Diagnostics error.
 func Apply(file string, format Format, existing []byte, want []Entry, owned []Claim, force bool) (Result, error) {
+	result, err := applyOnce(file, format, existing, want, owned, force)
+	// Placing one entry can put another out of order, and adding entries can take the file past
+	// a limit. So a changed file goes through again, until it is what the next run would leave.
+	const maxPasses = 8
+	for pass, before := 1, existing; err == nil && pass < maxPasses; pass++ {
+		if result.Content == nil || len(result.Conflicts) > 0 && !force || bytes.Equal(result.Content, before) {
+			break
+		}
+		var next Result
+		before = result.Content
+		if next, err = applyOnce(file, format, before, want, result.Claims, force); err != nil {
+			return Result{}, pastLimit(err)
+		}
+		result.Content, result.Claims = next.Content, next.Claims
+	}
+	return result, err
+}
+
+// pastLimit words an error about a text that is not on disk.
+func pastLimit(err error) error {
+	problems, _ := errors.AsType[schemas.Diagnostics](err)
+	for i := range problems {
+		problems[i].Message = "with the generated entries, " + problems[i].Message
+	}
+	return err
+}
+
+func applyOnce(file string, format Format, existing []byte, want []Entry, owned []Claim, force bool) (Result, error) {
 	p, err := newPlan(file, format, want, owned)
 	if err != nil {
 		return Result{}, err
@@ -140,7 +177,7 @@ func Apply(file string, format Format, existing []byte, want []Entry, owned []Cl
 		if isBlank(m.result.Content) {
 			m.result.Content, m.result.Remove = nil, existing != nil
 		} else if rest := slices.DeleteFunc(slices.Clone(owned), Claim.isCompanion); len(rest) < len(owned) {
-			return Apply(file, format, existing, want, rest, force)
+			return applyOnce(file, format, existing, want, rest, force)
 		}
 	} else if p.marks[fileClaim] {
 		m.claims[fileClaim] = true
@@ -163,8 +200,20 @@ func (m *merger) removeUnwanted() {
 		}
 		if !current.commented || m.conflict(Conflict{Key: key, Line: current.line, Edited: true}) {
 			m.doc.remove(at)
+			m.result.Removed = append(m.result.Removed, describe(at, current))
 		}
 	}
+}
+
+func describe(at address, value found) string {
+	name := strings.Join(at.path, ".")
+	switch {
+	case at.element == "":
+		return name
+	case value.text != "":
+		return quote(value.text) + " in " + name
+	}
+	return "an entry in " + name
 }
 
 // place writes one entry, unless the team has a value of its own there.
@@ -189,6 +238,7 @@ func (m *merger) place(w *wanted) error {
 			}
 			m.doc.remove(at)
 		}
+		m.result.Added = append(m.result.Added, w.claim())
 	}
 	m.claims[w.claim()] = true
 	return m.doc.put(w)

@@ -52,7 +52,7 @@ type plan struct {
 func newPlan(file string, format Format, want []Entry, owned []Claim) (*plan, error) {
 	p := &plan{byKey: map[string]*wanted{}, ranks: map[string]int{}, marks: map[Claim]bool{}}
 	for _, claim := range owned {
-		if claim.isMark() {
+		if claim.IsMark() {
 			p.marks[claim] = true
 		}
 	}

@@ -13,13 +13,6 @@ func Lock(root, name string) (unlock func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	ignore, info, err := tree.Resolve(Runtime + "/.gitignore")
-	if err == nil && info == nil {
-		err = fsx.WriteFile(tree.Abs(ignore), []byte("*\n"), 0o666)
-	}
-	if err != nil {
-		return nil, err
-	}
 	file, _, err := tree.Resolve(Runtime + "/" + name)
 	if err != nil {
 		return nil, err

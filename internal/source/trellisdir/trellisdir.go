@@ -24,7 +24,7 @@ const (
 	// load the source itself.
 	Policy = Name + "/policy.json"
 	// Runtime holds this checkout's own state, and is never committed.
-	Runtime = Name + "/.runtime"
+	Runtime = fsx.RuntimeDir
 	// PendingImport lists the steps that an import has left to do. It exists only
 	// while one is running, or after one was killed.
 	PendingImport = Runtime + "/import.pending"
@@ -45,6 +45,15 @@ func ReadError(file string, err error) schemas.Diagnostic {
 // IsLitter reports whether a name is one that systems and tools leave behind.
 func IsLitter(name string) bool {
 	return slices.Contains([]string{".git", ".DS_Store", "Thumbs.db", "__pycache__"}, name)
+}
+
+// IsSource reports whether a path from the project root is .trellis/ or lies in it, and is
+// neither what we write ourselves nor the runtime's data.
+func IsSource(name string) bool {
+	top, rest, _ := strings.Cut(name, "/")
+	second, _, _ := strings.Cut(rest, "/")
+	written := []string{"generated.lock", "policy.json", "tasks", "workspace"}
+	return top == Name && !strings.HasPrefix(second, ".") && !slices.Contains(written, second)
 }
 
 // A Source is a folder in the layout of .trellis/.
