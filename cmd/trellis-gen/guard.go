@@ -50,7 +50,8 @@ func withGuard(run func(guardRun, []string) error) func(*cobra.Command, []string
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		cmd.SetContext(ctx)
-		return run(guardRun{cmd, root}, args)
+		dir, _ := os.Getwd() // the project was found from it
+		return run(guardRun{cmd, guard.RootAt(root, dir)}, args)
 	}
 }
 
@@ -58,6 +59,9 @@ func withGuard(run func(guardRun, []string) error) func(*cobra.Command, []string
 func withRules(run func(guardRun, *guard.Project, []string) error) func(*cobra.Command, []string) error {
 	return withGuard(func(r guardRun, args []string) error {
 		project, err := guard.Load(r.root)
+		if err == nil {
+			err = project.Join(currentSession(r.root))
+		}
 		if err != nil {
 			return err
 		}

@@ -48,7 +48,9 @@ func (p *Project) try(example guardrules.Case) ([]Violation, error) {
 	if !p.Rules.HasRules() {
 		return nil, nil
 	}
-	j := &judge{Project: p, givenRoot: p.Root, example: true}
+	r := newReview(p)
+	r.example = true
+	j := r.in(p.Root)
 	if policy, err := policy.Read(p.files); err == nil {
 		j.hookFiles = policy.HookFiles
 	}

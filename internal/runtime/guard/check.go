@@ -70,6 +70,11 @@ func Check(ctx context.Context, root string, options CheckOptions) (*Report, err
 		}
 		return nil, err
 	}
+	if options.Base == "" {
+		if err := p.Join(options.Session); err != nil {
+			return nil, err
+		}
+	}
 	c := &check{Project: p, CheckOptions: options, ruleSets: []*guardrules.Set{p.Rules}, notes: []string{}}
 	if err := c.readChange(); err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (p *Project) digest() (string, error) {
 // only if there is a record.
 func (p *Project) state(c guardrules.Checkpoint, digest func() (string, error)) (CheckpointState, error) {
 	var record checkpointRecord
-	if p.readRecord(recordFile(c), &record) != nil || record.Contents == "" {
+	if p.readRecord(p.abs(recordFile(c)), &record) != nil || record.Contents == "" {
 		return NotRun, nil
 	}
 	now, err := digest()
@@ -99,7 +99,7 @@ func (p *Project) RunCheckpoint(ctx context.Context, c guardrules.Checkpoint, ou
 	}
 	p.log(decision)
 	record := checkpointRecord{Name: c.Subject, Passed: failure == nil, Contents: before.Digest(), Time: time.Now().UTC()}
-	return errors.Join(failure, p.writeRecord(recordFile(c), record))
+	return errors.Join(failure, p.writeState(recordFile(c), record))
 }
 
 // editedFile returns a file that was there before a run and differs after it.
@@ -140,8 +140,8 @@ func gates(c guardrules.Checkpoint, spellings match.Spellings) bool {
 }
 
 // checkpoints refuses a command unless each checkpoint before it has passed on
-// the files as they are now. edited says that an earlier command of the line changes files.
-func (j *judge) checkpoints(command shell.Command, spellings match.Spellings, edited bool) error {
+// the files as they are now.
+func (j *judge) checkpoints(command shell.Command, spellings match.Spellings) error {
 	call, isGit := command.Git()
 	for _, c := range j.Rules.Checkpoints {
 		if !gates(c, spellings) || isGit && !j.inRepository(call.Dir) {
@@ -156,7 +156,7 @@ func (j *judge) checkpoints(command shell.Command, spellings match.Spellings, ed
 		problem := map[CheckpointState]string{
 			NotRun: "has not been run", Failed: "failed", Stale: "has not been run since the files last changed",
 		}[state]
-		if problem == "" && edited {
+		if problem == "" && j.edited {
 			problem = "has not seen the changes that this command line makes first"
 		}
 		if problem == "" && call.Subcommand == "commit" && !stagesFiles(j.line) {

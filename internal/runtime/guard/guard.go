@@ -25,8 +25,13 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// stateDir holds this checkout's records: passes, waivers and the log.
-const stateDir = trellisdir.Runtime + "/guard"
+const (
+	// stateDir holds this checkout's records, such as checkpoints' passes.
+	stateDir = trellisdir.Runtime + "/guard"
+	// ourGitFolder lies in git's own folder, and holds the log.
+	ourGitFolder   = "trellis-gen"
+	maxRecordBytes = 256 << 20
+)
 
 // A Project is a project's folder and its rules.
 type Project struct {
@@ -81,9 +86,9 @@ func (p *Project) readText(name string) string {
 	return source
 }
 
-// readRecord leaves into as it is if there is no such record.
-func (p *Project) readRecord(name string, into any) error {
-	data, err := fsx.ReadFile(p.files, name, trellisdir.MaxTextBytes)
+// readRecord reads the record at an absolute path. It leaves into as it is if there is none.
+func (p *Project) readRecord(file string, into any) error {
+	data, err := fsx.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), maxRecordBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -91,21 +96,39 @@ func (p *Project) readRecord(name string, into any) error {
 		err = json.Unmarshal(data, into)
 	}
 	if err != nil {
-		return fmt.Errorf("%s is damaged, and a person has to repair or delete it: %w", name, err)
+		return fmt.Errorf("%s is damaged, and a person has to repair or delete it: %w", p.show(file), err)
 	}
 	return nil
 }
 
-func (p *Project) writeRecord(name string, record any) error {
+// show names an absolute path from the project's root, if it lies there.
+func (p *Project) show(file string) string {
+	if name, inside := below(file, p.Root); inside {
+		return name
+	}
+	return file
+}
+
+func writeRecord(file string, record any) error {
 	data, err := json.MarshalIndent(record, "", "  ")
 	if err != nil {
 		return err
 	}
-	return fsx.WriteFile(p.abs(name), append(data, '\n'), 0o666)
+	return fsx.WriteFile(file, append(data, '\n'), 0o666)
 }
 
-// lock serialises changes to the records.
-func (p *Project) lock() (unlock func(), err error) { return fsx.Lock(p.abs(stateDir + "/lock")) }
+// writeState writes one of the records in stateDir.
+func (p *Project) writeState(name string, record any) error {
+	unlock, err := lockRecords(p.Root)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return writeRecord(p.abs(name), record)
+}
+
+// lockRecords serialises changes to a checkout's records, and has git ignore them.
+func lockRecords(root string) (unlock func(), err error) { return trellisdir.Lock(root, "guard/lock") }
 
 // isTaskData reports whether a file belongs to a task, a journal or the runtime,
 // and so is no part of the work that the rules judge.

@@ -63,7 +63,7 @@ func asker(t testing.TB, root string) func(hook.ToolCall) string {
 	return func(call hook.ToolCall) string {
 		call.Dir = root
 		policy := &policy.Policy{HookFiles: []string{".codex/hooks.json"}}
-		reply, err := beforeTool(&hook.Event{Name: hook.PreToolUse, Platform: platform, Root: root, Tool: &call, Policy: policy})
+		reply, err := beforeTool(&hook.Event{Name: hook.PreToolUse, Platform: platform, Root: root, Dir: root, Tool: &call, Policy: policy})
 		if err != nil {
 			return err.Error()
 		}
@@ -84,7 +84,7 @@ func TestStarterRulesAllowOrdinaryWork(t *testing.T) {
 	}
 	snapshot, err := p.snapshot()
 	must(t, err)
-	must(t, p.writeRecord(recordFile(p.Rules.Checkpoints[0]), checkpointRecord{Passed: true, Contents: snapshot.Digest()}))
+	must(t, p.writeState(recordFile(p.Rules.Checkpoints[0]), checkpointRecord{Passed: true, Contents: snapshot.Digest()}))
 
 	table, err := os.ReadFile("testdata/ordinary.txt")
 	must(t, err)

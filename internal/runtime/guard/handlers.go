@@ -29,13 +29,12 @@ func Handlers() []hook.Handler {
 
 func keyOf(e *hook.Event) session.Key { return session.ForHook(e.Platform.Name, e.Session) }
 
-// judgeFor returns the judge of a conversation, with its task and waivers.
-func (p *Project) judgeFor(e *hook.Event) (*judge, error) {
-	t, _ := p.Current(keyOf(e))
-	progress, err := p.Progress(t)
-	waivers, waiversErr := p.waiversOf(t)
-	j := &judge{Project: p, givenRoot: e.Root, hookFiles: e.ProtectedFiles(), progress: progress, waivers: waivers}
-	return j, errors.Join(err, waiversErr)
+// reviewFor starts on a hook's event. The review is usable even if the rules are broken.
+func reviewFor(e *hook.Event) *review {
+	origin, err := open(originOf(e))
+	r := newReview(origin)
+	r.key, r.givenRoot, r.hookFiles, r.fault = keyOf(e), e.Root, e.ProtectedFiles(), err
+	return r
 }
 
 func (j *judge) decision(e *hook.Event, gate, subject string) Decision {
@@ -46,46 +45,42 @@ func (j *judge) decision(e *hook.Event, gate, subject string) Decision {
 	return d
 }
 
-func beforeTool(e *hook.Event) (hook.Reply, error) {
-	if e.Tool.Command == "" && len(e.Tool.Changes) == 0 {
-		return hook.Reply{}, nil
+// mayWrite reports whether a call is more than a read.
+func mayWrite(tool *hook.ToolCall) bool {
+	if len(tool.Changes) > 0 || tool.IsMCP() {
+		return true
 	}
-	p, err := open(e.Root)
-	if problems, broken := errors.AsType[schemas.Diagnostics](err); broken {
-		return p.withBrokenRules(e, problems), nil
-	}
-	if !p.Rules.HasRules() {
-		return hook.Reply{}, nil
-	}
-	j, err := p.judgeFor(e)
-	if err == nil {
-		err = j.call(e.Tool)
-	}
-	decision := j.decision(e, "hook", p.describe(e.Tool))
-	if err != nil {
-		decision.Verdict = Deny
-		p.log(decision)
-		return hook.Reply{}, err
-	}
-	standing, waived := applyWaivers(j.list, j.waivers)
-	p.logVerdict(decision, standing, waived)
-	if len(standing) == 0 && j.mayChange && (j.progress.unfinished() || len(j.progress.stepsToRecheck()) > 0) {
-		j.noteTurn(keyOf(e))
-	}
-	return hook.Reply{Deny: refusal(standing)}, nil
+	commands, err := tool.Commands()
+	return err != nil || slices.ContainsFunc(commands, func(c shell.Command) bool { return !c.ReadOnly() })
 }
 
-// withBrokenRules denies all but reading, since we cannot tell what the rules
-// were meant to forbid.
-func (p *Project) withBrokenRules(e *hook.Event, problems schemas.Diagnostics) hook.Reply {
-	commands, err := e.Tool.Commands()
-	mayWrite := func(c shell.Command) bool { return !c.ReadOnly() }
-	if err == nil && len(e.Tool.Changes) == 0 && !slices.ContainsFunc(commands, mayWrite) {
-		return hook.Reply{}
+func beforeTool(e *hook.Event) (hook.Reply, error) {
+	if e.Tool.Command == "" && len(e.Tool.Changes) == 0 || judgedAlready(e) {
+		return hook.Reply{}, nil
 	}
-	subject := p.describe(e.Tool)
-	p.log(Decision{Gate: "hook", Verdict: Deny, Subject: subject, Platform: e.Platform.Name, Rules: []string{"broken rules"}})
-	return hook.Reply{Deny: brokenRules(problems)}
+	r := reviewFor(e)
+	err := r.call(e.Tool)
+	j := r.in(e.Tool.Dir)
+	decision := j.decision(e, "hook", j.describe(e.Tool))
+	problems, broken := errors.AsType[schemas.Diagnostics](err)
+	switch {
+	case broken && !mayWrite(e.Tool), err == nil && !r.hasRules():
+		return hook.Reply{}, nil
+	case broken: // we cannot tell what the rules were meant to forbid
+		decision.Verdict, decision.Rules = Deny, []string{"broken rules"}
+		j.log(decision)
+		return hook.Reply{Deny: brokenRules(problems)}, nil
+	case err != nil:
+		decision.Verdict = Deny
+		j.log(decision)
+		return hook.Reply{}, err
+	}
+	standing, waived := applyWaivers(r.list, j.waivers)
+	j.logVerdict(decision, standing, waived)
+	if len(standing) == 0 && (j.progress.unfinished() || len(j.progress.stepsToRecheck()) > 0) && mayWrite(e.Tool) {
+		j.noteTurn()
+	}
+	return hook.Reply{Deny: refusal(standing)}, nil
 }
 
 func brokenRules(problems schemas.Diagnostics) string {
@@ -100,11 +95,7 @@ func (p *Project) describe(tool *hook.ToolCall) string {
 	}
 	words := []string{tool.Name}
 	for _, change := range tool.Changes {
-		name, inside := below(change.Path, p.Root)
-		if !inside {
-			name = change.Path
-		}
-		words = append(words, name)
+		words = append(words, p.show(change.Path))
 	}
 	return strings.Join(slices.Compact(words), " ")
 }
@@ -125,15 +116,14 @@ func refusal(standing []Violation) string {
 }
 
 func summarize(e *hook.Event) (hook.Reply, error) {
-	p, err := open(e.Root)
-	if problems, broken := errors.AsType[schemas.Diagnostics](err); broken {
+	j := reviewFor(e).in(e.Dir)
+	if problems, broken := errors.AsType[schemas.Diagnostics](j.fault); broken {
 		return hook.Reply{Context: brokenRules(problems)}, nil
 	}
-	if !p.Rules.HasRules() {
+	if !j.Rules.HasRules() {
 		return hook.Reply{}, nil
 	}
-	j, err := p.judgeFor(e)
-	return hook.Reply{Context: p.summary(j.progress)}, err
+	return hook.Reply{Context: j.summary(j.progress)}, j.fault
 }
 
 // summary tells an agent the rules in a few lines, however many there are.

@@ -97,7 +97,7 @@ func Install(root string) (file string, changed bool, err error) {
 		return file, false, err
 	}
 	_, inWorkTree := below(file, fsx.WorkTreeTop(p.Root))
-	if _, inGit := below(file, commonGitDir(p.Root)); !inWorkTree && !inGit {
+	if _, inGit := below(file, git.Locate(p.Root).CommonDir); !inWorkTree && !inGit {
 		const message = "core.hooksPath leads to %s, which other repositories may share; add this line to it yourself:\n%s"
 		return file, false, fmt.Errorf(message, file, strings.TrimSpace(p.hookLine()))
 	}

@@ -1,49 +1,122 @@
 package guard
 
 import (
+	"cmp"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
-// A judge checks one tool call against the rules, before the call runs.
-type judge struct {
-	*Project
+// A review is the judging of one tool call, which may reach into several worktrees.
+type review struct {
 	violations
-	givenRoot string    // the root as the client spells it
-	hookFiles []string  // the files that hold or control hook entries
-	progress  *Progress // nil without a current task
-	waivers   []Waiver
+	origin    *Project    // see worktrees.go
+	key       session.Key // the conversation
+	givenRoot string      // a root as the client spells it
+	hookFiles []string    // the files that hold or control hook entries
 	// example is set for a case of `guard test`, in which no checkpoint has passed.
 	example bool
-	// mayChange says that the call is more than a read.
-	mayChange bool
+
+	judges      map[string]*judge // by root
+	oneCheckout bool              // the repository has no other worktrees
+	fault       error             // why a worktree's rules or records cannot be read
+	line        []shell.Command
+	lineScanned bool // for waiver trailers
+}
+
+// A judge checks the part of a call that concerns one worktree, before the call runs.
+type judge struct {
+	*Project
+	*review
+	progress *Progress // nil without a current task
+	waivers  []Waiver
 
 	// These are worked out once for a call, however many commands it has.
-	line        []shell.Command
-	lineScanned bool                   // for waiver trailers
-	fixedFiles  []string               // see outerFiles
-	contents    func() (string, error) // the digest of the project's files
+	fixedFiles []string               // see outerFiles
+	contents   func() (string, error) // the digest of the project's files
+	edited     bool                   // whether an earlier command of the line changes them
+}
+
+func newReview(origin *Project) *review {
+	alone := !fsx.Exists(filepath.Join(git.Locate(origin.Root).CommonDir, "worktrees"))
+	return &review{origin: origin, givenRoot: origin.Root, judges: map[string]*judge{}, oneCheckout: alone}
+}
+
+func (r *review) rootAt(path string) string {
+	if r.oneCheckout || !filepath.IsAbs(path) {
+		return r.origin.Root
+	}
+	return RootAt(r.origin.Root, path)
+}
+
+// in returns the judge of the worktree that holds a folder, or else the origin's.
+func (r *review) in(dir string) *judge {
+	root := r.origin.Root
+	if !r.oneCheckout && filepath.IsAbs(dir) {
+		root = r.rootAt(shell.Real(dir))
+	}
+	if r.judges[root] != nil {
+		return r.judges[root]
+	}
+	j := &judge{Project: r.origin, review: r}
+	var err error
+	if root != r.origin.Root {
+		j.Project, err = open(root)
+		j.Rules = r.origin.Rules.With(j.Rules)
+	}
+	if err == nil && !r.example && j.Rules.HasRules() {
+		err = j.readTask()
+	}
+	j.contents = sync.OnceValues(j.digest)
+	r.judges[root], r.fault = j, cmp.Or(r.fault, err)
+	return j
+}
+
+func (j *judge) readTask() (err error) {
+	t, _ := j.Current(j.key)
+	if j.progress, err = j.Progress(t); err == nil {
+		j.waivers, err = j.waiversOf(t)
+	}
+	return err
+}
+
+// concerned returns the judges of the worktrees whose files an access from here may change.
+func (j *judge) concerned(access shell.Access) []*judge {
+	judges := []*judge{j}
+	if !j.oneCheckout {
+		judges = text.AppendNew(judges, j.in(""), j.in(filepath.Dir(access.Path)))
+		if access.Op != shell.Delete && access.Op != shell.Move {
+			judges = text.AppendNew(judges, j.in(access.Path))
+		}
+	}
+	return slices.DeleteFunc(judges, func(j *judge) bool { return !j.Rules.HasRules() })
 }
 
 // call gathers the violations of a tool call. An error means that it cannot be judged.
-func (j *judge) call(tool *hook.ToolCall) error {
-	j.contents = sync.OnceValues(j.digest)
-	j.mayChange = len(tool.Changes) > 0 || strings.HasPrefix(tool.Name, "mcp__")
-	j.edits(tool.Changes)
-	if tool.Command == "" {
-		return nil
+func (r *review) call(tool *hook.ToolCall) (err error) {
+	r.in(tool.Dir).edits(tool.Changes)
+	if tool.Command != "" && r.hasRules() {
+		err = r.commandLine(tool)
 	}
-	return j.commandLine(tool)
+	return cmp.Or(r.fault, err)
+}
+
+// hasRules reports whether any worktree that the call has reached so far has rules.
+func (r *review) hasRules() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(r.judges)), func(j *judge) bool { return j.Rules.HasRules() })
 }
 
 // names returns what a path is called from the project root: as it was given,
@@ -57,9 +130,14 @@ func (j *judge) names(access shell.Access) (names []string) {
 	if access.Op != shell.Delete && access.Op != shell.Move { // those affect a link itself
 		paths = append(paths, shell.Real(link))
 	}
+	roots := []string{j.Root}
+	if j.givenRoot != j.Root && shell.Real(j.givenRoot) == j.Root {
+		roots = append(roots, j.givenRoot)
+	}
 	for _, path := range paths {
-		for _, root := range []string{j.Root, j.givenRoot} {
+		for _, root := range roots {
 			name, inside := below(path, root)
+			inside = inside && j.rootAt(path) == j.Root // and not in a worktree that lies within
 			if _, above := below(root, path); above && access.Tree {
 				name, inside = ".", true
 			}
@@ -89,7 +167,6 @@ func below(path, dir string) (string, bool) {
 func (j *judge) change(access shell.Access) string {
 	names := j.names(access)
 	j.protectSelf(access, names)
-	j.protectOtherWorkTree(access)
 	// Reverting is the way to undo a change that should not have been made.
 	if access.Op == shell.Revert || len(names) == 0 {
 		return ""
@@ -136,7 +213,6 @@ func (j *judge) ignored(name string) bool {
 
 // edits judges what an editing tool is about to do, a file at a time.
 func (j *judge) edits(changes []hook.Change) {
-	lines := newLineChecker(j.Rules)
 	for len(changes) > 0 {
 		first := changes[0]
 		end := slices.IndexFunc(changes, func(c hook.Change) bool { return c.Path != first.Path || c.Deleted != first.Deleted })
@@ -147,15 +223,23 @@ func (j *judge) edits(changes []hook.Change) {
 		if first.Deleted {
 			access.Op, access.Tree = shell.Delete, true
 		}
-		if name := j.change(access); name != "" {
-			j.add(j.progress.limit(j.Project, name)...)
-			if first.Deleted {
-				j.protectTask(name, true)
-			} else {
-				j.content(name, changes[:end], lines)
-			}
+		for _, holder := range j.concerned(access) {
+			holder.edit(access, changes[:end])
 		}
 		changes = changes[end:]
+	}
+}
+
+func (j *judge) edit(access shell.Access, changes []hook.Change) {
+	name := j.change(access)
+	if name == "" {
+		return
+	}
+	j.add(j.progress.limit(j.Project, name)...)
+	if access.Op == shell.Delete {
+		j.protectTask(name, true)
+	} else {
+		j.content(name, changes, newLineChecker(j.Rules))
 	}
 }
 

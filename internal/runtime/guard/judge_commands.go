@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -16,30 +17,48 @@ import (
 
 // This file judges the commands of a shell tool's call.
 
-func (j *judge) commandLine(tool *hook.ToolCall) error {
+func (r *review) commandLine(tool *hook.ToolCall) error {
 	commands, err := tool.Commands()
 	if err != nil {
 		return fmt.Errorf("%w; repair it, or write it as simpler commands", err)
 	}
-	j.line = policy.WithGitAliases(commands)
-	edited := false // whether an earlier command of the line changes the project
-	for _, command := range j.line {
-		j.mayChange = j.mayChange || !command.ReadOnly()
-		spellings := match.SpellingsOf(command)
-		j.allowedTools(command)
-		for _, rule := range j.Rules.Commands {
-			if matchesCommand(rule.Subject, spellings) {
-				j.add(violation(rule, "", "`"+rule.Subject+"` may not be run", "Do without it.").orWaiver())
+	r.line = policy.WithGitAliases(commands)
+	for _, command := range r.line {
+		j := r.in(cmp.Or(folderOf(command), tool.Dir))
+		if j.Rules.HasRules() {
+			if err := j.runs(command); err != nil {
+				return err
 			}
 		}
-		j.installs(command, spellings)
-		j.protectSelfFrom(command)
-		if err := j.checkpoints(command, spellings, edited); err != nil {
-			return err
+		for _, access := range command.Changes() {
+			for _, holder := range j.concerned(access) {
+				holder.shellChange(command, access)
+			}
 		}
-		edited = j.shellChanges(command) || edited
 	}
 	return nil
+}
+
+// folderOf returns the folder that a command works in, or "" if that is unknown.
+func folderOf(command shell.Command) string {
+	if call, isGit := command.Git(); isGit {
+		return call.Dir
+	}
+	return command.Dir
+}
+
+// runs judges a command, apart from the paths that it changes.
+func (j *judge) runs(command shell.Command) error {
+	spellings := match.SpellingsOf(command)
+	j.allowedTools(command)
+	for _, rule := range j.Rules.Commands {
+		if matchesCommand(rule.Subject, spellings) {
+			j.add(violation(rule, "", "`"+rule.Subject+"` may not be run", "Do without it.").orWaiver())
+		}
+	}
+	j.installs(command, spellings)
+	j.protectSelfFrom(command)
+	return j.checkpoints(command, spellings)
 }
 
 // matchesCommand applies a guardrail's pattern, after which more words may always follow.
@@ -47,25 +66,21 @@ func matchesCommand(pattern string, command match.Spellings) bool {
 	return match.Command{Text: pattern, Prefix: true}.MatchesAnySpelling(command)
 }
 
-// shellChanges judges the paths that a command changes, and reports whether any is
-// among the project's files.
-func (j *judge) shellChanges(command shell.Command) (edits bool) {
-	for _, access := range command.Changes() {
-		name := j.change(access)
-		if name == "" || shell.Among(command.Name(), "mkdir md") || name == "." && !access.Tree {
-			continue
-		}
-		j.protectTask(name, access.Tree)
-		alreadyGone := access.Op == shell.Delete && !j.exists(name)
-		edits = edits || !isTaskData(name) && !alreadyGone
-		if found := j.progress.limit(j.Project, name); len(found) > 0 && !access.Unknown && !j.ignored(name) {
-			j.add(found...)
-		}
-		if written := writtenText(command); written != "" && !isTaskRecord(name) {
-			j.content(name, []hook.Change{{Content: written}}, newLineChecker(j.Rules))
-		}
+// shellChange judges one of the paths that a command changes.
+func (j *judge) shellChange(command shell.Command, access shell.Access) {
+	name := j.change(access)
+	if name == "" || shell.Among(command.Name(), "mkdir md") || name == "." && !access.Tree {
+		return
 	}
-	return edits
+	j.protectTask(name, access.Tree)
+	alreadyGone := access.Op == shell.Delete && !j.exists(name)
+	j.edited = j.edited || !isTaskData(name) && !alreadyGone
+	if found := j.progress.limit(j.Project, name); len(found) > 0 && !access.Unknown && !j.ignored(name) {
+		j.add(found...)
+	}
+	if written := writtenText(command); written != "" && !isTaskRecord(name) {
+		j.content(name, []hook.Change{{Content: written}}, newLineChecker(j.Rules))
+	}
 }
 
 // writtenText returns the text that a command puts in a file, if the command

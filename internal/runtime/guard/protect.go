@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
@@ -68,26 +69,6 @@ func (j *judge) protectSelf(access shell.Access, names []string) {
 	}
 }
 
-// protectOtherWorkTree guards the project's protected paths and own files in the
-// repository's other work trees, where clients put their sub-agents.
-func (j *judge) protectOtherWorkTree(access shell.Access) {
-	if !filepath.IsAbs(access.Path) || access.Op == shell.Revert {
-		return
-	}
-	dir := shell.Real(filepath.Dir(access.Path))
-	ours, theirs := fsx.WorkTreeTop(j.Root), fsx.WorkTreeTop(dir)
-	if ours == "" || theirs == "" || theirs == ours || commonGitDir(theirs) != commonGitDir(ours) {
-		return
-	}
-	root := filepath.Join(theirs, strings.TrimPrefix(j.Root, ours))
-	if name, inside := below(filepath.Join(dir, filepath.Base(access.Path)), root); inside {
-		j.add(protectedPath(j.Rules, name)...)
-		if j.isOwnFile(name, access.Tree) {
-			j.refuseChange(name)
-		}
-	}
-}
-
 func (j *judge) refuseChange(name string) { j.refuse(name, name+" keeps the guardrails in force", "") }
 
 func (j *judge) isOwnFile(name string, tree bool) bool {
@@ -126,8 +107,8 @@ func (j *judge) findFixedFiles() []string {
 	if program, err := os.Executable(); err == nil {
 		files = append(files, program)
 	}
-	if dir := commonGitDir(j.Root); dir != "" {
-		files = append(files, filepath.Join(dir, "hooks"), filepath.Join(dir, "config"))
+	if dir := git.Locate(j.Root).CommonDir; dir != "" {
+		files = append(files, filepath.Join(dir, "hooks"), filepath.Join(dir, "config"), filepath.Join(dir, ourGitFolder))
 	}
 	home, _ := os.UserHomeDir() // without one there are no personal settings
 	for _, name := range slices.Concat(j.hookFiles, []string{"~/.gitconfig", "~/.config/git/config"}) {
@@ -143,22 +124,6 @@ func (j *judge) findFixedFiles() []string {
 	return files
 }
 
-// commonGitDir returns the folder with the hooks and config of root's repository.
-func commonGitDir(root string) string {
-	top := fsx.WorkTreeTop(root)
-	if top == "" {
-		return ""
-	}
-	dir := filepath.Join(top, ".git")
-	if pointer, err := os.ReadFile(dir); err == nil { // a linked work tree or a submodule
-		dir = shell.Join(top, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")))
-	}
-	if pointer, err := os.ReadFile(filepath.Join(dir, "commondir")); err == nil {
-		dir = shell.Join(dir, strings.TrimSpace(string(pointer)))
-	}
-	return dir
-}
-
 // isTaskRecord reports whether name is the task.json of an active task.
 func isTaskRecord(name string) bool {
 	name = match.FoldPath(name)
@@ -169,7 +134,7 @@ func isTaskRecord(name string) bool {
 // where the new content cannot be seen. They say which steps the task has and has done.
 func (j *judge) protectTask(name string, tree bool) {
 	switch {
-	case isTaskRecord(name) && j.exists(name) && j.hasRules(path.Dir(name)):
+	case isTaskRecord(name) && j.exists(name) && j.taskHasRules(path.Dir(name)):
 		const advice = "Change it with the task commands or with your editing tool."
 		j.refuse(name, name+" says which rules the task is under", advice)
 	case tree && j.progress.unfinished() && match.PathWithin(j.progress.Task.Dir, name):
@@ -177,14 +142,14 @@ func (j *judge) protectTask(name string, tree bool) {
 	}
 }
 
-// hasRules reports whether a task is under any rule: of steps, or of paths.
-func (j *judge) hasRules(taskDir string) bool {
+// taskHasRules reports whether a task is under any rule: of steps, or of paths.
+func (j *judge) taskHasRules(taskDir string) bool {
 	return len(j.Rules.Workflows) > 0 || len(allowedPathsOf(j.tasks.Read(taskDir).Meta)) > 0
 }
 
 // protectTaskRecord lets an edit change anything but the task's type and paths.
 func (j *judge) protectTaskRecord(name, before, after string, exact bool) {
-	if before == "" || !j.hasRules(path.Dir(name)) {
+	if before == "" || !j.taskHasRules(path.Dir(name)) {
 		return
 	}
 	old, damaged := parseTaskLimits(before)

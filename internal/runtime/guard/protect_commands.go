@@ -137,8 +137,7 @@ func (j *judge) inRepository(dir string) bool {
 		return true
 	}
 	_, inside := below(shell.Real(dir), j.Root)
-	common := commonGitDir(j.Root)
-	return inside || common != "" && commonGitDir(shell.Real(dir)) == common
+	return inside || git.Locate(j.Root).SameRepository(git.Locate(dir))
 }
 
 // commitWithValue are the options of git commit that take a value.

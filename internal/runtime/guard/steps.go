@@ -60,7 +60,7 @@ func (p *Project) Progress(t *task.Task) (*Progress, error) {
 		return progress, nil
 	}
 	var record struct{ Steps []StepRecord }
-	err := newProject(t.Root).readRecord(t.Dir+"/"+stepsFile, &record)
+	err := p.readRecord(t.Abs(stepsFile), &record)
 	progress.Workflow, progress.Records = *workflow, record.Steps
 	return progress, err
 }

@@ -226,7 +226,7 @@ func (p *Project) knowsPath(written string) bool {
 }
 
 func (p *Project) recordSteps(t *task.Task, records []StepRecord) (*Progress, error) {
-	unlock, err := p.lock()
+	unlock, err := lockRecords(t.Root)
 	if err != nil {
 		return nil, err
 	}
@@ -242,5 +242,5 @@ func (p *Project) recordSteps(t *task.Task, records []StepRecord) (*Progress, er
 			progress.Records = append(progress.Records, record)
 		}
 	}
-	return progress, newProject(t.Root).writeRecord(t.Dir+"/"+stepsFile, map[string]any{"steps": progress.Records})
+	return progress, writeRecord(t.Abs(stepsFile), map[string]any{"steps": progress.Records})
 }

@@ -24,35 +24,35 @@ func turnFile(key session.Key) string { return stateDir + "/turns/" + string(key
 
 // readTurn treats a damaged record as missing, since it is rewritten every turn.
 func (p *Project) readTurn(key session.Key) (current turn) {
-	_ = p.readRecord(turnFile(key), &current)
+	_ = p.readRecord(p.abs(turnFile(key)), &current)
 	return current
 }
 
 // noteTurn records the files' digest before a turn first changes them. It may fail
 // without harm: Stop then lets the turn end, and the steps stay open.
-func (j *judge) noteTurn(key session.Key) {
-	current := j.readTurn(key)
+func (j *judge) noteTurn() {
+	current := j.readTurn(j.key)
 	if current.Contents != "" {
 		return
 	}
 	if contents, err := j.contents(); err == nil {
 		current.Contents = contents
-		_ = j.writeRecord(turnFile(key), current)
+		_ = j.writeState(turnFile(j.key), current)
 	}
 }
 
 // startTurn forgets a turn that was interrupted. It keeps the count of blocks,
 // since some clients deliver a block as a new prompt.
 func startTurn(e *hook.Event) (hook.Reply, error) {
-	p := newProject(e.Root)
+	p := newProject(RootAt(e.Root, e.Dir))
 	if last := p.readTurn(keyOf(e)); last.Contents != "" {
-		return hook.Reply{}, p.writeRecord(turnFile(keyOf(e)), turn{Blocks: last.Blocks})
+		return hook.Reply{}, p.writeState(turnFile(keyOf(e)), turn{Blocks: last.Blocks})
 	}
 	return hook.Reply{}, nil
 }
 
 func beforeStop(e *hook.Event) (hook.Reply, error) {
-	p, key := newProject(e.Root), keyOf(e)
+	p, key := newProject(RootAt(e.Root, e.Dir)), keyOf(e)
 	current := p.readTurn(key)
 	if e.InSubagent || current == (turn{}) {
 		return hook.Reply{}, nil
@@ -61,7 +61,7 @@ func beforeStop(e *hook.Event) (hook.Reply, error) {
 	if len(standing) > 0 && current.Blocks < maxStopBlocks {
 		current.Blocks++
 		reason := "This turn changed files, and " + standing[0].String() + " If a step cannot be done, tell the user why."
-		return hook.Reply{Deny: reason}, p.writeRecord(turnFile(key), current)
+		return hook.Reply{Deny: reason}, p.writeState(turnFile(key), current)
 	}
 	if removal := os.Remove(p.abs(turnFile(key))); !errors.Is(removal, fs.ErrNotExist) {
 		err = errors.Join(err, removal)
@@ -72,19 +72,15 @@ func beforeStop(e *hook.Event) (hook.Reply, error) {
 // stepsLeftOpen returns a violation if the turn changed files and its task still has
 // steps to do.
 func stepsLeftOpen(e *hook.Event, current turn) ([]Violation, error) {
-	p, err := open(e.Root)
-	if err != nil {
-		return nil, err
+	j := reviewFor(e).in(e.Dir)
+	if j.fault != nil || current.Contents == "" {
+		return nil, j.fault
 	}
-	j, err := p.judgeFor(e)
-	if err != nil || current.Contents == "" {
-		return nil, err
-	}
-	left, err := p.workLeft(j.progress)
+	left, err := j.workLeft(j.progress)
 	if err != nil || len(left) == 0 {
 		return nil, err
 	}
-	if now, err := p.digest(); err != nil || now == current.Contents {
+	if now, err := j.digest(); err != nil || now == current.Contents {
 		return nil, err
 	}
 	standing, waived := applyWaivers(left, j.waivers)
@@ -92,6 +88,6 @@ func stepsLeftOpen(e *hook.Event, current turn) ([]Violation, error) {
 	if decision.Verdict, decision.Rules = verdictOn(standing, waived); current.Blocks >= maxStopBlocks {
 		decision.Verdict = Allow
 	}
-	p.log(decision)
+	j.log(decision)
 	return standing, nil
 }

@@ -1,12 +1,15 @@
 package guard
 
 import (
+	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -15,7 +18,7 @@ import (
 
 const (
 	trailerKey  = "Guard-Waive"
-	waiversFile = stateDir + "/waivers.json"
+	waiversName = "waivers.json"
 )
 
 // A Waiver sets a rule aside: for an agent's task, or in a commit's message.
@@ -74,12 +77,29 @@ func parseTrailers(message string) (waivers []Waiver) {
 	return waivers
 }
 
-// Waivers lists the waivers of the tasks that are still active.
-func (p *Project) Waivers() ([]Waiver, error) {
+// waiverFiles lists the file of waivers that all worktrees share, and then this checkout's own.
+func (p *Project) waiverFiles() []string {
+	shared := filepath.Join(session.SharedDir(p.Root), "guard", waiversName)
+	return slices.Compact([]string{shared, p.abs(stateDir + "/" + waiversName)})
+}
+
+// waiversIn reads the waivers of the tasks that are still active.
+func (p *Project) waiversIn(file string) ([]Waiver, error) {
 	var record struct{ Waivers []Waiver }
-	err := p.readRecord(waiversFile, &record)
-	expired := func(w Waiver) bool { return w.Task == "" || !p.exists(task.Dir+"/"+w.Task) }
-	return slices.DeleteFunc(record.Waivers, expired), err
+	err := p.readRecord(file, &record)
+	return slices.DeleteFunc(record.Waivers, func(w Waiver) bool {
+		t := p.tasks.Named(w.Task)
+		return w.Task == "" || t == nil || t.Archived()
+	}), err
+}
+
+// Waivers lists the waivers of the tasks that are still active.
+func (p *Project) Waivers() (all []Waiver, err error) {
+	for _, file := range p.waiverFiles() {
+		waivers, failure := p.waiversIn(file)
+		all, err = append(all, waivers...), errors.Join(err, failure)
+	}
+	return all, err
 }
 
 // waiversOf lists the waivers of a task, which may be nil.
@@ -144,16 +164,22 @@ func (p *Project) Revoke(t *task.Task, name string) error {
 }
 
 func (p *Project) replaceWaiver(t *task.Task, name string, with ...Waiver) (found bool, err error) {
-	unlock, err := p.lock()
+	unlock, err := lockRecords(t.Root)
 	if err != nil {
 		return false, err
 	}
 	defer unlock()
-	waivers, err := p.Waivers()
-	if err != nil {
-		return false, err
+	for _, file := range p.waiverFiles() {
+		waivers, err := p.waiversIn(file)
+		before := len(waivers)
+		waivers = slices.DeleteFunc(waivers, func(w Waiver) bool { return w.Task == t.Name && strings.EqualFold(w.Rule, name) })
+		if err == nil && (len(waivers) < before || len(with) > 0) {
+			err = writeRecord(file, map[string]any{"waivers": append(waivers, with...)})
+		}
+		if err != nil {
+			return false, err
+		}
+		found, with = found || len(waivers) < before, nil
 	}
-	before := len(waivers)
-	waivers = slices.DeleteFunc(waivers, func(w Waiver) bool { return w.Task == t.Name && strings.EqualFold(w.Rule, name) })
-	return len(waivers) < before, p.writeRecord(waiversFile, map[string]any{"waivers": append(waivers, with...)})
+	return found, nil
 }

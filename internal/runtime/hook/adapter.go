@@ -145,6 +145,7 @@ func (a *adapter) handleIn(home *Event, nearRoot string) Reply {
 
 func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	e = &Event{Name: a.Event, Platform: a.platform, Root: cmp.Or(root, a.Dir), Dir: dir, entryPlatform: a.Platform}
+	e.Home = a.homeRoot
 	if e.Policy, e.policyErr = policy.Read(os.DirFS(e.Root)); e.policyErr != nil {
 		config, _ := spec.ReadConfig(os.DirFS(e.Root)) // the defaults will do
 		e.Policy = &policy.Policy{Workflow: config.Builtin}

@@ -27,6 +27,7 @@ type Event struct {
 	Name     Name
 	Platform *platforms.Platform
 	Root     string // the project's root folder, absolute
+	Home     string // the root of the project whose hook entry runs; in a worktree it may not be Root
 	Dir      string // the conversation's working folder, absolute
 	Session  string // the main conversation's id, if the payload gives one
 	// Agent is the sub-agent that is starting or acting, if the payload says.

@@ -3,11 +3,13 @@
 package guardrules
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -189,3 +191,41 @@ func rulesOf[T interface{ rule() Rule }](typed []T) []Rule {
 	}
 	return rules
 }
+
+// With returns the rules of both sets. Where both have steps for one type of task, those of g count.
+func (g *Set) With(other *Set) *Set {
+	sameRun := func(a, b Checkpoint) bool {
+		a.At = b.At
+		return reflect.DeepEqual(a, b)
+	}
+	return &Set{
+		Files:        text.AppendNew(slices.Clone(g.Files), other.Files...),
+		Unaccepted:   text.AppendNew(slices.Clone(g.Unaccepted), other.Unaccepted...),
+		Paths:        union(g.Paths, other.Paths, sameID),
+		Dependencies: union(g.Dependencies, other.Dependencies, sameID),
+		Tools:        union(g.Tools, other.Tools, equal),
+		Workflows:    union(g.Workflows, other.Workflows, sameID),
+		Commands:     union(g.Commands, other.Commands, sameID),
+		Checkpoints:  union(g.Checkpoints, other.Checkpoints, sameRun),
+		Sizes:        union(g.Sizes, other.Sizes, equal),
+		Python:       union(g.Python, other.Python, equal),
+		Secrets:      union(g.Secrets, other.Secrets, equal),
+		Patterns:     union(g.Patterns, other.Patterns, equal),
+	}
+}
+
+func union[T any](first, second []T, same func(a, b T) bool) []T {
+	all := slices.Clone(first)
+	for _, rule := range second {
+		if !slices.ContainsFunc(first, func(known T) bool { return same(known, rule) }) {
+			all = append(all, rule)
+		}
+	}
+	return all
+}
+
+func sameID[T interface{ rule() Rule }](a, b T) bool {
+	return a.rule().Kind == b.rule().Kind && a.rule().Subject == b.rule().Subject
+}
+
+func equal[T any](a, b T) bool { return reflect.DeepEqual(a, b) }
