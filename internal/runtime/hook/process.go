@@ -22,7 +22,7 @@ func (h userHook) run(e *Event, payload object) (Output, error) {
 	ctx, cancel := context.WithDeadlineCause(ctx, h.deadline, errors.New("it timed out"))
 	defer cancel()
 	var stdout, stderr cappedText
-	cmd := script.Command(ctx, e.Root, h.command)
+	cmd := script.Command(ctx, e.hookDir(), h.command)
 	cmd.Env = append(cmd.Environ(), "CLAUDE_PROJECT_DIR="+e.Root, "TRELLIS_PLATFORM="+e.Platform.Name)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(encode(payload)+"\n"), &stdout, &stderr
 	err := cmd.Run()

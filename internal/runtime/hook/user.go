@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -34,6 +37,19 @@ func (e *Event) userHook(command string) userHook {
 	return hook
 }
 
+// hookDir is where users' hooks run: the project's root, in the worktree that the
+// conversation is in. So a hook that asks git sees the conversation's branch and files.
+func (e *Event) hookDir() string {
+	home, here := git.Locate(e.Root), git.Locate(e.Dir)
+	if !here.SameRepository(home) {
+		return e.Root
+	}
+	if dir := filepath.Join(here.Top, strings.TrimPrefix(e.Root, home.Top)); fsx.IsFolder(dir) {
+		return dir
+	}
+	return here.Top
+}
+
 func (h userHook) matches(names ...string) bool {
 	return len(h.matchers) == 0 || slices.ContainsFunc(h.matchers, func(m spec.Matcher) bool {
 		return m == "" || slices.ContainsFunc(names, m.Matches)
@@ -51,11 +67,11 @@ func (a *adapter) relay(e *Event, command string) Output {
 		out = Output{Exit: 1, Stderr: err.Error() + "\n"}
 	}
 	// Before a tool call the entry's command line hides the exit code, so it is turned into a reply.
-	switch {
-	case e.Name != PreToolUse || out.Exit == 0:
+	if e.Name != PreToolUse || out.Exit == 0 {
 		return out
-	case out.Exit == blockingExit:
-		return e.answer(readAnswer(e.Name, command, out))
+	}
+	if answer := readAnswer(e.Name, command, out); answer.Deny != "" || answer.Ask != "" {
+		return e.answer(answer)
 	}
 	notice := fmt.Sprintf("The hook `%s` failed with exit status %d: %s", command, out.Exit, strings.TrimSpace(out.Stderr))
 	return Output{Stdout: encode(object{"systemMessage": notice}) + "\n"}
@@ -73,7 +89,6 @@ func (a *adapter) runUserHook(e *Event, command string) Reply {
 		}
 		if out.Exit != 0 && out.Exit != blockingExit {
 			a.logf("%s: exit status %d: %s", command, out.Exit, strings.TrimSpace(out.Stderr))
-			continue
 		}
 		answer := readAnswer(e.Name, command, out)
 		if strings.Contains(reply.Context, answer.Context) {
@@ -160,17 +175,27 @@ func (t *ToolCall) callsByFile() []ToolCall {
 // blockingExit is the exit code with which a hook refuses.
 const blockingExit = 2
 
-// readAnswer reads a hook's answer as Claude does. A grant is left out.
+// readAnswer reads a hook's answer as Claude does. A refusal that it printed counts
+// whatever its exit code is.
 func readAnswer(event Name, command string, out Output) Reply {
-	refusal := "The hook `" + command + "` refused this."
-	canRefuse := event != SessionStart && event != SubagentStart
-	if out.Exit == blockingExit {
-		if !canRefuse {
-			return Reply{}
-		}
-		return Reply{Deny: cmp.Or(strings.TrimSpace(out.Stderr), refusal)}
+	printed := readPrinted(event, command, out.Stdout)
+	switch {
+	case out.Exit == 0:
+		return printed
+	case out.Exit == blockingExit && canRefuse(event):
+		return Reply{Deny: cmp.Or(strings.TrimSpace(out.Stderr), printed.Deny, refusalBy(command))}
 	}
-	stdout := strings.TrimSpace(strings.TrimPrefix(out.Stdout, "\ufeff"))
+	return Reply{Deny: printed.Deny, Ask: printed.Ask}
+}
+
+func canRefuse(event Name) bool { return event != SessionStart && event != SubagentStart }
+
+func refusalBy(command string) string { return "The hook `" + command + "` refused this." }
+
+// readPrinted reads what a hook wrote to stdout. A grant is left out.
+func readPrinted(event Name, command, stdout string) Reply {
+	refusal := refusalBy(command)
+	stdout = strings.TrimSpace(strings.TrimPrefix(stdout, "\ufeff"))
 	values := decodeObject(stdout)
 	if values == nil && (event == SessionStart || event == UserPromptSubmit) {
 		return Reply{Context: stdout}
@@ -180,9 +205,9 @@ func readAnswer(event Name, command string, out Output) Reply {
 	specific := fields{values: nested}
 	reply := Reply{Context: specific.text("additionalContext")}
 	switch halt := values["continue"] == false; {
-	case halt && canRefuse && event != Stop:
+	case halt && canRefuse(event) && event != Stop:
 		reply.Deny = cmp.Or(answer.text("stopReason"), refusal)
-	case !halt && canRefuse && answer.text("decision") == "block":
+	case !halt && canRefuse(event) && answer.text("decision") == "block":
 		reply.Deny = cmp.Or(answer.text("reason"), refusal)
 	}
 	if event == PreToolUse {
