@@ -44,6 +44,7 @@ func (r planReport) print() error {
 	}
 	printConflicts(r.stderr, r.plan)
 	if len(r.plan.Conflicts) > 0 {
+		adviseCatchingUp(r.stderr, r.project.Root)
 		return failed()
 	}
 	if r.flags.check && stale {

@@ -13,7 +13,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/fromtrellis"
-	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/workdir"
@@ -51,7 +50,7 @@ edited by hand, the edit is made in its source.`,
 			if slices.Contains(flags.from, trellisOrigin) {
 				return importTrellis(cmd, root, flags)
 			}
-			if _, notTrellis := fromtrellis.Plan(root); notTrellis == nil {
+			if fromtrellis.Installed(root) {
 				return exit.Errorf(exit.Usage,
 					"this is a Trellis project; bring it over first, with `trellis-gen import --from trellis`")
 			}
@@ -139,38 +138,6 @@ func finishImport(cmd *cobra.Command, root string, force []string) error {
 			trellisdir.Runtime)
 	}
 	return err
-}
-
-func importTrellis(cmd *cobra.Command, root string, flags importFlags) error {
-	migration, err := fromtrellis.Plan(root)
-	if err == nil && !flags.dryRun {
-		err = errors.Join(migration.Apply(), scaffold.PrepareForGit(root))
-	}
-	if err != nil {
-		return err
-	}
-	if flags.json {
-		err = printJSON(cmd.OutOrStdout(), map[string]any{"steps": orEmpty(migration.Steps), "notes": orEmpty(migration.Notes)})
-		cmd.SetOut(io.Discard)
-	} else {
-		printTrellisImport(cmd.OutOrStdout(), cmd.ErrOrStderr(), migration, flags.dryRun)
-	}
-	if err != nil || flags.dryRun {
-		return err
-	}
-	return generate(cmd, root, generators.Options{}, generateFlags{})
-}
-
-func printTrellisImport(stdout, stderr io.Writer, migration *fromtrellis.Migration, dryRun bool) {
-	for _, step := range migration.Steps {
-		fmt.Fprintln(stdout, text.Printable(step.String()))
-	}
-	for _, note := range migration.Notes {
-		fmt.Fprintln(stderr, "note:", text.Printable(note))
-	}
-	if dryRun {
-		fmt.Fprintln(stdout, "Nothing written.")
-	}
 }
 
 func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) {

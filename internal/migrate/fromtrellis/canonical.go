@@ -5,9 +5,12 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -26,11 +29,7 @@ func (p *planner) canonical(it item, name string, content []byte) ([]byte, error
 		}
 	}
 	markdown := string(content)
-	if it.kind == spec.KindCommand {
-		// In the source, a command is named by its path.
-		return []byte(withoutName(markdown)), nil
-	}
-	if manifest := builtinManifest(it.name); manifest != "" {
+	if manifest := builtinManifest(it.name); manifest != "" && it.kind == spec.KindAgent {
 		markdown = withKey(markdown, "context", manifest)
 	}
 	return []byte(markdown), nil
@@ -43,4 +42,25 @@ func withoutName(markdown string) string {
 	lines := strings.SplitAfter(markdown, "\n")
 	i := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(strings.ToLower(line), "name:") })
 	return strings.Join(slices.Delete(lines, i, i+1), "")
+}
+
+// repair gives an item the header that its place in the source needs, and then loads it.
+// `trellis update` renames old files without changing their text, so a header may have
+// the old name, or be missing.
+func (it item) repair(files map[string]file) error {
+	main := files[it.sourceFile()]
+	markdown := string(main.content)
+	if it.kind == spec.KindCommand || !strings.Contains(splitMarkdown(markdown).Header, "name: "+it.name+"\n") {
+		markdown = withoutName(markdown) // the path names it
+	}
+	if it.kind != spec.KindCommand {
+		summary := (&spec.Item{Name: it.name, Body: spec.Body{Text: splitMarkdown(markdown).Body}}).Summary()
+		markdown = withKey(markdown, "description", text.JSON(summary))
+	}
+	files[it.sourceFile()] = file{[]byte(markdown), main.mode}
+	_, problems := spec.Load(fstest.MapFS{it.sourceFile(): {Data: []byte(markdown)}})
+	if i := slices.IndexFunc(problems, func(d schemas.Diagnostic) bool { return d.Severity == schemas.Error }); i >= 0 {
+		return errors.New(problems[i].Message)
+	}
+	return nil
 }

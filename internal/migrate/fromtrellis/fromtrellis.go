@@ -4,7 +4,8 @@
 // Files that Trellis wrote and nobody edited are removed, since generate writes
 // their replacements. An edited agent, skill or command is copied into the source,
 // where it takes the place of the built-in one. Tasks, specs and journals are not
-// touched. Plan works out the changes, and Migration.Apply makes them.
+// touched. Plan works out the changes and checks that generate will accept the
+// result, and Migration.Apply makes them.
 package fromtrellis
 
 import (
@@ -36,6 +37,8 @@ type Migration struct {
 	Steps []Step
 	// Notes say what the user still has to look at.
 	Notes []string
+	// Replaced lists the files that are removed because they are as Trellis wrote them.
+	Replaced []string
 
 	tree     *fsx.Tree
 	writes   map[string]file
@@ -59,12 +62,33 @@ type planner struct {
 	config spec.Config
 	// keptCommands has, for each settings file, the commands that it will still run.
 	keptCommands map[string]string
-	// replaced counts the unedited files that are removed.
-	replaced int
+	// enabled names the platforms that the project will have.
+	enabled []string
+	// scriptsGone is true if Trellis's runtime is removed.
+	scriptsGone bool
 }
 
-// Plan works out the migration of the project at root, and writes nothing.
+// Plan works out the migration of the project at root, and writes nothing. It fails
+// if generate would refuse the result.
 func Plan(root string) (*Migration, error) {
+	p, err := plan(root)
+	if err != nil {
+		return nil, err
+	}
+	p.planCalls()
+	if err := p.check(); err != nil {
+		return nil, err
+	}
+	return &p.Migration, nil
+}
+
+// Installed reports whether the project at root has files of Trellis's that Plan would move over.
+func Installed(root string) bool {
+	_, err := plan(root)
+	return err == nil
+}
+
+func plan(root string) (*planner, error) {
 	tree, err := fsx.OpenTree(root)
 	if err != nil {
 		return nil, err
@@ -79,12 +103,24 @@ func Plan(root string) (*Migration, error) {
 	stages := []func() error{
 		p.planConfig, p.planRoles, p.planItems, p.planWorkflow, p.planInstructions, p.planSettings, p.planPrograms,
 	}
+	if p.catchingUp { // the source is the whole team's, and has moved over already
+		stages = []func() error{p.planItems, p.planSettings, p.planPrograms, p.requirePlatforms}
+	}
 	for _, stage := range stages {
 		if err := stage(); err != nil {
 			return nil, err
 		}
 	}
-	p.step("remove %s that Trellis wrote and nobody edited", text.Count(p.replaced, "file"))
+	if p.catchingUp && len(p.writes)+len(p.removals) == 0 {
+		return nil, errNotInstalled
+	}
+	if !p.hasList {
+		p.note("there is no %s to tell which files were edited, so all count as edited", hashesFile)
+	}
+	if p.Replaced != nil {
+		p.step("remove %s that Trellis wrote and nobody edited, from %s",
+			text.Count(len(p.Replaced), "file"), strings.Join(foldersOf(p.Replaced), ", "))
+	}
 	p.step("keep a copy of all that changes in %s/", BackupDir)
 	// Trellis's list of its files is removed last, so that a run that is cut short can be repeated.
 	p.removals = append(p.removals, versionFile, hashesFile)
@@ -93,7 +129,17 @@ func Plan(root string) (*Migration, error) {
 			return nil, err
 		}
 	}
-	return &p.Migration, nil
+	return p, nil
+}
+
+// foldersOf names the places of some files, to a depth of two.
+func foldersOf(files []string) (folders []string) {
+	for _, name := range files {
+		parts := strings.SplitAfterN(name, "/", 3)
+		folders = append(folders, strings.Join(parts[:min(len(parts), 2)], ""))
+	}
+	slices.Sort(folders)
+	return slices.Compact(folders)
 }
 
 func (p *planner) step(format string, args ...any) {
@@ -109,17 +155,25 @@ func (p *planner) write(name, content string) { p.writes[name] = file{[]byte(con
 // removeUnedited removes a file that is as Trellis wrote it.
 func (p *planner) removeUnedited(name string) {
 	p.removals = append(p.removals, name)
-	p.replaced++
+	p.Replaced = append(p.Replaced, name)
 }
 
-// setAside moves an edited file to asideDir, where git keeps it and no client loads it.
+// setAside moves an edited file to where no client loads it.
 func (p *planner) setAside(name string) error {
 	edited, err := p.read(name)
 	if err == nil {
-		p.writes[inFolder(asideDir, name)] = edited
+		p.writes[p.aside(name)] = edited
 		p.removals = append(p.removals, name)
 	}
 	return err
+}
+
+// aside is where setAside puts a file. One person's own edits stay out of git.
+func (p *planner) aside(name string) string {
+	if p.catchingUp {
+		return inFolder(BackupDir, name)
+	}
+	return inFolder(asideDir, name)
 }
 
 // inFolder returns the path of a file's copy in dir. The leading dot is dropped, or
@@ -151,6 +205,9 @@ func (m *Migration) readText(name string) (string, error) {
 func (m *Migration) Apply() error {
 	written := slices.Sorted(maps.Keys(m.writes))
 	for _, name := range slices.Concat(written, m.removals) {
+		if strings.HasPrefix(name, BackupDir) {
+			continue
+		}
 		if err := m.backUp(name); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package fromtrellis
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -259,12 +260,13 @@ Below.
     "Stop": []
   }
 }
--- .trellis/agents/trellis-check.md --
+-- .trellis/agents/trellis-check.claude.md --
 ---
 name: trellis-check
 description: Ours.
 tools: Read
 context: check.jsonl
+platforms: [claude]
 ---
 Run trellis-gen task current.
 -- .trellis/skills/trellis-brainstorm/questions.md --
@@ -274,7 +276,13 @@ Why?
 description: Begin.
 ---
 Start our way.
--- .trellis/imported/cursor/agents/trellis-check.md --
+-- .trellis/agents/trellis-check.cursor.md --
+---
+context: check.jsonl
+description: "Another edit."
+name: trellis-check
+platforms: [cursor]
+---
 Another edit.
 -- .trellis/imported/claude/hooks/session-start.py --
 read(".trellis", "mine")
@@ -282,7 +290,10 @@ read(".trellis", "mine")
 Mine.
 `)
 	expectNotes(t, notes, "workflow.md:5: trellis-gen task create-pr", "&& say hi",
-		".cursor/agents/trellis-check.md differs", "session-start.py no longer runs")
+		"session-start.py no longer runs", ".claude/settings.json:3: .trellis/scripts is Trellis's")
+	if standard := files[".trellis/agents/trellis-check.md"]; !strings.Contains(standard, "\nplatforms: [kilo, pi]\n") {
+		t.Errorf("the clients without an edit get\n%s", standard)
+	}
 	for _, name := range []string{".claude/agents/trellis-check.md", ".claude/skills/trellis-brainstorm/questions.md", ".trellis/scripts/task.py"} {
 		if _, left := files[name]; left {
 			t.Errorf("%s is still there", name)
@@ -456,4 +467,94 @@ func FuzzEntryCutter(f *testing.F) {
 			t.Fatalf("%q is no longer strict JSON", after)
 		}
 	})
+}
+
+func TestCallsOfRemovedScriptsAreRewrittenOrListed(t *testing.T) {
+	const call = "python3 ./.trellis/scripts/task.py list"
+	files, notes := moveOver(t, install(t, installed, `
+-- .gitignore --
+.claude/
+-- CLAUDE.md --
+Begin with `+call+`, and see our task.py.
+-- .claude/commands/standup.md --
+`+call+`
+python3 .trellis/scripts/multi_agent/plan.py
+-- Makefile --
+tasks:
+	`+call+`
+	`+call+`
+-- .trellis/tasks/01-02-a/prd.md --
+`+call))
+	expectFiles(t, files, `
+-- CLAUDE.md --
+Begin with trellis-gen task list, and see our task.py.
+-- .claude/commands/standup.md --
+trellis-gen task list
+python3 .trellis/scripts/multi_agent/plan.py
+-- .trellis/tasks/01-02-a/prd.md --
+`+call)
+	if expectNotes(t, notes, "Makefile:2,3: ", "standup.md:2: "); strings.Contains(notes, "prd.md") {
+		t.Errorf("a task's history is listed:\n%s", notes)
+	}
+}
+
+// An update renames old files and keeps their text, and the oldest lists have no "hashes" key.
+func TestOlderInstallation(t *testing.T) {
+	root := install(t, installed+`-- .claude/agents/dispatch.md --
+Read .trellis/workflow.md.
+-- .claude/agents/plan.md --
+Ours, and listed by chance.
+-- .claude/commands/trellis/onboard.md --
+Welcome.
+-- .claude/skills/trellis-break-loop/SKILL.md --
+Think.
+`, `
+-- .claude/commands/trellis/onboard.md --
+Welcome to our shop.
+-- .claude/agents/trellis-check.md --
+---
+name: check
+description: Old.
+---
+Old.
+-- .claude/skills/trellis-break-loop/SKILL.md --
+# Break the loop
+-- .claude/skills/trellis-brainstorm/SKILL.md --
+---
+description: [1, {]
+user-invocable: perhaps
+---
+`)
+	var list struct{ Hashes json.RawMessage }
+	data, _ := os.ReadFile(filepath.Join(root, hashesFile))
+	if err := errors.Join(json.Unmarshal(data, &list), os.WriteFile(filepath.Join(root, hashesFile), list.Hashes, 0o666)); err != nil {
+		t.Fatal(err)
+	}
+	files, notes := moveOver(t, root)
+	expectFiles(t, files, `
+-- .claude/agents/plan.md --
+Ours, and listed by chance.
+-- .claude/commands/trellis/onboard.md --
+Welcome to our shop.
+-- .trellis/skills/trellis-break-loop/SKILL.md --
+---
+description: "Break the loop"
+---
+# Break the loop
+`)
+	expectNotes(t, notes, "onboard.md is left as it is", "trellis-brainstorm cannot be converted")
+	if files[".claude/agents/dispatch.md"] != "" || !strings.Contains(files[".trellis/agents/trellis-check.claude.md"], "name: trellis-check\n") {
+		t.Errorf("left %q", slices.Sorted(maps.Keys(files)))
+	}
+}
+
+func TestWhatGenerateWouldRefuseStopsThePlan(t *testing.T) {
+	for team, want := range map[string]string{
+		"-- .trellis/workflow.md --\n## Phase Index\n[workflow-state:planning]\n": "workflow.md:2",
+		"-- .claude/skills/trellis-mem/SKILL.md --\nOurs.\n":                      "trellis-mem/SKILL.md is in the way",
+	} {
+		if _, err := Plan(install(t, installed, team)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
 }

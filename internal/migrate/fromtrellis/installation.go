@@ -14,7 +14,10 @@ import (
 	"strings"
 
 	"github.com/BurntSushi/toml"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -33,18 +36,46 @@ type installation struct {
 	edited map[string]bool
 	// unreachable has the listed files that cannot be read, and why.
 	unreachable map[string]error
+	// ours has the files that have one of Trellis's names, and that generate wrote.
+	ours map[string]bool
+	// hasList is false if Trellis's list of hashes is nowhere to be found.
+	hasList bool
+	// catchingUp is true once the project has moved over. What is left of Trellis is
+	// then in this checkout's git-ignored folders.
+	catchingUp bool
 }
 
+var errNotInstalled = fmt.Errorf(
+	"there is no %s: Trellis did not install this project, or it has been imported already", versionFile)
+
 func readInstallation(tree *fsx.Tree) (installation, error) {
-	in := installation{edited: map[string]bool{}, unreachable: map[string]error{}}
+	in := installation{edited: map[string]bool{}, unreachable: map[string]error{}, ours: map[string]bool{}}
+	hasVersion, hasHashes := fsx.ExistsIn(tree, versionFile), fsx.ExistsIn(tree, hashesFile)
+	in.catchingUp = !hasVersion && hasGenerated(tree)
+	if !hasVersion && !hasHashes && !in.catchingUp {
+		return in, errNotInstalled
+	}
 	if _, err := toml.Decode(layoutText, &in.layout); err != nil {
 		return in, err
+	}
+	generated := generatedHashes(tree)
+	isOurs := func(name string) bool {
+		content, _ := fsx.ReadFile(tree, name, trellisdir.MaxAssetBytes) // the loop below reports an error
+		in.ours[name] = generated[name] != nil &&
+			(slices.Contains(generated[name], lock.Hash(content)) || bytes.Contains(content, []byte(prompt.Notice)))
+		return in.ours[name]
+	}
+	found := slices.DeleteFunc(in.layout.findByName(tree), isOurs)
+	if in.catchingUp && len(found) == 0 && !hasHashes {
+		return in, errNotInstalled
 	}
 	hashes, err := readHashes(tree)
 	if err != nil {
 		return in, err
 	}
-	known := uneditedHashes(hashes, in.layout.findByName(tree))
+	in.hasList = hashes != nil
+	known := uneditedHashes(hashes, found)
+	maps.DeleteFunc(known, func(name string, _ []string) bool { return isOurs(name) })
 	for _, name := range slices.Sorted(maps.Keys(known)) {
 		content, err := fsx.ReadFile(tree, name, trellisdir.MaxAssetBytes)
 		isListedHook := hashes[name] != "" && in.layout.isHookProgram(name)
@@ -83,26 +114,57 @@ func uneditedHashes(listed map[string]string, found []string) map[string][]strin
 // hasGenerated reports whether trellis-gen has generated in this project.
 func hasGenerated(tree *fsx.Tree) bool { return fsx.ExistsIn(tree, trellisdir.Policy) }
 
+// generatedHashes returns the lock's hashes of the files that are wholly ours.
+func generatedHashes(tree *fsx.Tree) map[string][]string {
+	data, _ := fs.ReadFile(tree, lock.File) // there is none before the first generate
+	hashes := map[string][]string{}
+	for _, record := range lock.Parse(data).Records {
+		if record.Kind == lock.Whole {
+			hashes[record.Path] = append(hashes[record.Path], record.Hash)
+		}
+	}
+	return hashes
+}
+
+// readHashes returns Trellis's list of its files, or nil if there is none. After a
+// teammate's import has removed the list, git still has it.
 func readHashes(tree *fsx.Tree) (map[string]string, error) {
 	data, err := fsx.ReadFile(tree, hashesFile, trellisdir.MaxTextBytes)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf(
-			"there is no %s: Trellis did not install this project, or it has been imported already", hashesFile)
+		if data = lastCommitted(tree.Abs("."), hashesFile); data == nil {
+			return nil, nil //nolint:nilnil // a project may keep the list out of git
+		}
 	} else if err != nil {
 		return nil, err
 	}
-	var list struct{ Hashes map[string]string }
+	var list map[string]any
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte(bom)), &list); err != nil {
 		return nil, fmt.Errorf("%s is damaged; restore it from git: %w", hashesFile, err)
 	}
-	if list.Hashes == nil {
-		return nil, fmt.Errorf(`%s has no "hashes"; bring the project to Trellis 0.6 with "trellis update" first`, hashesFile)
+	if nested, ok := list["hashes"].(map[string]any); ok { // older lists have the paths at the top
+		list = nested
 	}
-	hashes := make(map[string]string, len(list.Hashes))
-	for name, hash := range list.Hashes {
-		hashes[path.Clean(strings.ReplaceAll(name, `\`, "/"))] = strings.ToLower(hash)
+	hashes := make(map[string]string, len(list))
+	for name, value := range list {
+		if hash, ok := value.(string); ok {
+			hashes[path.Clean(strings.ReplaceAll(name, `\`, "/"))] = strings.ToLower(hash)
+		}
 	}
 	return hashes, nil
+}
+
+// lastCommitted returns the last version of a deleted file that git has, or nil.
+func lastCommitted(root, name string) []byte {
+	revisions := []string{"HEAD"}
+	if deletion, _ := git.Run(root, "rev-list", "--max-count=1", "HEAD", "--", name); deletion != "" {
+		revisions = append(revisions, deletion+"^")
+	}
+	for _, revision := range revisions {
+		if data, err := git.Command(root, "cat-file", "blob", revision+":./"+name).Output(); err == nil {
+			return data
+		}
+	}
+	return nil
 }
 
 const bom = "\ufeff"
@@ -135,15 +197,6 @@ func topFolder(name string) string {
 func (in *installation) inClientFolder(name string) bool {
 	_, known := in.layout.Folders[topFolder(name)]
 	return known
-}
-
-// platforms lists the platforms that still have a file of Trellis's or, in a
-// clone that lacks every client's folder, those that had one.
-func (in *installation) platforms() []string {
-	if names := in.platformsOf(in.present()); names != nil {
-		return names
-	}
-	return in.platformsOf(in.listed)
 }
 
 func (in *installation) platformsOf(files []string) (names []string) {

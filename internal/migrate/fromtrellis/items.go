@@ -2,6 +2,7 @@ package fromtrellis
 
 import (
 	"bytes"
+	"errors"
 	"io/fs"
 	"maps"
 	"path"
@@ -17,6 +18,8 @@ import (
 type item struct {
 	kind spec.Kind
 	name string
+	// retired is true if only older versions of Trellis had it.
+	retired bool
 }
 
 // An itemCopy is one client's file, or folder of a skill, for an item.
@@ -35,8 +38,8 @@ func (it item) sourceFile() string {
 
 func skillFile(name string) string { return trellisdir.Name + "/skills/" + name + "/SKILL.md" }
 
-// planItems removes every client's copy of each item. The first edited copy goes
-// into the source, where it overrides the built-in item.
+// planItems removes every client's copy of each item. Edited copies go into the
+// source, where they override the built-in item.
 func (p *planner) planItems() error {
 	copies := map[item][]*itemCopy{}
 	var items []item
@@ -66,6 +69,7 @@ func (p *planner) planItems() error {
 // copyAt reads the copy in a file or folder. A file added to a skill's folder counts as an edit.
 func (p *planner) copyAt(place string) (*itemCopy, error) {
 	files, err := p.filesIn(place)
+	files = slices.DeleteFunc(files, func(name string) bool { return p.ours[name] })
 	return &itemCopy{place, files, slices.ContainsFunc(files, p.isTeamsWork)}, err
 }
 
@@ -88,32 +92,54 @@ func isJunk(name string) bool {
 }
 
 func (p *planner) planItem(it item, copies []*itemCopy) error {
-	var override map[string]file
+	var edited []*itemCopy
 	for _, c := range copies {
-		if !c.edited {
+		switch {
+		case !c.edited:
 			for _, name := range c.files {
 				p.removeUnedited(name)
 			}
-			continue
+		case it.retired:
+			p.note("%s is left as it is: it is from an older Trellis, and was edited", c.place)
+		default:
+			edited = append(edited, c)
 		}
+	}
+	if it.kind == spec.KindAgent && !p.catchingUp && !p.editedAlikeForAll(it, edited) {
+		return p.planAgentVersions(it, edited)
+	}
+	for _, c := range edited {
 		files, err := p.convert(it, c)
-		if err == nil && override == nil && p.isFree(files) {
-			override = files
-			p.keepOverride(it, c, files)
+		if err := p.moveToSource(c, it.sourceFile(), files, err); err != nil {
+			return err
 		}
-		if err == nil && maps.EqualFunc(files, override, sameText) {
-			p.removals = append(p.removals, c.files...)
-			continue
+	}
+	return nil
+}
+
+// moveToSource replaces an edited copy by the source files that it converts to, of which
+// main is the one with its header. If the conversion failed, or the source has another
+// version, the copy is set aside.
+func (p *planner) moveToSource(c *itemCopy, main string, files map[string]file, failure error) error {
+	why := "differs from " + main
+	switch {
+	case p.catchingUp:
+		why = "gives way to the team's"
+	case failure != nil:
+		why = "cannot be converted (" + failure.Error() + ")"
+	case p.isFree(files):
+		if _, planned := p.writes[main]; !planned {
+			p.step("keep the edited %s as %s", c.place, main)
+			p.noteLeftovers(main, string(files[main].content))
 		}
-		why := "differs from " + it.sourceFile()
-		if err != nil {
-			why = "cannot be converted (" + err.Error() + ")"
-		}
-		p.note("the edited %s %s; carry its edits over from %s", c.place, why, inFolder(asideDir, c.place))
-		for _, name := range c.files {
-			if err := p.setAside(name); err != nil {
-				return err
-			}
+		maps.Copy(p.writes, files)
+		p.removals = append(p.removals, c.files...)
+		return nil
+	}
+	p.note("the edited %s %s; carry its edits over from %s", c.place, why, p.aside(c.place))
+	for _, name := range c.files {
+		if err := p.setAside(name); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -123,22 +149,19 @@ func sameText(a, b file) bool {
 	return bytes.Equal(lock.WithLF(a.content), lock.WithLF(b.content))
 }
 
-// isFree reports whether files can be written without changing what is there.
+// isFree reports whether files can be written without changing what is there or is planned.
 func (p *planner) isFree(files map[string]file) bool {
 	for name, wanted := range files {
 		existing, err := p.read(name)
 		differs := p.exists(name) && (err != nil || !sameText(existing, wanted))
+		if planned, ok := p.writes[name]; ok {
+			differs = !sameText(planned, wanted)
+		}
 		if differs || p.exists(name+".tmpl") {
 			return false
 		}
 	}
 	return true
-}
-
-func (p *planner) keepOverride(it item, c *itemCopy, files map[string]file) {
-	maps.Copy(p.writes, files)
-	p.step("keep the edited %s as %s", c.place, it.sourceFile())
-	p.noteLeftovers(it.sourceFile(), string(files[it.sourceFile()].content))
 }
 
 // convert returns the source files for one client's copy of an item.
@@ -165,13 +188,11 @@ func (p *planner) convert(it item, c *itemCopy) (map[string]file, error) {
 		}
 		files[target] = f
 	}
+	if _, hasMain := files[it.sourceFile()]; hasMain {
+		return files, it.repair(files)
+	}
+	if !p.exists(it.sourceFile()) { // or else an interrupted run has moved it
+		return nil, errors.New("it has no " + path.Base(it.sourceFile()))
+	}
 	return files, nil
-}
-
-// builtinManifest returns the `context` key of the built-in agent with that name, or "".
-func builtinManifest(agent string) string {
-	source, _ := fs.ReadFile(spec.Builtin().FS, "agents/"+agent+".md")
-	_, rest, _ := strings.Cut(string(source), "\ncontext: ")
-	manifest, _, _ := strings.Cut(rest, "\n")
-	return manifest
 }

@@ -18,6 +18,7 @@ var layoutText string
 type layout struct {
 	Instructions, Settings, Setups []string
 	Items, Commands, Plugins       []string
+	Retired                        []string
 	BareCommands                   []string `toml:"bare_commands"`
 	ProgramFolders                 []string `toml:"program_folders"`
 	HookScripts                    []string `toml:"hook_scripts"`
@@ -43,17 +44,18 @@ func (l *layout) classify(name string) (it item, place string, inItemFolder bool
 	namedLikeCommand := prefixed || slices.Contains(l.BareCommands, path.Dir(name))
 	switch {
 	case kind != spec.KindAgent && slices.Contains(l.Commands, short) && namedLikeCommand:
-		it = item{spec.KindCommand, "trellis/" + short}
+		it = item{kind: spec.KindCommand, name: "trellis/" + short}
 	case kind != spec.KindCommand && slices.Contains(l.Items, own):
-		it = item{kind, own}
+		it = item{kind: kind, name: own}
+	case slices.Contains(l.Retired, short):
+		it = item{kind: kind, name: own, retired: true}
 	}
 	return it, place, true
 }
 
 func (l *layout) isSettings(name string) bool { return slices.Contains(l.Settings, path.Base(name)) }
 
-// findByName lists the files in clients' folders whose names show them to be
-// Trellis's. Once generate has run, items are left out: they may be our own output.
+// findByName lists the files in clients' folders whose names show them to be Trellis's.
 func (l *layout) findByName(tree *fsx.Tree) (names []string) {
 	for folder := range l.Folders {
 		for _, pattern := range []string{"/*/*", "/*/*/*", "/*/trellis*/*/*", "/*/trellis*/*/*/*"} {
@@ -61,10 +63,9 @@ func (l *layout) findByName(tree *fsx.Tree) (names []string) {
 			names = append(names, found...)
 		}
 	}
-	generated := hasGenerated(tree)
 	return slices.DeleteFunc(names, func(name string) bool {
 		it, _, _ := l.classify(name)
-		isItem := it != item{} && !generated && strings.Contains(name, "trellis")
+		isItem := it != item{} && !it.retired && strings.Contains(name, "trellis")
 		if !isItem && !l.isHookProgram(name) {
 			return true
 		}
@@ -88,12 +89,12 @@ func (l *layout) belongsToTeam(name string, content []byte) bool {
 	if !inClientFolder || l.isSettings(name) || slices.Contains(l.Instructions, name) {
 		return false
 	}
+	mentionsTrellis := strings.Contains(strings.ToLower(name+string(content)), "trellis")
 	if it, _, inItemFolder := l.classify(name); inItemFolder {
-		return it == item{}
+		return it == item{} || it.retired && !mentionsTrellis // a team may well have its own "plan"
 	}
 	isProgram := slices.ContainsFunc(strings.Split(path.Dir(name), "/"), func(dir string) bool {
 		return slices.Contains(l.ProgramFolders, dir)
 	})
-	mentionsTrellis := strings.Contains(strings.ToLower(name+string(content)), "trellis")
 	return !mentionsTrellis || !isProgram && !slices.Contains(l.Setups, name)
 }

@@ -31,7 +31,7 @@ func (p *planner) planPrograms() error {
 			p.removeUnedited(name)
 			p.removeCompiled(name)
 		default:
-			aside := inFolder(asideDir, name)
+			aside := p.aside(name)
 			p.note("the edited %s no longer runs, and is now %s; put what it added in .trellis/hooks.yaml", name, aside)
 			if err := p.setAside(name); err != nil {
 				return err
@@ -86,8 +86,8 @@ func (p *planner) removeCompiled(script string) {
 // planScripts removes Trellis's runtime. Its scripts import each other, so all stay
 // if the team wrote or edited one, or if neededBy names something that runs one.
 func (p *planner) planScripts(neededBy string) error {
-	if !fsx.ExistsIn(p.tree, scriptsDir) {
-		return nil // they are gone, or noted as unreachable
+	if !fsx.ExistsIn(p.tree, scriptsDir) || p.catchingUp {
+		return nil // they are gone, noted as unreachable, or were kept for the whole team
 	}
 	scripts, err := p.filesIn(scriptsDir)
 	if err != nil {
@@ -100,6 +100,7 @@ func (p *planner) planScripts(neededBy string) error {
 	case own >= 0:
 		p.note("%s/ is kept, since %s is not as Trellis wrote it; trellis-gen runs nothing there", scriptsDir, scripts[own])
 	default:
+		p.scriptsGone = true
 		for _, name := range scripts {
 			p.removeUnedited(name)
 		}

@@ -2,40 +2,75 @@ package fromtrellis
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
+// platforms lists those that still have a file of Trellis's, or had one in a folder that git
+// ignores, since a teammate may have that folder. Failing that, any sign of a client will do.
+func (p *planner) platforms() []string {
+	files := p.present()
+	for _, folder := range slices.Sorted(maps.Keys(p.layout.Folders)) {
+		listed := slices.ContainsFunc(p.listed, func(name string) bool { return topFolder(name) == folder })
+		if listed && git.Command(p.tree.Abs("."), "check-ignore", "--quiet", folder+"/").Run() == nil {
+			files = append(files, folder)
+		}
+	}
+	for _, signs := range [][]string{files, p.listed} {
+		if names := p.platformsOf(signs); names != nil {
+			return names
+		}
+	}
+	return scaffold.Detect(p.tree)
+}
+
+// requirePlatforms stops a teammate's import from clearing out a client that would get nothing in return.
+func (p *planner) requirePlatforms() error {
+	for _, name := range p.platformsOf(p.removals) {
+		if !slices.Contains(p.config.Platforms, name) && !slices.Contains(p.config.Platforms, spec.AllPlatforms) {
+			return fmt.Errorf("this checkout has Trellis's files for %s; add that to platforms in %s first", name, trellisdir.Config)
+		}
+	}
+	return nil
+}
+
 // planConfig adds the list of platforms, which Trellis's config does not have.
 func (p *planner) planConfig() error {
-	platforms := p.platforms()
+	installed := p.platforms()
+	p.enabled = installed
 	if p.config.Document.Find("platforms") != nil {
-		missing := slices.DeleteFunc(platforms, func(name string) bool { return slices.Contains(p.config.Platforms, name) })
+		if p.enabled = p.config.Platforms; slices.Contains(p.enabled, spec.AllPlatforms) {
+			p.enabled = platforms.Open(p.tree).Names()
+		}
+		missing := slices.DeleteFunc(installed, func(name string) bool { return slices.Contains(p.config.Platforms, name) })
 		if len(missing) > 0 && !slices.Contains(p.config.Platforms, spec.AllPlatforms) {
 			p.note("%s: add %s to platforms, or they get no files", trellisdir.Config, strings.Join(missing, ", "))
 		}
 		return nil
 	}
 	config, err := p.readText(trellisdir.Config)
-	if err != nil || len(platforms) == 0 {
+	if err != nil {
 		return err
 	}
 	eol := text.LineEnd(config)
 	if config != "" {
 		config = strings.TrimSuffix(config, eol) + eol + eol
 	}
-	setting := strings.TrimSpace(yamledit.Entry("platforms", platforms))
+	setting := strings.TrimSpace(yamledit.Entry("platforms", installed))
 	p.write(trellisdir.Config, config+setting+eol)
 	p.step("add to %s: %s", trellisdir.Config, setting)
 	return nil
@@ -120,44 +155,4 @@ func (p *planner) planWorkflow() error {
 func (p *planner) exists(name string) bool {
 	_, err := p.tree.Stat(name)
 	return !errors.Is(err, fs.ErrNotExist)
-}
-
-var (
-	// scriptCall matches "python3 ./.trellis/scripts/NAME.py" and its shorter forms,
-	// down to "NAME.py", but not a NAME.py in some other folder.
-	scriptCall = sync.OnceValue(func() *regexp.Regexp {
-		const (
-			before = `(^|[^\w/\\.-])`
-			python = `(?:(?:python3?|py -3)(?: -X utf8)? +)?`
-			folder = `(?:(?:\.[/\\])?\.trellis[/\\]scripts[/\\])?`
-		)
-		return regexp.MustCompile(before + python + folder + `(\w+)\.py\b`)
-	})
-	programCall = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile("(?m)(^[ \t]*|`)trellis (channel|mem|update)\\b")
-	})
-	leftover = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`\.trellis[/\\]scripts\b|trellis-gen task (create-pr|init-context)\b`)
-	})
-)
-
-// rewriteCalls turns the calls of Trellis's scripts and program into ours.
-func (p *planner) rewriteCalls(prose string) string {
-	prose = scriptCall().ReplaceAllStringFunc(prose, func(call string) string {
-		parts := scriptCall().FindStringSubmatch(call)
-		if command, known := p.layout.Scripts[parts[2]]; known {
-			return parts[1] + "trellis-gen " + command
-		}
-		return call
-	})
-	return programCall().ReplaceAllString(prose, "${1}trellis-gen $2")
-}
-
-// noteLeftovers lists the lines that still call something that trellis-gen does not have.
-func (p *planner) noteLeftovers(name, prose string) {
-	for i, line := range strings.Split(prose, "\n") {
-		if mention := leftover().FindString(line); mention != "" {
-			p.note("%s:%d: %s has no counterpart; edit this line", name, i+1, mention)
-		}
-	}
 }

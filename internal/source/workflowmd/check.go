@@ -1,6 +1,7 @@
 package workflowmd
 
 import (
+	_ "embed" // for the labels
 	"slices"
 	"strings"
 
@@ -176,6 +177,9 @@ func (e indexEntry) undefined() schemas.Diagnostic {
 		WithHint("add the heading %s %s, or remove this line", heading, e.id)
 }
 
+//go:embed other_labels.txt
+var otherLabels string
+
 // CheckPlatforms checks the platform blocks against the platforms that exist,
 // given as their titles by name. Only these can tell an unclosed [Codex] from
 // a line of text.
@@ -186,6 +190,11 @@ func (w *Workflow) CheckPlatforms(titles map[string]string) (problems schemas.Di
 	var known []string
 	for name, title := range titles {
 		known = slices.Concat(known, Audience{name, title, false}.labels(), Audience{name, title, true}.labels())
+	}
+	for label := range strings.Lines(otherLabels) {
+		if !strings.HasPrefix(label, "#") {
+			known = append(known, text.FoldName(strings.TrimSpace(label)))
+		}
 	}
 	slices.Sort(known)
 	for _, line := range w.unclosed {
