@@ -20,6 +20,8 @@ type Call struct {
 	Commands []shell.Command
 	// Reads and Changes are absolute paths, apart from those of Commands.
 	Reads, Changes []string
+	// Searches are those of a search tool, apart from those of Commands.
+	Searches []shell.Search
 	// Targets are the addresses, agents or skills that the call names.
 	Targets []string
 

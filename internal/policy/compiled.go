@@ -43,7 +43,7 @@ type Policy struct {
 	rawAgents [][]byte
 }
 
-// A PlatformPolicy is what the hook enforces because one client cannot.
+// A PlatformPolicy is what the hook enforces because one client cannot, or may miss it.
 type PlatformPolicy struct {
 	Deny   []string `json:"deny,omitempty"` // permission rules
 	Ask    []string `json:"ask,omitempty"`

@@ -67,6 +67,11 @@ func (f Folders) matchesAny(rules []pathRule, paths []string) bool {
 }
 
 func (f Folders) matches(rule pathRule, path string) bool {
+	return rule.glob.MatchFrom(f.base(rule, path), path)
+}
+
+// base returns the folder where a rule's glob starts, on the volume of path.
+func (f Folders) base(rule pathRule, path string) string {
 	base := f.Root
 	switch rule.base {
 	case spec.FromHome:
@@ -77,5 +82,5 @@ func (f Folders) matches(rule pathRule, path string) bool {
 	for range rule.up {
 		base = filepath.Dir(base)
 	}
-	return rule.glob.MatchFrom(base, path)
+	return base
 }

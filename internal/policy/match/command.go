@@ -37,7 +37,8 @@ func withoutQuotes(s string) string {
 // it runs the same program, with the pattern's operands first and in order, and
 // the pattern's options anywhere. So "rm -rf" matches `/bin/rm build -f -r`.
 func (p Command) MatchesAnySpelling(command Spellings) bool {
-	return slices.ContainsFunc(command.texts, p.MatchesAsWritten) || slices.ContainsFunc(command.words, p.matchesWords)
+	return slices.ContainsFunc(command.texts, p.MatchesAsWritten) ||
+		slices.ContainsFunc(command.words, p.matchesWords) || slices.ContainsFunc(command.synonyms, p.matchesWords)
 }
 
 func (p Command) matchesWords(words []shell.Word) bool {

@@ -98,7 +98,12 @@ func (w *walker) run(command Command, stdin *Word, s *scope) *Word {
 	}
 	command.Builtin = Among(program, builtins)
 	command.Reader = isReader(command)
+	hasInput := stdin != nil || s.piped || slices.ContainsFunc(command.Paths, func(a Access) bool { return a.Op == Read })
 	command.Paths = append(command.Paths, w.effects(command)...)
+	for i, access := range command.Paths {
+		command.Paths[i].Keeps = access.Keeps || access.Op == Write && access.Path == s.absent
+	}
+	command.Searches = w.searches(command, hasInput)
 	index := len(w.commands)
 	w.commands = append(w.commands, command)
 	if output, wraps := w.unwrap(command, stdin, s); wraps {
@@ -199,7 +204,7 @@ func (w *walker) isDir(path string) bool { return w.made[path] || fsx.IsFolder(p
 func printed(command Command, stdin *Word) *Word {
 	args := command.Words[1:]
 	switch command.Name() {
-	case "cat":
+	case "cat", "sort":
 		if len(args) == 0 {
 			return stdin
 		}
@@ -237,6 +242,9 @@ func printed(command Command, stdin *Word) *Word {
 	case "git":
 		if command.String() == "git rev-parse --show-toplevel" {
 			return workTreeTop(command.Dir)
+		}
+		if git, _ := command.Git(); git.printsNames() {
+			return &Word{Text: unknownName, Unknown: true}
 		}
 	}
 	return nil

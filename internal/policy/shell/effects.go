@@ -19,6 +19,8 @@ type effect struct {
 	check     string // options that turn op into Read
 	output    string // options whose value is written
 	input     string // options whose value is read
+	keeps     string // options with which a Write keeps the content; "always" if none is needed
+	oneDash   bool   // its options are whole words after one dash: see scanWords
 }
 
 var effects = [...]effect{
@@ -26,38 +28,73 @@ var effects = [...]effect{
 	{names: "rimraf trash", op: Delete, recursive: "always"},
 	{names: "rmdir unlink", op: Delete},
 	{names: "shred", op: Delete, withValue: "-n -s"},
-	{names: "tee sponge dos2unix unix2dos ed ex vi vim nvim nano emacs", op: Write, withValue: "-c"},
-	{names: "touch", op: Write, withValue: "-d -r -t --date --reference"},
+	{names: "tee sponge", op: Write, keeps: "-a --append"},
+	{names: "dos2unix unix2dos ed ex vi vim nvim nano emacs", op: Write, withValue: "-c"},
+	{names: "touch", op: Write, withValue: "-d -r -t --date --reference", keeps: "always"},
 	{names: "mkdir mkfifo", op: Write, withValue: "-m --mode"},
 	{names: "truncate", op: Write, withValue: "-s -r --size --reference"},
-	{names: "chown chgrp", op: Write, skip: 1, unless: "--reference", recursive: "-R --recursive"},
+	{names: "chown chgrp", op: Write, skip: 1, unless: "--reference", recursive: "-R --recursive", keeps: "always"},
 	{names: "gzip gunzip bzip2 bunzip2 xz unxz", op: Write, check: "-c -l -t --stdout --list --test"},
 	{names: "sed gsed", op: Read, withValue: "-e -f -l -i? --expression --file", skip: 1, unless: "-e -f --expression --file",
 		inPlace: "-i --in-place", input: "-f --file"},
-	{names: "perl ruby", op: Read, withValue: "-e -E -I -M? -i?", inPlace: "-i"},
+	{names: "perl ruby", op: Read, withValue: "-e -E -I -M? -m? -r? -F? -V? -C? -i?", inPlace: "-i"},
 	{names: "awk gawk mawk", op: Read, withValue: "-F -v -f -i", skip: 1, unless: "-f", inPlace: "-i", input: "-f"},
-	{names: "jq yq", op: Read, skip: 1, inPlace: "-i --inplace"},
-	{names: "grep egrep fgrep", op: Read, withValue: "-e -f -m -A -B -C -d --regexp --file --include --exclude --exclude-dir",
-		skip: 1, unless: "-e -f --regexp --file", recursive: "-r -R --recursive", input: "-f --file"},
-	{names: "rg", op: Read, withValue: "-e -f -g -m -r -t -T -A -B -C -M --regexp --file --glob --type --max-count",
-		skip: 1, unless: "-e -f --regexp --file --files", recursive: "always", input: "-f --file"},
+	{names: "jq yq", op: Read, withValue: "-o -p", skip: 1, inPlace: "-i --inplace"},
+	{names: "grep egrep fgrep", op: Read, skip: 1, unless: "-e -f --regexp --file", input: "-f --file",
+		withValue: `-e -f -m -A -B -C -d -D --regexp --file --include --exclude --exclude-dir --max-count --context
+			--after-context --before-context`,
+		recursive: "-r -R --recursive --dereference-recursive"},
+	{names: "rg", op: Read, skip: 1, unless: "-e -f --regexp --file --files", recursive: "always", input: "-f --file",
+		withValue: `-e -f -g -m -r -t -T -A -B -C -M -d -j -E --regexp --file --glob --iglob --type --type-not --type-add
+			--max-count --max-depth --maxdepth --max-columns --max-filesize --context --after-context --before-context
+			--color --colors --sort --sortr --replace --threads --encoding --ignore-file --engine`},
 	{names: "head tail", op: Read, withValue: "-n -c --lines --bytes"},
 	{names: "cut", op: Read, withValue: "-b -c -d -f"},
 	{names: "sort", op: Read, withValue: "-k -o -t -S -T --output", output: "-o --output"},
-	{names: "diff", op: Read, withValue: "-U -x", recursive: "-r --recursive"},
+	{names: "diff", op: Read, withValue: "-U -x --exclude", recursive: "-r --recursive"},
 	{names: "cat tac nl wc less more bat od xxd hexdump strings base64 cmp comm paste join fold rev column uniq", op: Read},
 	{names: "md5sum sha1sum sha256sum shasum cksum source .", op: Read},
-	{names: "gofmt gofumpt goimports shfmt", op: Read, withValue: "-r -i", inPlace: "-w"},
+	{names: "gofmt gofumpt goimports shfmt", op: Read, withValue: "-r -i -ln -local", inPlace: "-w --write", oneDash: true},
 	{names: "prettier eslint", op: Read, withValue: "-c --config --ignore-path", inPlace: "-w --write --fix"},
-	{names: "clang-format", op: Read, inPlace: "-i"},
+	{names: "clang-format", op: Read, withValue: "-style --style", inPlace: "-i", oneDash: true},
 	{names: "black isort rustfmt", op: Write, withValue: "-l --config --exclude", check: "--check --check-only --diff"},
-	{names: "go", withValue: "-o", output: "-o"},
-	{names: "curl", withValue: "-o -T -H -d -X -u -A --output --upload-file",
+	{names: "go", withValue: "-o", output: "-o", oneDash: true},
+	{names: "curl", withValue: "-o -T -H -d -X -u -A -w -e -b -c -F -m -x -r -D -E -K -U --output --upload-file",
 		output: "-o --output", input: "-T --upload-file"},
-	{names: "wget", withValue: "-O -P -o --output-document --directory-prefix",
+	{names: "wget", withValue: "-O -P -o -e -t -T -U -A -R -D -l -n --output-document --directory-prefix",
 		output: "-O -P -o --output-document --directory-prefix"},
 	{names: "unzip", withValue: "-d", output: "-d"},
-	{names: "cc gcc g++ clang clang++ rustc pandoc", withValue: "-o", output: "-o"},
+	{names: "cc c++ gcc g++ clang clang++ rustc", withValue: "-o+", output: "-o", oneDash: true},
+	{names: "pandoc", withValue: "-o -f -t -V -M -c", output: "-o"},
+}
+
+func effectOf(program string) (effect, bool) {
+	for _, known := range effects {
+		if Among(program, known.names) {
+			return known, true
+		}
+	}
+	return effect{}, false
+}
+
+func (e effect) scan(args []Word) Arguments {
+	if e.oneDash {
+		return scanWords(args, e.withValue)
+	}
+	return Scan(args, e.withValue)
+}
+
+// files returns the operands that name files.
+func (e effect) files(options Arguments) []Word {
+	operands := options.Operands
+	// BSD's sed takes -i '', while the empty pattern of grep is an operand.
+	if len(operands) > 0 && operands[0].Text == "" && options.Has(e.inPlace) {
+		operands = operands[1:]
+	}
+	if options.Has(e.unless) {
+		return operands
+	}
+	return from(operands, e.skip)
 }
 
 // effects returns the paths that a program uses because of its arguments.
@@ -73,7 +110,7 @@ func (w *walker) effects(command Command) []Access {
 	case "chmod": // a mode such as -x looks like an option
 		isOption := func(w Word) bool { return Among(w.Text, "-R -v -f -c --recursive --") }
 		operands := slices.DeleteFunc(slices.Clone(args), isOption)
-		return w.tree(Scan(args, "").Has("-R --recursive"), Write, dir, from(operands, 1)...)
+		return keeping(true, w.tree(Scan(args, "").Has("-R --recursive"), Write, dir, from(operands, 1)...))
 	case "dd":
 		return slices.Concat(w.access(Read, dir, prefixed(args, "if=")...), w.access(Write, dir, prefixed(args, "of=")...))
 	case "time":
@@ -96,25 +133,17 @@ func (w *walker) effects(command Command) []Access {
 	case "apply_patch", "applypatch":
 		return w.access(Write, dir, patchTargets(command)...)
 	}
-	for _, known := range effects {
-		if Among(command.Name(), known.names) {
-			return w.apply(known, command)
-		}
+	if known, ok := effectOf(command.Name()); ok {
+		return w.apply(known, command)
 	}
 	return nil
 }
 
 func (w *walker) apply(known effect, command Command) []Access {
-	options, dir := Scan(command.Words[1:], known.withValue), command.Dir
+	options, dir := known.scan(command.Words[1:]), command.Dir
 	inputs, outputs := options.Values(known.input), options.Values(known.output)
 	paths := slices.Concat(w.access(Read, dir, inputs...), w.access(Write, dir, outputs...))
-	op, operands := known.op, options.Operands
-	if len(operands) > 0 && operands[0].Text == "" { // BSD's sed -i ''
-		operands = operands[1:]
-	}
-	if !options.Has(known.unless) {
-		operands = from(operands, known.skip)
-	}
+	op, operands := known.op, known.files(options)
 	switch {
 	case op == "":
 		return paths
@@ -123,11 +152,12 @@ func (w *walker) apply(known effect, command Command) []Access {
 	case options.Has(known.check):
 		op = Read
 	}
-	descends := known.recursive == "always" || options.Has(known.recursive)
+	descends := known.recursive == "always" || options.Has(known.recursive) ||
+		slices.Contains(options.Options, Option{"-d", Word{Text: "recurse"}})
 	if descends && op == Read && len(operands) == 0 {
 		operands = []Word{{Text: "."}}
 	}
-	used := w.tree(descends, op, dir, operands...)
+	used := keeping(known.keeps == "always" || options.Has(known.keeps), w.tree(descends, op, dir, operands...))
 	if command.Name() == "mkdir" {
 		used = w.makeFolders(used)
 	}
@@ -231,6 +261,7 @@ func (w *walker) transfer(name string, args []Word, dir string) []Access {
 			if symbolic && !source.Unknown {
 				w.links[target.Path] = Join(filepath.Dir(target.Path), source.Text)
 			}
+			target.Keeps = options.hasExactly("-n --no-clobber --ignore-existing")
 			target.Tree = name == "rsync" && options.Has("--delete")
 			paths = append(paths, target)
 			if len(origin) > 0 && !origin[0].Unknown {

@@ -17,6 +17,8 @@ const (
 	maxEntries = 20_000
 	// unknownOutput stands for what a command prints.
 	unknownOutput = "${output}"
+	// unknownName stands for the name of a commit, a branch or a file, which is no option.
+	unknownName = "${git-name}"
 )
 
 // unknownCommand stands for a command that is known only at run time.
@@ -192,7 +194,8 @@ func (w *walker) redirects(redirects []*syntax.Redirect, s *scope) (paths []Acce
 			if isDescriptor && (redirect.Op == syntax.DplOut || redirect.Op == syntax.DplIn) {
 				continue
 			}
-			paths = append(paths, w.access(op, s.dirs[0], target)...)
+			appends := redirect.Op == syntax.AppOut || redirect.Op == syntax.AppAll
+			paths = append(paths, keeping(appends, w.access(op, s.dirs[0], target))...)
 		}
 	}
 	return paths, stdin

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -64,10 +65,45 @@ func (w *walker) gitEffects(command Command) []Access {
 		if !options.Has("--check --stat --numstat") {
 			return w.access(Write, git.Dir, diffTargets(command, w.access(Read, git.Dir, operands...))...)
 		}
-	case "diff", "log", "show":
-		return w.access(Write, git.Dir, options.Values("--output")...)
+	case "diff", "log", "show", "blame", "cat-file", "grep":
+		return append(w.access(Write, git.Dir, options.Values("--output")...), w.access(Read, git.Dir, git.shownFiles()...)...)
 	}
 	return nil
+}
+
+// shownFiles lists the operands that name a file whose lines git prints.
+func (g Git) shownFiles() (files []Word) {
+	options := Scan(g.Args, "-e -f -n? -S -G -L")
+	operands := options.Operands
+	switch {
+	case options.hasExactly("--stat --numstat --name-only --name-status --quiet"),
+		g.Subcommand == "log" && !options.hasExactly("-p -u --patch"):
+		return nil
+	case g.Subcommand == "grep" && !options.hasExactly("-e -f"):
+		operands = from(operands, 1)
+	}
+	for _, operand := range operands {
+		if revision, file, found := strings.Cut(operand.Text, ":"); found && !strings.ContainsAny(operand.Text[len(revision):], "!^(") {
+			files = append(files, Word{file, operand.Unknown})
+		} else if exists(g.Dir, operand) { // any other is a revision
+			files = append(files, operand)
+		}
+	}
+	return files
+}
+
+// printsNames reports whether git prints only names of commits, branches or files.
+func (g Git) printsNames() bool {
+	options := Scan(g.Args, "")
+	switch g.Subcommand {
+	case "merge-base", "describe", "symbolic-ref":
+		return true
+	case "rev-parse": // it prints the options that it does not know
+		return options.only("-q --quiet --short --verify --abbrev-ref --symbolic-full-name") && !anyUnknown(g.Args)
+	case "rev-list", "ls-files":
+		return !options.Has("--format --pretty")
+	}
+	return g.Subcommand == "branch" && options.Has("--show-current") || g.Subcommand == "diff" && options.Has("--name-only")
 }
 
 // restore describes taking paths from a revision, or without one from the index.
@@ -79,7 +115,12 @@ func (w *walker) restore(revision, paths []Word, dir string) []Access {
 }
 
 func (g Git) onlyReads() bool {
-	if !g.Global.only("-C -P --no-pager --no-optional-locks --literal-pathspecs --version") {
+	runsProgram := func(setting Word) bool {
+		key, value, _ := strings.Cut(strings.ToLower(setting.Text), "=")
+		return !strings.HasPrefix(key, "color.") && key != "core.quotepath" && (key != "core.pager" || value != "cat")
+	}
+	if !g.Global.only("-C -c -P --no-pager --no-optional-locks --literal-pathspecs --version") ||
+		slices.ContainsFunc(g.Global.Values("-c"), runsProgram) {
 		return false
 	}
 	const listingWithValue = "--contains --merged --no-merged --points-at --sort --format"
@@ -93,7 +134,9 @@ func (g Git) onlyReads() bool {
 		const listing = "-a -r -v -l -n --all --remotes --verbose --list --show-current " + listingWithValue
 		return (first == "" || options.Has("-l --list")) && options.only(listing)
 	case "remote":
-		return first == "" || first == "get-url"
+		return first == "" || Among(first, "get-url show")
+	case "symbolic-ref":
+		return len(options.Operands) == 1 && options.only("-q --quiet --short")
 	case "config":
 		keyAlone := len(options.Operands) == 1 && strings.Contains(first, ".")
 		return options.Has("--get --get-all --get-regexp --list -l") || Among(first, "get list") ||
@@ -105,5 +148,6 @@ func (g Git) onlyReads() bool {
 	}
 	return !options.Has("--output --ext-diff") && (g.Subcommand == "" || Among(g.Subcommand,
 		`status log diff show blame shortlog describe rev-parse rev-list ls-files ls-tree cat-file merge-base name-rev
-		show-ref for-each-ref diff-tree diff-index diff-files check-ignore check-attr count-objects version`))
+		show-ref for-each-ref diff-tree diff-index diff-files check-ignore check-attr count-objects version
+		cherry range-diff show-branch whatchanged`))
 }

@@ -78,6 +78,28 @@ func (a *Arguments) cluster(word Word, rest []Word, withValue string) []Word {
 	return rest
 }
 
+// scanWords is Scan for a program whose options are whole words after one dash,
+// such as -count=1. In withValue, "-o+" is an option that may also be written -oFILE.
+func scanWords(words []Word, withValue string) Arguments {
+	args := Arguments{Dashes: -1}
+	for len(words) > 0 {
+		word := words[0]
+		if words = words[1:]; !IsOption(word.Text) {
+			args.Operands = append(args.Operands, word)
+			continue
+		}
+		name, value, attached := strings.Cut(word.Text, "=")
+		option := Option{name, Word{value, word.Unknown}}
+		if Among(word.Text[:2]+"+", withValue) && len(name) > 2 {
+			option = Option{word.Text[:2], Word{word.Text[2:], word.Unknown}}
+		} else if !attached && (Among(name, withValue) || Among(name+"+", withValue)) && len(words) > 0 {
+			option.Value, words = words[0], words[1:]
+		}
+		args.Options = append(args.Options, option)
+	}
+	return args
+}
+
 // is reports whether o is one of names. A long option may be abbreviated.
 func (o Option) is(names string) bool {
 	for name := range strings.FieldsSeq(names) {
@@ -92,6 +114,14 @@ func (o Option) is(names string) bool {
 func (a Arguments) Has(names string) bool {
 	return slices.ContainsFunc(a.Options, func(o Option) bool { return o.is(names) })
 }
+
+// named returns the options that have one of the names, spelt in full, in order.
+func (a Arguments) named(names string) []Option {
+	return slices.DeleteFunc(slices.Clone(a.Options), func(o Option) bool { return !Among(o.Name, names) })
+}
+
+// hasExactly is Has without abbreviations, for a name that starts as another does.
+func (a Arguments) hasExactly(names string) bool { return len(a.named(names)) > 0 }
 
 // only reports whether every option given is one of names, spelt in full.
 func (a Arguments) only(names string) bool {

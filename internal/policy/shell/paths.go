@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
 // maxLinks is the number of links after which Linux gives up on a path.
@@ -71,6 +73,16 @@ func (w *walker) tree(descends bool, op Op, dir string, words ...Word) []Access 
 	}
 	return out
 }
+
+// keeping sets Keeps on each access.
+func keeping(keeps bool, accesses []Access) []Access {
+	for i := range accesses {
+		accesses[i].Keeps = keeps
+	}
+	return accesses
+}
+
+func exists(dir string, word Word) bool { return dir != "" && fsx.Exists(Join(dir, word.Text)) }
 
 func isStream(path string) bool {
 	descriptor, ok := strings.CutPrefix(path, "/dev/fd/")

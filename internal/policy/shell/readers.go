@@ -33,6 +33,10 @@ func isReader(command Command) bool {
 	case "git":
 		git, _ := command.Git()
 		return git.onlyReads()
+	case "gh":
+		return ghOnlyReads(args)
+	case "yq":
+		return !Scan(args, "-o -p").Has("-i -s --inplace --in-place --split-exp")
 	case "find":
 		const writing = "-delete -fls -fprint -fprint0 -fprintf"
 		return !slices.ContainsFunc(args, func(w Word) bool { return Among(w.Text, writing) })
@@ -43,7 +47,7 @@ func isReader(command Command) bool {
 	case "rg":
 		return !options.Has("--pre --hostname-bin")
 	case "fd":
-		return !options.Has("-x -X --exec --exec-batch")
+		return !Scan(args, "-e -E -t -d").Has("-x -X --exec --exec-batch")
 	case "sort", "tree", "base64":
 		return !options.Has("-o --output --compress-program") && (name != "tree" || !options.Has("-R"))
 	case "uniq", "xxd": // a second operand is the output
@@ -51,7 +55,7 @@ func isReader(command Command) bool {
 	case "file":
 		return !options.Has("-C --compile")
 	case "date":
-		return !options.Has("-s --set")
+		return !Scan(args, "-I? -d -f -r").Has("-s --set")
 	case "command":
 		return options.Has("-v -V")
 	case "env", "hostname":
@@ -61,9 +65,27 @@ func isReader(command Command) bool {
 }
 
 // mayBeOption reports whether a word could turn into an option at run time.
-// A path from find cannot, since it starts with the folder that find was given.
+// A path from find cannot, since it starts with the folder that find was given,
+// nor can a name that git prints.
 func mayBeOption(word Word) bool {
-	return word.Unknown && !strings.HasSuffix(word.Text, "/${found}")
+	onlyNames := strings.Contains(word.Text, unknownName) && !strings.Contains(strings.ReplaceAll(word.Text, unknownName, ""), "${")
+	return word.Unknown && !strings.HasSuffix(word.Text, "/${found}") && !onlyNames
+}
+
+// ghOnlyReads knows the commands of GitHub's program that only ask and print.
+func ghOnlyReads(args []Word) bool {
+	options := Scan(args, "-R -X -H -q -t --repo --method --header --jq --template")
+	operands := append(Texts(options.Operands), "", "")
+	switch {
+	case options.hasExactly("-w --web") && operands[0] != "run": // there -w names a workflow
+		return false
+	case operands[0] == "api": // a field makes the request a POST
+		isGet := func(method Word) bool { return strings.EqualFold(method.Text, "GET") }
+		methods := options.Values("-X --method")
+		return len(methods) == 1 && isGet(methods[0]) || len(methods) == 0 && !options.Has("-f -F --field --raw-field --input")
+	}
+	return Among(operands[0], "search status") || !options.hasExactly("--web") &&
+		Among(operands[0], "pr issue run repo release workflow label") && Among(operands[1], "view list diff status checks")
 }
 
 // isSystemProgram tells cat and /bin/cat from a ./cat that could be anything.

@@ -58,6 +58,9 @@ type Access struct {
 	Tree bool
 	// Unknown says that Path holds placeholders or has an unknown start.
 	Unknown bool
+	// Keeps says that a Write leaves what the file holds, as >> and chmod do, or
+	// that the line makes it only where the file is missing.
+	Keeps bool
 }
 
 // A Command is one simple command. A wrapper and the command that it runs are
@@ -76,6 +79,8 @@ type Command struct {
 	// Stdin is the text of a here-document or of a plain echo piped in.
 	Stdin string
 	Paths []Access
+	// Searches print from files that the command does not name.
+	Searches []Search
 	// Via names the program that runs this one, such as env, sh or npx.
 	Via string
 	// Managed says that a package manager runs it, as in `uv run` or npx.

@@ -102,15 +102,17 @@ func TestChangedPaths(t *testing.T) {
 		`dd if=a of=b; curl -sSLo c url; tar xzf t -C d`:           "write b, write c, write d",
 		`git -C src rm a.go; git mv a b`:                           "delete src/a.go/**, move a/**, write b",
 		`ls infra/*.tf | xargs rm; ls infra | xargs rm`:            "delete infra/main.tf?, delete ${input}?",
-		`ruff format a; ruff check b; ruff check --fix c; ruff format --check d`: "write a, write c",
-		`terraform fmt -recursive a; terraform fmt -check b; go build -o c .`:    "write a, write c",
-		`git clone --depth 1 url a; git submodule add url b`:                     "write a, write b",
-		`pwsh -NoProfile -Command 'Set-Content a x'; cmd /c 'del b'`:             "write a, delete b/**",
-		`git checkout -- .; git restore infra`:                                   "revert ./**, revert infra/**",
-		`git checkout old -- infra; git checkout main`:                           "write infra/**",
-		`npx prettier --write a; black --check b`:                                "write a",
-		"apply_patch <<E\n*** Update File: a\nE":                                 "write a",
-		"git apply <<E\n--- a/x\n+++ b/x\nE":                                     "write x",
+		`ruff format a; ruff check b; ruff check --fix c; ruff format --check d`:                         "write a, write c",
+		`terraform fmt -recursive a; terraform fmt -check b; go build -o c .`:                            "write a, write c",
+		`go test -count=1 -timeout 60s -cover ./...; go list -json; go test -c -o=a`:                     "write a",
+		`gcc -Werror -fsyntax-only a.c; cc -ob a.c; clang-format -style=file c; curl -w%{http_code} url`: "write b",
+		`git clone --depth 1 url a; git submodule add url b`:                                             "write a, write b",
+		`pwsh -NoProfile -Command 'Set-Content a x'; cmd /c 'del b'`:                                     "write a, delete b/**",
+		`git checkout -- .; git restore infra`:                                                           "revert ./**, revert infra/**",
+		`git checkout old -- infra; git checkout main`:                                                   "write infra/**",
+		`npx prettier --write a; black --check b`:                                                        "write a",
+		"apply_patch <<E\n*** Update File: a\nE":                                                         "write a",
+		"git apply <<E\n--- a/x\n+++ b/x\nE":                                                             "write x",
 	} {
 		if joined := changesOf(mustParse(t, line, root), root); joined != want {
 			t.Errorf("%s\n got %s\nwant %s", line, joined, want)
@@ -161,7 +163,9 @@ func TestReadOnly(t *testing.T) {
 		`sed 's/a/b/g; 3q' a`, `nl -ba a | sed -n 1,5p`, `git --no-pager log -5`, `git branch -a`, `git diff HEAD~1 -- src`,
 		`bash -lc 'pwd; ls'`, `find . -name '*.go' -exec grep -l x {} +`, `find . -name x | xargs wc -l`, `LC_ALL=C sort a`,
 		`awk -F, 'NR>1 {print $2}' a`, `for f in src/*.go; do wc -l "$f"; done`, `cat "$UNKNOWN"`, `command -v go`,
-		`[ -f a ] && echo yes`, `timeout 5 /bin/cat a`,
+		`[ -f a ] && echo yes`, `timeout 5 /bin/cat a`, `git diff $(git merge-base HEAD main)..HEAD`, `date -Iseconds`,
+		`b=$(git branch --show-current); git log "origin/$b"`, `git diff --name-only | xargs rg x`, `git -c color.ui=never log`,
+		`gh pr view 1 --json title`, `gh -R a/b run list -w ci`, `gh api repos/a/b/pulls --jq length`, `gh api -X GET search/issues -f q=a`,
 	} {
 		if !readOnly(line) {
 			t.Errorf("should be read-only: %s", line)
@@ -174,6 +178,7 @@ func TestReadOnly(t *testing.T) {
 		`git -c core.pager=x log`, `git branch new`, `git branch -D old`, `git stash`, `git diff --output=a`, `git config a.b c`,
 		`bash script.sh`, `bash -c "ls $X"`, `curl x | sh`, `ls $(make)`, `python -c 1`, `sudo cat a`, `alias ls=x`, `. a`,
 		`x='a[$(id)]'; echo $((x))`, `echo ${x@P}`, `time -o a ls; /usr/bin/time -o a ls`, `ls() { rm a; }; ls`,
+		`git diff $(git rev-parse --output=a)`, `git diff $(cat a)`, `gh pr merge 1`, `gh pr view -w`, `gh api a -f b=c`, `gh api -X DELETE a`,
 	} {
 		if readOnly(line) {
 			t.Errorf("should not be read-only: %s", line)

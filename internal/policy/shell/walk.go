@@ -1,8 +1,10 @@
 package shell
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 )
@@ -19,6 +21,8 @@ type scope struct {
 	exported []string // NAME=value
 	params   []Word   // $1 and up; nil when unknown
 	stdin    *Word    // nil when unknown
+	piped    bool     // whether its input is a pipe
+	absent   string   // a path that a test has shown not to exist, in this branch
 	via      string
 	exited   bool
 }
@@ -81,6 +85,7 @@ type walker struct {
 	calling   []string
 	made      map[string]bool   // folders that the line creates
 	links     map[string]string // symbolic links that the line creates
+	finds     map[string]Search // by the path that stands for their results
 	depth     int
 	steps     int
 	entries   int // folder entries read so far
@@ -88,7 +93,9 @@ type walker struct {
 }
 
 func newWalker() *walker {
-	return &walker{functions: map[string]*syntax.Stmt{}, made: map[string]bool{}, links: map[string]string{}}
+	return &walker{
+		functions: map[string]*syntax.Stmt{}, made: map[string]bool{}, links: map[string]string{}, finds: map[string]Search{},
+	}
 }
 
 func (w *walker) result() ([]Command, error) {
@@ -222,8 +229,10 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *scope) *Word {
 	switch command.Op {
 	case syntax.AndStmt:
 		skipped := &scope{exited: true}
+		outer := s.absent
 		w.chain(command, s, skipped)
 		s.join(skipped)
+		s.absent = outer
 	case syntax.OrStmt:
 		failed := s.fork()
 		w.stmt(command.X, s)
@@ -235,6 +244,7 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *scope) *Word {
 			w.stmt(command.Y, failed)
 			return nil
 		}
+		failed.absent = absentIf(false, command.X, s)
 		w.stmt(command.Y, failed)
 		if failed.exited && isDirChange(command.X) {
 			s.dirs = s.dirs[:1]
@@ -243,7 +253,7 @@ func (w *walker) binary(command *syntax.BinaryCmd, s *scope) *Word {
 	default:
 		printed := w.stmt(command.X, s.fork())
 		reader := s.fork()
-		reader.stdin = printed
+		reader.stdin, reader.piped = printed, true
 		return w.stmt(command.Y, reader)
 	}
 	return nil
@@ -260,7 +270,7 @@ func (w *walker) chain(command *syntax.BinaryCmd, s, skipped *scope) {
 		}
 		if !isDirChange(part) {
 			w.stmt(part, s)
-			s.exited = false
+			s.exited, s.absent = false, cmp.Or(absentIf(true, part, s), s.absent)
 			continue
 		}
 		before := s.fork()
@@ -285,11 +295,30 @@ func (w *walker) ifClause(clause *syntax.IfClause, s *scope) {
 		return
 	}
 	otherwise := s.fork()
+	outer, test := s.absent, clause.Cond[len(clause.Cond)-1]
+	s.absent, otherwise.absent = absentIf(true, test, s), absentIf(false, test, s)
 	w.list(clause.Then, s)
 	if clause.Else != nil {
 		w.ifClause(clause.Else, otherwise)
 	}
 	s.join(otherwise)
+	s.absent = outer
+}
+
+// absentIf returns the path that is missing if a test such as `[ -f a ]` has the result, or "".
+func absentIf(result bool, test *syntax.Stmt, s *scope) string {
+	call, ok := test.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) < 3 || !Among(call.Args[0].Lit(), "test [") || s.dirs[0] == "" {
+		return ""
+	}
+	args, negated := call.Args[1:], test.Negated
+	if args[0].Lit() == "!" {
+		args, negated = args[1:], !negated
+	}
+	if negated != result || len(args) < 2 || len(args) > 3 || !Among(args[0].Lit(), "-e -f -s") {
+		return ""
+	}
+	return Join(s.dirs[0], strings.Trim(source(args[1]), `"'`))
 }
 
 // maxRounds bounds how many of a loop's items are followed one by one.
