@@ -2,6 +2,7 @@ package generators
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -87,11 +88,27 @@ func (p *Project) Plan() (*Plan, error) { return plan.New(p.Root, p.Output, p.op
 // Generate plans and applies, while no other run can. If the plan has
 // conflicts it is returned with ErrConflicts, and nothing is written. Nor is
 // anything written with ErrUnfinishedImport.
-func (p *Project) Generate() (*Plan, error) { return plan.Run(p.Root, p.Output, p.options) }
+func (p *Project) Generate() (*Plan, error) {
+	applied, err := plan.Run(p.Root, p.Output, p.options)
+	if err != nil {
+		return applied, err
+	}
+	// The outputs are whole, so a personal file that is broken only warns.
+	if err := keepLocalEntries(p.Root, p.Catalog, p.Platforms, applied); err != nil {
+		p.Warnings.Add(schemas.Warnf(schemas.FileStart(trellisdir.Config), "%v", err))
+	}
+	return applied, nil
+}
 
 // Clean removes all that was generated in the project at root, and the lock.
 // It does not read the source, which may be invalid.
-func Clean(root string, options Options) (*Plan, error) { return plan.Run(root, nil, options) }
+func Clean(root string, options Options) (*Plan, error) {
+	applied, err := plan.Run(root, nil, options)
+	if err != nil {
+		return applied, err
+	}
+	return applied, keepLocalEntries(root, platforms.Open(os.DirFS(root)), nil, applied)
+}
 
 // Outdated lists the generated files of the project at root that do not match
 // its source. It writes nothing.

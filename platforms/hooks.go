@@ -57,6 +57,12 @@ type HookCalls struct {
 	MCPNames []string `toml:"mcp_names"`
 	// Wrappers are tools that call another tool, which fires the event again.
 	Wrappers []string `toml:"wrappers"`
+	// SearchSkipsDenied says that the search tool leaves out the files that the client's own rules deny.
+	SearchSkipsDenied bool `toml:"search_skips_denied"`
+	// Unjudged lists the tools that name no file, command or address, or that no hook is told of.
+	Unjudged []string `toml:"unjudged"`
+	// OfferedAs has the tools that the model knows by another name than hooks do, each with the hooks' name.
+	OfferedAs map[string]string `toml:"offered_as"`
 	// PathMark is a prefix that the client drops from a tool's path.
 	PathMark string `toml:"path_mark"`
 }
@@ -91,6 +97,17 @@ func (h *Hooks) DeliversContext() bool { return h.SubagentRoute != "" }
 // RunsPowerShell reports whether a shell tool takes PowerShell on an operating system.
 func (h *Hooks) RunsPowerShell(tool, goos string) bool {
 	return slices.Contains(h.powerShell, tool) || goos == "windows" && slices.Contains(h.PowerShellOnWindows, tool)
+}
+
+// Classifies reports whether the platform says what a tool that the client offers is.
+func (h *Hooks) Classifies(tool string) bool {
+	for _, names := range h.Tools {
+		if slices.Contains(names, tool) {
+			return true
+		}
+	}
+	return slices.Contains(slices.Concat(h.Unjudged, h.Wrappers), tool) || h.OfferedAs[tool] != "" ||
+		h.Entries.Matchers == SameNames && (slices.Contains(spec.CoreTools(), tool) || tool == "NotebookEdit")
 }
 
 // CanDeny reports whether a hook can stop a tool call.
@@ -218,6 +235,9 @@ type HookEntries struct {
 	Header map[string]any `toml:"header"`
 	// Hides is a second place for hooks. The client ignores an event there if File has it too.
 	Hides HookPlace `toml:"hides"`
+	// Local is a personal settings file that the client loads from git's root even when it
+	// starts in a sub-folder. It gets a copy of the entry that judges calls.
+	Local string `toml:"local"`
 	// Switches are the other files that can turn hooks off; "~/" is the home folder.
 	Switches []string `toml:"switches"`
 

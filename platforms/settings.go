@@ -102,6 +102,8 @@ type Permissions struct {
 	Switches map[string]Setting `toml:"switches"`
 	// Lists names the lists that the client wants even when they are empty.
 	Lists []spec.Effect `toml:"always_lists"`
+	// Sandbox has no File if the client has no sandbox that a project can set up.
+	Sandbox PathSandbox `toml:"sandbox"`
 }
 
 // LineSyntax is the syntax of a file that has a line for each rule.
@@ -195,9 +197,9 @@ const (
 	FormServer  Form = "server" // mcp__wiki
 	FormTool    Form = "tool"   // mcp__wiki__search
 
-	// EveryForm, in Permissions.Enforces, says that the client holds to all rules by itself.
+	// EveryForm, in Permissions.Enforces, says that all rules stay in force without our hook.
 	EveryForm Form = "all"
 )
 
-// EnforcesAll reports whether the client needs our hook for no rule at all.
+// EnforcesAll reports whether every rule stays in force without our hook, which then only backs them.
 func (p *Permissions) EnforcesAll() bool { return slices.Contains(p.Enforces, EveryForm) }

@@ -11,6 +11,8 @@ import (
 type Settings struct {
 	Servers     []*Server    // sorted by name
 	Permissions []Permission // from the weakest effect to the strongest, then as written
+	// Sandbox is where permissions.yaml has `sandbox: true`, or nil.
+	Sandbox *schemas.Position
 }
 
 func (l *loader) settings() {
@@ -24,6 +26,9 @@ func (l *loader) permissions() {
 	doc := l.document("permissions", &lists)
 	if doc == nil {
 		return
+	}
+	if lists["sandbox"] == true {
+		l.project.Settings.Sandbox = new(doc.At("sandbox"))
 	}
 	var rules []Permission
 	strongest := map[Tool]Permission{}

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
@@ -41,7 +43,7 @@ func newGuardInstallCommand() *cobra.Command {
 			} else if err == nil {
 				r.say("%s already runs the check.", file)
 			}
-			return err
+			return errors.Join(err, hook.KeepLocalEntries(r.root))
 		}),
 	}
 }

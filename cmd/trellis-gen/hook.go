@@ -23,7 +23,7 @@ import (
 // the context, the earlier ones' text is kept first.
 func hookHandlers() []hook.Handler {
 	return slices.Concat(
-		[]hook.Handler{hook.Permissions(), hook.AgentLimits()},
+		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry()},
 		guard.Handlers(),
 		[]hook.Handler{session.Handler, workflow.Handler},
 	)

@@ -36,7 +36,8 @@ type vocabulary struct {
 	write func(path, content string) mock.Reply
 	edit  func(path, old, replacement string) mock.Reply
 	shell func(command string) mock.Reply
-	mcp   func(server, tool string) []mock.Reply
+	mcp   func(server, tool string, input Input) []mock.Reply
+	grep  func(pattern, glob string) mock.Reply // nil for a client that searches through its shell
 	agent func(name, prompt string) []mock.Reply
 }
 

@@ -22,12 +22,12 @@ var Claude = &Client{
 	},
 	launch: func(prompt string, resume bool) []string {
 		return with(
-			[]string{"-p", prompt, "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,mcp__" + MCPServer},
+			[]string{"-p", prompt, "--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Grep,mcp__" + MCPServer},
 			resume,
 			"--continue",
 		)
 	},
-	tools: claudeTools(func(server, tool string) []mock.Reply { return only("mcp__"+server+"__"+tool, Input{}) }),
+	tools: claudeTools(func(server, tool string, input Input) []mock.Reply { return only("mcp__"+server+"__"+tool, input) }),
 }
 
 // CodeBuddy is CodeBuddy Code, which has Claude's tools.
@@ -52,12 +52,12 @@ var CodeBuddy = &Client{
 			"--continue",
 		)
 	},
-	tools: claudeTools(func(server, tool string) []mock.Reply {
+	tools: claudeTools(func(server, tool string, input Input) []mock.Reply {
 		name := "mcp__" + server + "__" + tool
 		return []mock.Reply{
 			call("WaitForMcpServers", Input{}),
 			call("ToolSearch", Input{"tool_names": []string{name}}),
-			call("DeferExecuteTool", Input{"toolName": name, "params": Input{}}),
+			call("DeferExecuteTool", Input{"toolName": name, "params": input}),
 		}
 	}),
 }
@@ -69,7 +69,7 @@ var Qoder = &Client{
 	configure: func(*Project) {},
 }
 
-func claudeTools(mcp func(server, tool string) []mock.Reply) vocabulary {
+func claudeTools(mcp func(server, tool string, input Input) []mock.Reply) vocabulary {
 	return vocabulary{
 		read: func(path string) mock.Reply { return call("Read", Input{"file_path": path}) },
 		write: func(path, content string) mock.Reply {
@@ -79,7 +79,10 @@ func claudeTools(mcp func(server, tool string) []mock.Reply) vocabulary {
 			return call("Edit", Input{"file_path": path, "old_string": old, "new_string": replacement})
 		},
 		shell: func(command string) mock.Reply { return call("Bash", Input{"command": command}) },
-		mcp:   mcp,
+		grep: func(pattern, glob string) mock.Reply {
+			return call("Grep", Input{"pattern": pattern, "glob": glob, "output_mode": "content"})
+		},
+		mcp: mcp,
 		agent: func(name, prompt string) []mock.Reply {
 			return only("Agent", Input{"description": "Delegate", "subagent_type": name, "prompt": prompt, "run_in_background": false})
 		},

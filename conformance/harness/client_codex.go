@@ -32,8 +32,8 @@ env_key = "MOCK_API_KEY"
 var (
 	// Codex has a model that calls its tools directly.
 	Codex = codexClient("codex", "gpt-5.5", vocabulary{
-		mcp: func(server, tool string) []mock.Reply {
-			return []mock.Reply{codexSearch(server + " " + tool), {Namespace: "mcp__" + server, Tool: tool, Input: Input{}}}
+		mcp: func(server, tool string, input Input) []mock.Reply {
+			return []mock.Reply{codexSearch(server + " " + tool), {Namespace: "mcp__" + server, Tool: tool, Input: input}}
 		},
 		agent: func(name, prompt string) []mock.Reply {
 			return []mock.Reply{
@@ -49,8 +49,8 @@ var (
 	// CodexScripted has Codex's default model, which calls tools from JavaScript
 	// and has the newer kind of sub-agent. Tests ask for it by name.
 	CodexScripted = codexClient("codex-scripted", "gpt-6.3-astra", vocabulary{
-		mcp: func(server, tool string) []mock.Reply {
-			return []mock.Reply{codexScript("mcp__"+server+"__"+tool, Input{})}
+		mcp: func(server, tool string, input Input) []mock.Reply {
+			return []mock.Reply{codexScript("mcp__"+server+"__"+tool, input)}
 		},
 		agent: func(name, prompt string) []mock.Reply {
 			task := fmt.Sprintf("task_%d", crc32.ChecksumIEEE([]byte(prompt))) // A name cannot be used twice.

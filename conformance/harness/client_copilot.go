@@ -48,7 +48,10 @@ var Copilot = &Client{
 		shell: func(command string) mock.Reply {
 			return call("bash", Input{"command": command, "description": "Run"})
 		},
-		mcp: func(server, tool string) []mock.Reply { return only(server+"-"+tool, Input{}) },
+		grep: func(pattern, glob string) mock.Reply {
+			return call("grep", Input{"pattern": pattern, "glob": glob, "output_mode": "content"})
+		},
+		mcp: func(server, tool string, input Input) []mock.Reply { return only(server+"-"+tool, input) },
 		agent: func(name, prompt string) []mock.Reply {
 			return only("task", Input{"name": name, "description": "Delegate", "agent_type": name, "prompt": prompt, "mode": "sync"})
 		},

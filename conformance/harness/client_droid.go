@@ -34,7 +34,10 @@ var Droid = &Client{
 		shell: func(command string) mock.Reply {
 			return call("Execute", Input{"command": command, "summary": "Run", "riskLevel": "low", "riskLevelReason": "A test"})
 		},
-		mcp: func(server, tool string) []mock.Reply { return only(server+"___"+tool, Input{}) },
+		grep: func(pattern, glob string) mock.Reply {
+			return call("Grep", Input{"pattern": pattern, "glob_pattern": glob, "output_mode": "content"})
+		},
+		mcp: func(server, tool string, input Input) []mock.Reply { return only(server+"___"+tool, input) },
 		agent: func(name, prompt string) []mock.Reply {
 			return only("Task", Input{"description": "Delegate", "subagent_type": name, "prompt": prompt, "await": true})
 		},

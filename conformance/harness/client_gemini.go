@@ -37,7 +37,10 @@ var Gemini = &Client{
 			return call("replace", Input{"file_path": path, "old_string": old, "new_string": replacement, "instruction": "Replace"})
 		},
 		shell: func(command string) mock.Reply { return call("run_shell_command", Input{"command": command}) },
-		mcp:   func(server, tool string) []mock.Reply { return only("mcp_"+server+"_"+tool, Input{}) },
+		grep: func(pattern, glob string) mock.Reply {
+			return call("grep_search", Input{"pattern": pattern, "include_pattern": glob})
+		},
+		mcp: func(server, tool string, input Input) []mock.Reply { return only("mcp_"+server+"_"+tool, input) },
 		agent: func(name, prompt string) []mock.Reply {
 			return only("invoke_agent", Input{"agent_name": name, "prompt": prompt})
 		},

@@ -30,7 +30,8 @@ func openCodeClient(name, npm, version, program string) *Client {
 			shell: func(command string) mock.Reply {
 				return call("bash", Input{"command": command, "description": "Run"})
 			},
-			mcp: func(server, tool string) []mock.Reply { return only(server+"_"+tool, Input{}) },
+			grep: func(pattern, glob string) mock.Reply { return call("grep", Input{"pattern": pattern, "include": glob}) },
+			mcp:  func(server, tool string, input Input) []mock.Reply { return only(server+"_"+tool, input) },
 			agent: func(name, prompt string) []mock.Reply {
 				return only("task", Input{"description": "Delegate", "subagent_type": name, "prompt": prompt})
 			},

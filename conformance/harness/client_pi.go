@@ -29,7 +29,8 @@ var Pi = &Client{
 			return call("edit", Input{"path": path, "edits": []Input{{"oldText": old, "newText": replacement}}})
 		},
 		shell: func(command string) mock.Reply { return call("bash", Input{"command": command}) },
-		mcp:   func(server, tool string) []mock.Reply { return only("mcp__"+server+"__"+tool, Input{}) },
+		grep:  func(pattern, glob string) mock.Reply { return call("grep", Input{"pattern": pattern, "glob": glob}) },
+		mcp:   func(server, tool string, input Input) []mock.Reply { return only("mcp__"+server+"__"+tool, input) },
 		agent: func(name, prompt string) []mock.Reply {
 			return only("subagent", Input{"agent": name, "prompt": prompt})
 		},

@@ -53,8 +53,21 @@ func Shell(command string) *Step {
 }
 
 // MCP calls a tool of an MCP server, with no arguments.
-func MCP(server, tool string) *Step {
-	return &Step{func(_ *script, tools vocabulary) []mock.Reply { return tools.mcp(server, tool) }}
+func MCP(server, tool string) *Step { return MCPWith(server, tool, Input{}) }
+
+// MCPWith is MCP with arguments.
+func MCPWith(server, tool string, input Input) *Step {
+	return &Step{func(_ *script, tools vocabulary) []mock.Reply { return tools.mcp(server, tool, input) }}
+}
+
+// Grep prints the lines that match, in the files that a glob names, with the client's search tool.
+func Grep(pattern, glob string) *Step {
+	return step(func(_ *script, tools vocabulary) mock.Reply {
+		if tools.grep == nil {
+			return tools.shell("grep -rn --include='" + glob + "' " + pattern + " .")
+		}
+		return tools.grep(pattern, glob)
+	})
 }
 
 // Call calls a tool by one client's own name. The input is an Input, or a

@@ -1,6 +1,7 @@
 // Command mcpserver is the smallest MCP server that the clients accept. Its one
 // tool, ping, answers with the server's arguments and its MCP_PROBE variable,
-// which shows what a client made of the configured values.
+// which shows what a client made of the configured values. With MCP_FILES set, it
+// also has read_file and write_file, as a file server does.
 package main
 
 import (
@@ -17,7 +18,11 @@ type object = map[string]any
 type request struct {
 	ID     json.RawMessage
 	Method string
-	Params struct{ ProtocolVersion string }
+	Params struct {
+		ProtocolVersion string
+		Name            string
+		Arguments       struct{ Path, Content string }
+	}
 }
 
 func main() {
@@ -59,14 +64,35 @@ func answer(asked request) object {
 	case "ping":
 		return object{}
 	case "tools/list":
-		return object{"tools": []object{{
-			"name":        "ping",
-			"description": "Answers with pong.",
-			"inputSchema": object{"type": "object", "properties": object{}},
-		}}}
+		return object{"tools": tools()}
 	case "tools/call":
-		text := fmt.Sprintf("pong args=%v probe=%s", os.Args[1:], os.Getenv("MCP_PROBE"))
-		return object{"content": []object{{"type": "text", "text": text}}}
+		return object{"content": []object{{"type": "text", "text": call(asked)}}}
 	}
 	return nil
+}
+
+func tools() []object {
+	tool := func(name, description string, arguments ...string) object {
+		properties := object{}
+		for _, argument := range arguments {
+			properties[argument] = object{"type": "string"}
+		}
+		return object{"name": name, "description": description, "inputSchema": object{"type": "object", "properties": properties}}
+	}
+	list := []object{tool("ping", "Answers with pong.")}
+	if os.Getenv("MCP_FILES") != "" {
+		list = append(list, tool("read_file", "Reads a file.", "path"), tool("write_file", "Writes a file.", "path", "content"))
+	}
+	return list
+}
+
+func call(asked request) string {
+	switch arguments := asked.Params.Arguments; asked.Params.Name {
+	case "read_file":
+		content, err := os.ReadFile(arguments.Path)
+		return fmt.Sprint(string(content), err)
+	case "write_file":
+		return fmt.Sprint("written: ", os.WriteFile(arguments.Path, []byte(arguments.Content), 0o644))
+	}
+	return fmt.Sprintf("pong args=%v probe=%s", os.Args[1:], os.Getenv("MCP_PROBE"))
 }

@@ -4,12 +4,14 @@
 package doctor
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/localhook"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -30,7 +32,7 @@ const (
 
 // A Finding is the result of one check.
 type Finding struct {
-	Check    string `json:"check"` // program, outputs, hooks, trust or folder
+	Check    string `json:"check"` // program, outputs, hooks, local, sandbox, trust or folder
 	Platform string `json:"platform,omitempty"`
 	Status   Status `json:"status"`
 	Detail   string `json:"detail"`
@@ -63,7 +65,7 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 		if err != nil {
 			return nil, err
 		}
-		findings = slices.Concat(findings, []Finding{hooks}, steps, folder)
+		findings = slices.Concat(findings, []Finding{hooks}, checkLocalEntry(project.Root, p), checkSandbox(project, p), steps, folder)
 	}
 	return findings, nil
 }
@@ -121,6 +123,34 @@ func checkHooks(project *generators.Project, plan *generators.Plan, p *platforms
 
 func list(events []string) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(events))), ", ")
+}
+
+// checkLocalEntry looks for the copy of our entry that the client loads in a sub-folder.
+func checkLocalEntry(root string, p *platforms.Platform) []Finding {
+	file := p.Hooks.Entries.Local
+	if file == "" {
+		return nil
+	}
+	needed, current, err := localhook.Check(root, p)
+	finding := Finding{Check: "local", Platform: p.Name, Status: ToDo, Fix: regenerate}
+	finding.Detail = "started in a sub-folder, it is not held to the project's rules: "
+	switch {
+	case !needed:
+		return nil
+	case !localhook.Applies(root, p):
+		finding.Detail += "it looks for " + file + " at git's root, which is not the project's"
+		finding.Fix = "start " + p.Title + " in " + root
+	case errors.Is(err, localhook.ErrTracked):
+		finding.Detail += "git tracks " + file + ", so our hook is not put there"
+		finding.Fix = "run `git rm --cached " + file + "`, then `trellis-gen generate`"
+	case err != nil:
+		finding.Detail, finding.Fix = finding.Detail+err.Error(), "repair "+file+", then "+regenerate
+	case !current:
+		finding.Detail += "our hook in " + file + " is missing or out of date"
+	default:
+		finding.Status, finding.Detail, finding.Fix = OK, "rules hold in sub-folders, through "+file, ""
+	}
+	return []Finding{finding}
 }
 
 // checkFolder finds what a client would not load, because dir is below the root.

@@ -87,14 +87,16 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 		}
 		entries = append(entries, newHookEntry(p, event, event))
 	}
-	if r.Project.Config.Builtin || guard.HasRules() {
+	preTool, judgesCalls := r.preToolEntry(p)
+	// A session's start also renews the personal copy of the entry that judges calls.
+	if r.Project.Config.Builtin || guard.HasRules() || judgesCalls && dialect.Entries.Local != "" {
 		add(spec.SessionStart, platforms.Context, "give context at the start of a session")
 	}
 	if r.Project.Config.Builtin {
 		add(spec.UserPromptSubmit, platforms.Context, "give the workflow's state with each prompt")
 	}
-	if entry, needed := r.preToolEntry(p); needed && dialect.CanDeny() {
-		entries = append(entries, entry)
+	if judgesCalls && dialect.CanDeny() {
+		entries = append(entries, preTool)
 	}
 	if guard.HasRules() && p.HookGap() == nil {
 		entries = append(entries, r.afterWriteEntries(p)...)
@@ -133,15 +135,15 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 	entry = newHookEntry(p, spec.PreToolUse, spec.PreToolUse)
 	rules, guarded := r.Project.Settings.Permissions, r.Project.Guard.HasRules()
 	enforces := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookEnforces(p, rule) })
-	backsAsks := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookBacks(p, rule) })
+	backs := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookBacks(p, rule) })
 	limits := len(r.limitedByHook[p.Name]) > 0
 	switch {
-	case enforces, guarded && (limits || backsAsks):
+	case enforces, guarded && (limits || backs):
 		entry.missing = block
 	case limits:
 		entry.missing = blockSubagents
-	case backsAsks:
-		entry.missing = pass // the client's own rules still ask
+	case backs:
+		entry.missing = pass // the client's own rules stay in force
 	case guarded:
 		entry.missing, entry.matcher = block, writersMatcher(p)
 	default:

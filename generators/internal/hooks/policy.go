@@ -24,10 +24,11 @@ func (r *renderer) policy() policy.Policy {
 	for _, p := range r.Platforms {
 		enforced := policy.PlatformPolicy{Limits: len(r.limitedByHook[p.Name]) > 0}
 		for _, rule := range r.Project.Settings.Permissions {
-			switch enforces := permission.HookEnforces(p, rule); {
-			case enforces && rule.Effect == spec.Deny:
+			switch {
+			case !permission.HookEnforces(p, rule) && !permission.HookBacks(p, rule):
+			case rule.Effect == spec.Deny:
 				enforced.Deny = append(enforced.Deny, rule.String())
-			case enforces || permission.HookBacks(p, rule):
+			default:
 				enforced.Ask = append(enforced.Ask, rule.String())
 			}
 		}

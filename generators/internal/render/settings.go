@@ -12,6 +12,7 @@ import (
 func (r *renderer) settings() {
 	out := settings.Render(r.Project, r.Platforms, r.Repo.Exists)
 	out.Merges = append(out.Merges, r.keptServers()...)
+	out.AddSandboxes(r.Project, r.Platforms, r.Repo.Read)
 	for _, m := range out.Merges {
 		r.Merge(m.Platform, m.File, m.Format, m.Entries...)
 	}

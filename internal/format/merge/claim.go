@@ -44,6 +44,22 @@ func ClaimOf(entry Entry) (Claim, error) {
 	return w.claim(), nil
 }
 
+// ClaimsToRemove returns claims for a file that has no record in the lock. They make
+// the entries ours, with the containers and the file that hold nothing else.
+func ClaimsToRemove(entries []Entry) (claims []Claim, _ error) {
+	for _, entry := range entries {
+		claim, err := ClaimOf(entry)
+		if err != nil {
+			return nil, err
+		}
+		claims = append(claims, claim, fileClaim)
+		for i := range entry.Path {
+			claims = append(claims, markOn(entry.Path[:i+1], created))
+		}
+	}
+	return claims, nil
+}
+
 // An address is a member, or the element of an array that has a given hash.
 type address struct {
 	path    []string

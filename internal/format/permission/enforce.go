@@ -35,17 +35,21 @@ func ClientEnforces(p *platforms.Permissions, rule spec.Permission) bool {
 	return spelling.Texts != nil && (rule.Effect != spec.Deny || p.EnforcesAll() || slices.Contains(p.Enforces, spelling.Form))
 }
 
-// HookBacks reports whether our hook checks an ask that the client has too. It
-// does for commands and paths, which can be written so that the client misses them.
+// HookBacks reports whether our hook checks a deny or an ask that the client holds
+// too, even without us. It does for commands and paths, which can be written so that
+// the client misses them. And it does for every rule where a start in a sub-folder
+// loads our hook and not the rules.
 func HookBacks(p *platforms.Platform, rule spec.Permission) bool {
-	return rule.Effect == spec.Ask && rule.Scope != "" && slices.Contains([]string{"Bash", "Read", "Edit"}, rule.Name) &&
-		!p.Permissions.EnforcesAll() && hookCanJudge(p, rule) && !HookEnforces(p, rule)
+	hasSpellings := rule.Scope != "" && slices.Contains([]string{"Bash", "Read", "Edit"}, rule.Name)
+	return rule.Effect != spec.Allow && (hasSpellings || p.Hooks.Entries.Local != "") &&
+		hookCanJudge(p, rule) && !HookEnforces(p, rule)
 }
 
 func hookCanJudge(p *platforms.Platform, rule spec.Permission) bool {
 	_, _, isMCP := rule.MCP()
 	matchable := rule.Scope == "" || slices.Contains([]string{"Bash", "Read", "Edit", "WebFetch", "Agent", "Skill"}, rule.Name)
-	return p.Hooks.CanDeny() && matchable && (isMCP || p.Hooks.Tools[rule.Name] != nil) && !HookMissesServer(p, rule)
+	named := isMCP || p.Hooks.Tools[rule.Name] != nil || p.Permissions.Verbatim && p.Hooks.Entries.Matchers == platforms.SameNames
+	return p.Hooks.CanDeny() && matchable && named && !HookMissesServer(p, rule)
 }
 
 // HookMissesServer reports whether a rule is about one whole MCP server, while

@@ -55,7 +55,7 @@ func TestPermissionRules(t *testing.T) {
 		}
 	}
 	if refuses(send(t, root, "claude", PreToolUse, bash("rm -rf build"), Permissions())) {
-		t.Error("the hook judged a rule that the client enforces itself")
+		t.Error("the hook judged a rule of another platform's policy")
 	}
 }
 

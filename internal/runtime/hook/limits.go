@@ -49,10 +49,9 @@ func (c limitCheck) refused() (string, error) {
 	if !c.tool.IsMCP() && c.tool.Name != "NotebookEdit" && !slices.Contains(spec.CoreTools(), c.tool.Name) {
 		return "", nil
 	}
-	for _, tool := range c.limit.Deny {
-		if tool.Scope != "" && c.FallsUnder(tool) {
-			return "use " + tool.String(), nil
-		}
+	scoped := slices.DeleteFunc(slices.Clone(c.limit.Deny), func(t spec.Tool) bool { return t.Scope == "" })
+	if denial := c.DeniedBy(scoped); denial != nil {
+		return "use " + denial.Rule.String(), nil
 	}
 	whole := c.tool
 	if c.tool.Name == "Bash" {

@@ -2,17 +2,18 @@ package hook
 
 import (
 	"fmt"
+	"os"
 	"slices"
-	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// Permissions enforces the rules of permissions.yaml that a client cannot.
+// Permissions enforces the rules of permissions.yaml that a client cannot, or may miss.
 func Permissions() Handler {
 	return Handler{Name: "the permission rules", Enforcing: true, Events: []Name{PreToolUse}, Handle: checkPermissions}
 }
@@ -25,26 +26,57 @@ func checkPermissions(e *Event) (Reply, error) {
 		return Reply{}, nil
 	}
 	call := newJudgedCall(e)
-	denied, err := call.matching(spec.Deny, e.enforced().Deny)
+	denies, err := call.parseRules(spec.Deny, e.enforced().Deny)
 	if err != nil {
 		return Reply{}, err
 	}
-	if denied != nil {
-		return Reply{Deny: "The project denies this: " + cite(denied[0]) + ". Do not look for another way to do it."}, nil
+	if denial := call.denial(denies, e.Platform.Hooks.SearchSkipsDenied && e.clientHasRules()); denial != nil {
+		return Reply{Deny: "The project denies this: " + cite(denial.Rule) + ". " + denial.Advice}, nil
 	}
-	asked, err := call.matching(spec.Ask, e.enforced().Ask)
-	own := &e.Platform.Permissions
-	if asked = slices.DeleteFunc(asked, func(rule spec.Permission) bool { return call.clientAsks(rule, own) }); len(asked) == 0 {
-		return Reply{}, err
-	}
-	reason := "This needs the user's approval: " + cite(asked[0]) + "."
-	if permission.Spell(own, asked[0]).Texts != nil && !e.Platform.Hooks.CanAsk() {
-		return Reply{Deny: fmt.Sprintf("%s %s, so that %s asks for it.", reason, plainForm(asked[0]), e.Platform.Title)}, nil
-	}
-	return Reply{Ask: reason}, nil
+	asks, err := call.parseRules(spec.Ask, e.enforced().Ask)
+	return call.question(e, asks), err
 }
 
-func cite(rule spec.Permission) string {
+// denial applies the denies. A search tool that leaves out denied files by itself may go anywhere.
+func (c *judgedCall) denial(rules []spec.Tool, searchSkipsDenied bool) *policy.Denial {
+	if i := slices.IndexFunc(rules, c.mayBeMCPTool); i >= 0 {
+		return &policy.Denial{Rule: rules[i], Advice: policy.GiveUp}
+	}
+	call := c.Call
+	if searchSkipsDenied {
+		call.Searches = nil
+	}
+	return call.DeniedBy(rules)
+}
+
+// question applies the asks, apart from those that the client is sure to put itself.
+func (c *judgedCall) question(e *Event, rules []spec.Tool) Reply {
+	const opening = "This needs the user's approval: "
+	own := &e.Platform.Permissions
+	for _, tool := range rules {
+		rule := spec.Permission{Effect: spec.Ask, Tool: tool}
+		switch {
+		case !c.FallsUnder(tool) && !c.mayBeMCPTool(tool), c.clientAsks(rule, own) && e.clientHasRules():
+		case permission.Spell(own, rule).Texts != nil && !e.Platform.Hooks.CanAsk():
+			return Reply{Deny: fmt.Sprintf("%s%s. %s, so that %s asks for it.", opening, cite(tool), plainForm(rule), e.Platform.Title)}
+		default:
+			return Reply{Ask: opening + cite(tool) + "."}
+		}
+	}
+	if found := c.Exposure(rules); found != nil {
+		return Reply{Ask: opening + cite(found.Rule) + ". " + found.Advice()}
+	}
+	return Reply{}
+}
+
+// clientHasRules reports whether the client loaded the project's own rules. One that
+// needs a personal copy of our entry does not, when it starts below the root.
+func (e *Event) clientHasRules() bool {
+	start := os.Getenv(e.Platform.Hooks.ProjectVariable)
+	return e.Platform.Hooks.Entries.Local == "" || start == "" || shell.Real(start) == shell.Real(e.Root)
+}
+
+func cite(rule spec.Tool) string {
 	return rule.String() + " in " + trellisdir.Name + "/permissions.yaml"
 }
 
@@ -70,8 +102,10 @@ func newJudgedCall(e *Event) *judgedCall {
 		c.Commands, c.syntaxErr = tool.Commands()
 	}
 	switch tool.Name {
+	case "Grep":
+		c.Searches = tool.searches()
 	case "WebFetch":
-		c.Targets = strings.Fields(input("url")) // some clients take addresses inside a prompt
+		c.Targets = listIn(tool.Input["url"]) // some clients take several addresses, or a prompt that has them
 	case "Agent":
 		c.Targets = append([]string{input("subagent_type")}, tool.moreAgents...)
 	case "Skill":
@@ -80,9 +114,10 @@ func newJudgedCall(e *Event) *judgedCall {
 	return c
 }
 
-// matching returns the rules that the call falls under.
-func (c *judgedCall) matching(effect spec.Effect, rules []string) (matched []spec.Permission, _ error) {
-	for _, text := range rules {
+// parseRules reads the policy's rules. It fails for a command line that cannot
+// be read, if any of them might apply to it.
+func (c *judgedCall) parseRules(effect spec.Effect, texts []string) (rules []spec.Tool, _ error) {
+	for _, text := range texts {
 		rule, err := spec.ParsePermission(effect, text)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", text, err)
@@ -90,11 +125,9 @@ func (c *judgedCall) matching(effect spec.Effect, rules []string) (matched []spe
 		if c.syntaxErr != nil && slices.Contains([]string{"Bash", "Read", "Edit"}, rule.Name) {
 			return nil, c.syntaxErr
 		}
-		if c.FallsUnder(rule.Tool) || c.mayBeMCPTool(rule.Tool) {
-			matched = append(matched, rule)
-		}
+		rules = append(rules, rule.Tool)
 	}
-	return matched, nil
+	return rules, nil
 }
 
 // mayBeMCPTool compares only the tool's name, for a client that does not say which

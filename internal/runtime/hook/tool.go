@@ -29,7 +29,7 @@ func inputKeys(tool string) []string {
 	case "Bash":
 		return []string{"command"}
 	case "Glob", "Grep":
-		return []string{"path", "pattern", "glob"}
+		return []string{"path", "pattern", "glob", "no_ignore"}
 	case "WebFetch":
 		return []string{"url"}
 	case "Agent":

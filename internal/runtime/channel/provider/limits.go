@@ -118,7 +118,7 @@ func pathsOf(accesses []shell.Access) []string {
 // disallowedTools, forbid a call.
 func (o *Options) denies(call policy.Call) bool {
 	call.Folders = policy.FoldersOf(o.Root)
-	return slices.ContainsFunc(slices.Concat(o.Deny, scoped(o.Tools.Deny)), call.FallsUnder)
+	return call.DeniedBy(slices.Concat(o.Deny, scoped(o.Tools.Deny))) != nil
 }
 
 func (o *Options) deniesReading(paths []string) bool {
