@@ -127,3 +127,28 @@ func TestImportsAtOnceLoseNothing(t *testing.T) {
 	runs.Wait()
 	p.expectImported("generate")
 }
+
+func TestAKilledImportThatWasUndoneTakesNothingOver(t *testing.T) {
+	t.Parallel()
+	p := newClientsRepository(t)
+	p.write(".trellis/config.yaml", "platforms: [claude, codex]\nbuiltin: false\n")
+	before := p.files()
+	p.killImportAt(".trellis/.runtime/generated.pending")
+	for name := range p.files() { // as git reset --hard and git clean -fd would
+		if err := os.Remove(filepath.Join(p.root, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, content := range before {
+		p.write(name, content)
+	}
+	if err := p.generate(); err != nil {
+		t.Fatal(err)
+	}
+	after := p.files()
+	for name, content := range before {
+		if after[name] != content {
+			t.Errorf("%s now holds %q", name, after[name])
+		}
+	}
+}

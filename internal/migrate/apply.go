@@ -34,6 +34,7 @@ type steps struct {
 	Links []string
 	// Takeover makes the imported files ours.
 	Takeover generators.Options
+	Basis    basis
 }
 
 type newProject struct{ Platforms, NativeAgents []string }
@@ -95,6 +96,9 @@ func Resume(root string, force []string) (*Outcome, error) {
 	if err := json.Unmarshal(data, &pending); err != nil {
 		return nil, fmt.Errorf("%s: %w; delete it, and import again", stepsFile, err)
 	}
+	if !pending.fitTo(root) {
+		return nil, clearStage(root)
+	}
 	pending.Takeover.Force = append(pending.Takeover.Force, force...)
 	return pending.run(root)
 }
@@ -102,8 +106,7 @@ func Resume(root string, force []string) (*Outcome, error) {
 // stateOf returns a fingerprint that changes when another run imports or generates.
 func stateOf(root string) (state string) {
 	for _, name := range []string{trellisdir.Config, lock.File, stepsFile} {
-		data, _ := os.ReadFile(filepath.Join(root, name)) // to be absent is a state too
-		state += lock.Hash(data)
+		state += hashOnDisk(root, name)
 	}
 	return state
 }
@@ -143,10 +146,11 @@ func (m *Migration) stage(root string) error {
 	}
 	if err := cmp.Or(parallel.Map(m.Written, func(name string) error {
 		staged := filepath.Join(stage, filepath.FromSlash(name))
-		return cmp.Or(os.MkdirAll(filepath.Dir(staged), 0o777), os.WriteFile(staged, m.writes[name].content, m.writes[name].mode))
+		return fsx.WriteNew(staged, m.writes[name].content, m.writes[name].mode)
 	})...); err != nil {
 		return err
 	}
+	m.steps.Basis = m.basisOnDisk()
 	m.writes = nil                   // generating needs the memory
 	data, _ := json.Marshal(m.steps) // it holds nothing but text
 	return fsx.WriteAlone(filepath.Join(filepath.Dir(stage), path.Base(stepsFile)), data, 0o666)

@@ -117,7 +117,7 @@ func (s *Store) stage(files []blob) (dir string, err error) {
 	if dir, err = s.tree.Locate(trellisdir.Runtime + "/pack.new"); err != nil {
 		return "", err
 	}
-	if err := errors.Join(os.RemoveAll(dir), os.Mkdir(dir, 0o777)); err != nil {
+	if err := errors.Join(os.RemoveAll(dir), fsx.MkdirAll(dir)); err != nil {
 		return "", err
 	}
 	for _, file := range files {
@@ -125,7 +125,7 @@ func (s *Store) stage(files []blob) (dir string, err error) {
 		if file.mode == "100755" {
 			mode = 0o777
 		}
-		if err := errors.Join(os.MkdirAll(filepath.Dir(target), 0o777), os.WriteFile(target, file.content, mode)); err != nil {
+		if err := fsx.WriteNew(target, file.content, mode); err != nil {
 			return dir, err
 		}
 	}
@@ -151,7 +151,7 @@ func (s *Store) removeFolder(name string) (backup string, err error) {
 }
 
 func move(from, to string) error {
-	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+	if err := fsx.MkdirAll(filepath.Dir(to)); err != nil {
 		return err
 	}
 	return os.Rename(from, to)

@@ -50,7 +50,7 @@ func FromRoot(root, path string) string {
 
 // Enter makes dir the working folder, creating it if it is missing.
 func Enter(dir string) error {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := fsx.MkdirAll(dir); err != nil {
 		return err
 	}
 	return os.Chdir(dir)

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
@@ -65,10 +66,11 @@ func (p *Project) log(d Decision) {
 	d.Subject = text.Shorten(redact(text.Shorten(d.Subject, 10*maxSubject)), maxSubject)
 	line, _ := json.Marshal(d)
 	open := func() (*os.File, error) {
-		return os.OpenFile(p.abs(logFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+		return os.OpenFile(p.abs(logFile), os.O_WRONLY|os.O_APPEND, 0)
 	}
 	file, err := open()
-	if errors.Is(err, fs.ErrNotExist) && os.MkdirAll(p.abs(stateDir), 0o777) == nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		_ = fsx.WriteNew(p.abs(logFile), nil, 0o600) // another hook may have been first
 		file, err = open()
 	}
 	if err != nil {

@@ -99,7 +99,7 @@ func (s *Store) beginMove(ref string, allow func(*Task) error) (move, error) {
 			m.Children = append(m.Children, other.Dir)
 		}
 	}
-	if err := errors.Join(s.writeNote(m), home.claim(t.Name), os.MkdirAll(home.Abs(month), 0o777)); err != nil {
+	if err := errors.Join(s.writeNote(m), home.claim(t.Name), fsx.MkdirAll(home.Abs(month))); err != nil {
 		return move{}, err
 	}
 	return m, os.Rename(home.Abs(m.From), home.Abs(m.To))

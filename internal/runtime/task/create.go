@@ -141,13 +141,15 @@ func (s *Store) writeNew(name string, d Draft, parent string) error {
 	for _, manifest := range standardManifests {
 		files[manifest+manifestSuffix] = []byte(manifestSeed)
 	}
-	staging := s.Abs(Dir + "/.new.tmp")
-	defer os.RemoveAll(staging)
-	if err := errors.Join(os.RemoveAll(staging), os.MkdirAll(staging, 0o777)); err != nil {
+	// The outer folder hides from git what a killed run leaves.
+	outer := s.Abs(Dir + "/.new.tmp")
+	staging := filepath.Join(outer, "task")
+	defer os.RemoveAll(outer)
+	if err := errors.Join(os.RemoveAll(outer), fsx.WriteNew(filepath.Join(outer, ".gitignore"), []byte("*\n"), 0o666)); err != nil {
 		return err
 	}
 	for file, content := range files {
-		if err := os.WriteFile(filepath.Join(staging, file), content, 0o666); err != nil {
+		if err := fsx.WriteNew(filepath.Join(staging, file), content, 0o666); err != nil {
 			return err
 		}
 	}
