@@ -35,7 +35,8 @@ func parseBack(file, content string) (map[string]any, error) {
 	values["body"] = content
 	if rest, ok := strings.CutPrefix(content, "---\n"); ok {
 		var header string
-		header, values["body"], _ = strings.Cut(rest, "\n---\n")
+		header, rest, _ = strings.Cut(rest, "\n---\n")
+		values["body"] = strings.TrimPrefix(rest, "\n")
 		// Cursor's globs are bare on purpose.
 		lines := slices.DeleteFunc(strings.Split(header, "\n"), func(line string) bool {
 			return path.Ext(file) == ".mdc" && strings.HasPrefix(line, "globs: ")

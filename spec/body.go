@@ -7,7 +7,9 @@ type Body struct {
 	// Text is empty if the body differs by platform.
 	Text string
 	// Line is where the text starts in the source file.
-	Line   int
+	Line int
+	// Tight is true if the text follows a header with no blank line between.
+	Tight  bool
 	render func(platform string) (string, schemas.Diagnostics)
 }
 

@@ -38,7 +38,7 @@ func (r *itemReader) read() anyItem {
 	if root == nil {
 		return nil
 	}
-	r.item.Kind, r.item.Source = r.kind, r.file()
+	r.item.Kind, r.item.Source, r.item.HeaderText = r.kind, r.file(), md.Header
 	r.item.Header, problems = schemas.Check(schemas.Kind(r.kind), r.file(), root, nil)
 	// A key that could not be read is not missing. An item with places may lack a description, as the team's file did.
 	if r.problems.HasErrors() || r.item.Header.Find("places") != nil {
@@ -96,7 +96,7 @@ func (r *itemReader) markdown() (frontmatter.Markdown, bool) {
 	}
 	r.item.Body = newBody(md)
 	if perPlatform {
-		r.item.Body = Body{Line: md.BodyLine, render: r.renderer(template, md.Header)}
+		r.item.Body = Body{Line: md.BodyLine, Tight: r.item.Body.Tight, render: r.renderer(template, md.Header)}
 	}
 	r.problems.Add(problems...)
 	return md, problems == nil
@@ -123,6 +123,7 @@ func newBody(md frontmatter.Markdown) Body {
 		}
 		body.Text, body.Line = body.Text[len(line):], body.Line+1
 	}
+	body.Tight = md.HasHeader && body.Line == md.BodyLine
 	if end := len(strings.TrimRight(body.Text, " \t\n")); end > 0 {
 		if lineEnd := strings.IndexByte(body.Text[end:], '\n'); lineEnd >= 0 {
 			body.Text = body.Text[:end+lineEnd+1]

@@ -75,6 +75,8 @@ type Item struct {
 	Fields Fields
 	Body   Body
 	Header *schemas.Document
+	// HeaderText is the header as typed.
+	HeaderText string
 }
 
 func (i *Item) item() *Item { return i }

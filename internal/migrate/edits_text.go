@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -66,8 +67,8 @@ func ourPart(kind lock.Kind, content string) string {
 }
 
 func (m *migrator) wrote(file string, kind lock.Kind, part string) bool {
-	hash := lock.Hash([]byte(part))
-	isRecord := func(record lock.Record) bool { return record.Kind == kind && record.Hash == hash }
+	hashes := meaning.Hashes(file, kind, []byte(part))
+	isRecord := func(record lock.Record) bool { return record.Kind == kind && slices.Contains(hashes, record.Hash) }
 	return slices.ContainsFunc(m.locked[file], isRecord)
 }
 

@@ -15,9 +15,9 @@ import (
 	"strings"
 
 	"github.com/buger/jsonparser"
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
-	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -91,21 +91,10 @@ func (a AgentPolicy) Limit() spec.ToolLimit {
 	return limit
 }
 
-// Marshal returns the content of policy.json. Agents come last, one to a line,
-// which keeps the file and its diffs short.
+// Marshal returns the content of the policy file.
 func (p Policy) Marshal() []byte {
-	agents := p.Agents
-	p.Agents = nil
-	out, _ := text.MarshalJSON(p, "  ") // a policy holds only text, numbers and lists
-	out = bytes.TrimSuffix(out, []byte("\n}"))
-	out = append(out, ",\n  \"agents\": ["...)
-	for i, agent := range agents {
-		if i > 0 {
-			out = append(out, ',')
-		}
-		out = append(append(out, "\n    "...), text.JSON(agent)...)
-	}
-	return append(out, "\n  ]\n}\n"...)
+	out, _ := encode.PrettyJSON(p) // a policy holds only text, numbers and lists
+	return append(out, '\n')
 }
 
 // Read reads the policy of the project at root.

@@ -53,7 +53,7 @@ func TestPolicyFindsEachAgentHoweverItIsSaved(t *testing.T) {
 
 func TestPolicyThatIsCutOrInConflictIsDamaged(t *testing.T) {
 	whole := Policy{Agents: []AgentPolicy{{Name: "a"}, {Name: "b"}}}.Marshal()
-	conflict := bytes.Replace(whole, []byte(agentOpening), []byte("\n<<<<<<< HEAD"+agentOpening), 1)
+	conflict := bytes.Replace(whole, []byte(`      "name"`), []byte("<<<<<<< HEAD\n      \"name\""), 1)
 	if _, err := parsePolicy(conflict); err == nil {
 		t.Error("a conflict was read as a policy")
 	}

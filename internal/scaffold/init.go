@@ -1,12 +1,14 @@
 package scaffold
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"os"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -44,6 +46,8 @@ func Init(root string, options InitOptions) (created bool, err error) {
 		files = append(startingFiles(tree, options), file{trellisdir.Config, []byte(configText(options))})
 	}
 	schema, _ := schemas.Text("config") // the kind exists
+	schema, _ = encode.PrettyJSON(json.RawMessage(schema))
+	schema = append(schema, '\n')
 	if have, _ := fs.ReadFile(tree, configSchemaFile); string(have) != string(schema) {
 		files = append(files, file{configSchemaFile, schema})
 	}

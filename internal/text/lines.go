@@ -1,6 +1,7 @@
 package text
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 )
@@ -21,4 +22,11 @@ func WithLines(content string, wanted ...string) string {
 		content += line + eol
 	}
 	return content
+}
+
+// TrimBlankLines drops the blank lines at both ends, and the last line's end.
+func TrimBlankLines(content []byte) []byte {
+	const blank = " \t\r\n"
+	first := len(content) - len(bytes.TrimLeft(content, blank))
+	return bytes.TrimRight(content[bytes.LastIndexByte(content[:first], '\n')+1:], blank)
 }

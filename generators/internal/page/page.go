@@ -33,6 +33,11 @@ type Page struct {
 	Tools   []string
 	Paths   []string // a rule's globs, from the project root
 	Notice  string
+
+	// Item is what the page shows. SameFormat says that the client reads the
+	// source's own format, so the header can stay as it was typed.
+	Item       *spec.Item
+	SameFormat bool
 }
 
 // Templates finds and parses the templates of one render.

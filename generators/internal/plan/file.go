@@ -13,6 +13,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
@@ -30,7 +31,7 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 	if err != nil {
 		return comparison{path: file.Path, err: err}
 	}
-	f.records = []lock.Record{{Path: file.Path, Kind: lock.Whole, Hash: lock.Hash(wanted)}}
+	f.records = []lock.Record{{Path: file.Path, Kind: lock.Whole, Hash: p.hash(file, wanted)}}
 	var info fs.FileInfo
 	f.path, info, f.err = p.resolve(file.Path)
 	if blocked, ok := errors.AsType[*fs.PathError](f.err); ok && errors.Is(f.err, fsx.ErrNotFolder) {
@@ -49,12 +50,18 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 			return f
 		}
 		sameText := bytes.Equal(found, wanted) || !file.Verbatim && bytes.Equal(lock.WithLF(found), lock.WithLF(wanted))
+		if !sameText && !file.Verbatim && p.hash(file, found) == f.records[0].Hash {
+			if !p.tracks(file.Path, lock.Whole) && !p.mayReplace(file.Path, f.path) {
+				f.records = nil // it says the same as ours would, and stays the team's
+			}
+			return f
+		}
 		if sameText && change.mode == info.Mode().Perm() {
 			return f
 		}
 		change.Action, change.Before = Update, bytes.Clone(found)
-		hash, tracked := lock.Hash(found), p.tracks(file.Path, lock.Whole)
-		change.backup = hash != f.records[0].Hash && !p.wrote(file.Path, lock.Whole, hash)
+		tracked := p.tracks(file.Path, lock.Whole)
+		change.backup = lock.Hash(found) != lock.Hash(wanted) && !p.wroteFile(file.Path, found)
 		if change.backup && !p.mayReplace(file.Path, f.path) && (!tracked || !p.cameFromMerge(file.Path, f.path, found, wanted)) {
 			f.conflicts = []Conflict{{
 				Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: bytes.Clone(wanted),
@@ -63,11 +70,25 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 		}
 	}
 	change.After = wanted
+	change.backup = change.backup || !file.Verbatim && meaning.DropsComment(file.Path, change.Before, wanted)
 	if file.LayOut != nil {
 		change.After = bytes.Clone(wanted) // the buffer goes back to the pool
 	}
 	f.change = new(change)
 	return f
+}
+
+// hash is what the lock records of a file: what it says, or the bytes of a copied one.
+func (p *planner) hash(file *output.File, content []byte) string {
+	if file.Verbatim {
+		return lock.Hash(content)
+	}
+	return p.meaning.Hash(file.Path, content)
+}
+
+// wroteFile reports whether a lock lists these bytes for the path, or what they say.
+func (p *planner) wroteFile(path string, content []byte) bool {
+	return p.wrote(path, lock.Whole, lock.Hash(content)) || p.wrote(path, lock.Whole, p.meaning.Hash(path, content))
 }
 
 // modeFor keeps an existing file's mode, and changes only its executable bits.
@@ -147,9 +168,10 @@ func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) compar
 	if err != nil {
 		return comparison{path: target, abandoned: true}
 	}
-	ours := p.wrote(path, lock.Whole, lock.Hash(found))
+	ours := p.wroteFile(path, found)
 	if !ours && !p.mayReplace(path, target) && !p.cameFromMerge(path, target, found, nil) {
 		return comparison{path: target, abandoned: true}
 	}
-	return comparison{path: target, change: &Change{Action: Remove, Path: target, Before: found, backup: !ours}}
+	backup := !ours || meaning.DropsComment(path, found, nil)
+	return comparison{path: target, change: &Change{Action: Remove, Path: target, Before: found, backup: backup}}
 }

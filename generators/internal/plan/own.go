@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
@@ -118,12 +119,15 @@ func heldBy(content []byte, records []lock.Record) (held []lock.Record) {
 	for kind, records := range byKind {
 		path, present := records[0].Path, map[merge.Claim]bool{}
 		switch kind {
-		case lock.Whole:
-			present[merge.Claim{Hash: lock.Hash(content)}] = true
-		case lock.Block:
-			at, _ := block.Find(path, content) // a broken block matches no hash
-			present[merge.Claim{Hash: hashBlock(content[at.Start:at.End])}] = true
-			present[merge.Claim{Key: createdKey}] = true
+		case lock.Whole, lock.Block:
+			ours := content
+			if kind == lock.Block {
+				at, _ := block.Find(path, content) // a broken block matches no hash
+				ours, present[merge.Claim{Key: createdKey}] = content[at.Start:at.End], true
+			}
+			for _, hash := range meaning.Hashes(path, kind, ours) {
+				present[merge.Claim{Hash: hash}] = true
+			}
 		default:
 			present = setOf(merge.Held(path, merge.Format(kind), content, claimsOf(records)))
 		}

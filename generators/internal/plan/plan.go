@@ -20,6 +20,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
@@ -146,6 +147,7 @@ func compareAll[T any](subjects []T, compare func(T) comparison) []comparison {
 
 // A planner compares paths with the disk. It is safe for concurrent use.
 type planner struct {
+	meaning meaning.Hasher
 	tree    *fsx.Tree
 	options Options
 	owned   map[string][]lock.Record

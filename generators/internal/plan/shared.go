@@ -71,7 +71,7 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 	} else {
 		text := ours.Text()
 		wanted, change.After = []byte(text), block.Put(content, at, text)
-		f.records = []lock.Record{{Path: path, Kind: lock.Block, Hash: hashBlock(wanted)}}
+		f.records = []lock.Record{{Path: path, Kind: lock.Block, Hash: block.Hash(wanted)}}
 		if created {
 			f.records = append(f.records, createdRecord)
 		}
@@ -80,12 +80,12 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 		}
 	}
 	found := content[at.Start:at.End]
-	switch hash := hashBlock(found); {
+	switch hash := block.Hash(found); {
 	case mended != nil:
 		f.change = change
 	case at.Line == 0 && ours == nil && !change.backup: // it is gone already
 	case at.Line != 0 && ours != nil && hash == f.records[0].Hash: // it is right
-	case at.Line == 0, p.wrote(path, lock.Block, hash):
+	case at.Line == 0, p.wrote(path, lock.Block, hash), p.wrote(path, lock.Block, lock.Hash(bytes.TrimRight(found, "\r\n"))):
 		f.change = change
 	case p.forced(path), p.cameFromMerge(path, f.path, found, wanted):
 		f.change, change.backup = change, true
@@ -96,8 +96,6 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 	}
 	return f
 }
-
-func hashBlock(text []byte) string { return lock.Hash(bytes.TrimRight(text, "\r\n")) }
 
 func (p *planner) compareMerge(m *output.Merge) comparison {
 	source := trellisdir.Name + "/"

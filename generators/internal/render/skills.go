@@ -128,6 +128,7 @@ func (r *renderer) skillNames(skill *spec.Skill, readers place.Set) (folder, nam
 // writeSkill writes a SKILL.md with that header and body, and the files beside it.
 func (r *renderer) writeSkill(skill *spec.Skill, at string, served []string, readers place.Set, content *page.Page) {
 	content.Kind, content.Name, content.Notice = spec.KindSkill, skill.Name, prompt.Notice
+	content.Item, content.SameFormat = &skill.Item, true
 	folder := path.Dir(at) + "/"
 	file := &output.File{Path: at, Source: skill.Source, Item: &skill.Item, Platforms: served}
 	// Copies must be equal, so a project's changed templates are not used.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -29,8 +30,12 @@ func comment(file, text string) string {
 func Text(file string, parts []string) string {
 	// A source that quotes a marker must not end the block.
 	quoted := strings.NewReplacer(blockStart, "trellis-gen: begin", blockEnd, "trellis-gen: end")
+	gap := "\n" // Markdown formatters want a blank line beside a comment
+	if len(parts) == 0 || path.Base(file) == ".gitignore" {
+		gap = ""
+	}
 	return comment(file, blockStart+" (generated from .trellis/; write your own text outside this block)") +
-		quoted.Replace(strings.Join(parts, "\n")) + comment(file, blockEnd)
+		gap + quoted.Replace(strings.Join(parts, "\n")) + gap + comment(file, blockEnd)
 }
 
 // A Span is where our block lies in a file, from the start of its first line
@@ -127,4 +132,12 @@ func Put(content []byte, at Span, inner string) []byte {
 		return slices.Concat(content, newline, newline, block)
 	}
 	return slices.Concat(content, newline, block)
+}
+
+// Hash identifies a block with its marker lines, apart from the blank lines beside those.
+func Hash(block []byte) string {
+	opening, rest, _ := bytes.Cut(bytes.TrimRight(lock.WithLF(block), "\n"), []byte("\n"))
+	closingAt := bytes.LastIndexByte(rest, '\n') + 1
+	lines := [][]byte{opening, text.TrimBlankLines(rest[:closingAt]), rest[closingAt:]}
+	return lock.Hash(bytes.Join(slices.DeleteFunc(lines, func(line []byte) bool { return len(line) == 0 }), []byte("\n")))
 }

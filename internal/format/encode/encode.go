@@ -51,7 +51,7 @@ type syntax struct {
 
 var (
 	yamlSyntax = syntax{equals: ": ", null: "null", text: func(s string) string {
-		if strings.Contains(s, ",") && isPlainYAML(s) { // it would split a flow list
+		if strings.Contains(s, ",") && IsPlainYAML(s) { // it would split a flow list
 			return `"` + s + `"`
 		}
 		return yamlText(s)

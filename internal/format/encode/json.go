@@ -3,49 +3,67 @@ package encode
 import (
 	"bytes"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// JSON gives Fields as an object with a line for each, and any other
-// value on one line.
+// LineWidth is the width within which Prettier keeps a list on one line.
+const LineWidth = 80
+
+// JSON gives Fields as an object with a line for each, laid out as Prettier
+// would, and any other value on one line.
 func JSON(value any) (string, error) {
-	var out bytes.Buffer
-	err := writeJSON(&out, value, "\n  ")
-	return out.String(), err
+	if _, isFields := value.(spec.Fields); isFields {
+		laidOut, err := PrettyJSON(value)
+		return string(laidOut), err
+	}
+	list, isList := AsList(value)
+	if !isList {
+		encoded, err := text.MarshalJSON(value, "")
+		return string(encoded), err
+	}
+	parts := make([]string, len(list))
+	for i, element := range list {
+		var err error
+		if parts[i], err = JSON(element); err != nil {
+			return "", err
+		}
+	}
+	return "[" + strings.Join(parts, ", ") + "]", nil
 }
 
-func writeJSON(out *bytes.Buffer, value any, indent string) error {
-	if list, ok := AsList(value); ok {
-		out.WriteByte('[')
-		for i, element := range list {
-			if i > 0 {
-				out.WriteString(", ")
-			}
-			if err := writeJSON(out, element, indent); err != nil {
-				return err
-			}
-		}
-		return out.WriteByte(']')
+// PrettyJSON writes a value as Prettier would: a line for each member and
+// element, except that a list of scalars stays on one line if it fits.
+func PrettyJSON(value any) ([]byte, error) {
+	indented, err := text.MarshalJSON(value, "  ")
+	lines := bytes.Split(indented, []byte("\n"))
+	out := make([]byte, 0, len(indented))
+	for i := 0; i < len(lines); i++ {
+		line, used := joinShortList(lines[i:])
+		out, i = append(append(out, line...), '\n'), i+used
 	}
-	fields, ok := value.(spec.Fields)
-	if !ok {
-		encoded, err := text.MarshalJSON(value, "")
-		out.Write(encoded)
-		return err
+	return out[:len(out)-1], err
+}
+
+// joinShortList returns the first line, with the list that it opens if that fits
+// in it, and how many more lines that took.
+func joinShortList(lines [][]byte) (line []byte, used int) {
+	if !bytes.HasSuffix(lines[0], []byte("[")) {
+		return lines[0], 0
 	}
-	out.WriteByte('{')
-	for i, field := range fields {
-		if i > 0 {
-			out.WriteByte(',')
+	line = bytes.Clone(lines[0])
+	for i, next := range lines[1:] {
+		next = bytes.TrimSpace(next)
+		if i > 0 && next[0] != ']' {
+			line = append(line, ' ')
 		}
-		out.WriteString(indent)
-		out.WriteString(text.JSON(field.Key) + ": ")
-		if err := writeJSON(out, field.Value, indent+"  "); err != nil {
-			return err
+		if line = append(line, next...); next[0] == '{' || next[0] == '[' || utf8.RuneCount(line) > LineWidth {
+			break
+		} else if next[0] == ']' {
+			return line, i + 1
 		}
 	}
-	out.WriteString(strings.TrimSuffix(indent, "  ") + "}")
-	return nil
+	return lines[0], 0
 }

@@ -34,7 +34,7 @@ func writeYAMLBlock(out *strings.Builder, fields spec.Fields, indent string) {
 			continue
 		} else if list, _ := AsList(field.Value); len(list) > 0 {
 			for _, element := range list {
-				out.WriteString("\n" + indent + "  - " + inline(element, yamlSyntax))
+				out.WriteString("\n" + indent + "  - " + yamlElement(element, indent+"    "))
 			}
 		} else {
 			out.WriteString(" " + inline(field.Value, yamlSyntax))
@@ -45,14 +45,20 @@ func writeYAMLBlock(out *strings.Builder, fields spec.Fields, indent string) {
 
 // yamlText leaves text bare if every YAML version reads it back as that text.
 func yamlText(s string) string {
-	if isPlainYAML(s) {
+	if IsPlainYAML(s) {
 		return s
 	}
 	// Go's escapes are all YAML's too. Some readers end a header at any "---".
-	return strings.ReplaceAll(strconv.QuoteToGraphic(s), "---", `--\u002d`)
+	quoted := strings.ReplaceAll(strconv.QuoteToGraphic(s), "---", `--\u002d`)
+	// Prettier wants single quotes where they save every escape.
+	if marks := strings.Count(s, `"`); marks > 0 && marks == strings.Count(quoted, `\`) {
+		return "'" + strings.ReplaceAll(s, "'", "''") + "'"
+	}
+	return quoted
 }
 
-func isPlainYAML(s string) bool {
+// IsPlainYAML reports whether text needs no quotes in any version of YAML.
+func IsPlainYAML(s string) bool {
 	for i, r := range s {
 		switch {
 		case r >= 'a' && r <= 'z', r >= 'A' && r <= 'Z', r > unicode.MaxASCII && unicode.IsLetter(r):
@@ -66,4 +72,15 @@ func isPlainYAML(s string) bool {
 	reserved := []string{"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 	isReserved := len(s) <= 5 && slices.Contains(reserved, strings.ToLower(s))
 	return !isReserved && !strings.HasSuffix(s, " ") && !strings.Contains(s, "---")
+}
+
+// yamlElement writes what follows the dash of a list's element.
+func yamlElement(element any, indent string) string {
+	fields, _ := AsFields(element)
+	if len(fields) == 0 {
+		return inline(element, yamlSyntax)
+	}
+	var out strings.Builder
+	writeYAMLBlock(&out, fields, indent)
+	return strings.TrimSpace(out.String())
 }

@@ -107,10 +107,13 @@ func compare(a, b Record) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Hash, b.Hash))
 }
 
+// HashBytes is how much of a SHA-256 the lock keeps.
+const HashBytes = 12
+
 // Hash identifies content, line ends aside, since git may convert them.
 func Hash(content []byte) string {
 	sum := sha256.Sum256(WithLF(content))
-	return hex.EncodeToString(sum[:12])
+	return hex.EncodeToString(sum[:HashBytes])
 }
 
 // WithLF returns content with LF for each CRLF.

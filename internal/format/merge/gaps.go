@@ -3,6 +3,9 @@ package merge
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 )
 
 // A gap is the white space and comments between two items of a list or object.
@@ -111,10 +114,11 @@ func (n *node) delete(it *item) {
 	}
 }
 
-// layOut gives a value of ours its line breaks. A list of scalars stays on one
-// line, as does all of a value that shares its line with others.
+// layOut gives a value of ours its line breaks. A value that shares its line
+// with others stays on it. Lists of scalars are left to fitLists.
 func (n *node) layOut(indent string, ownLine bool, s style) {
 	ownLine = ownLine && slices.ContainsFunc(n.items, func(it *item) bool { return n.open == '{' || it.value.open != 0 })
+	n.ours = true
 	for i, it := range n.items {
 		if n.open == '{' {
 			it.label = quote(it.name) + ": "
@@ -125,5 +129,34 @@ func (n *node) layOut(indent string, ownLine bool, s style) {
 			it.before = " "
 		}
 		it.value.layOut(indent+s.unit, ownLine, s)
+	}
+}
+
+// fitLists lays out our lists of scalars as Prettier would: on one line where
+// that fits, else with a line for each element.
+func (n *node) fitLists(s style) {
+	for i, it := range n.items {
+		list := it.value
+		list.fitLists(s)
+		indent, ownLine := it.indent()
+		nested := slices.ContainsFunc(list.items, func(element *item) bool { return element.value.open != 0 })
+		if list.open != '[' || !list.ours || !ownLine || nested || list.commented() || len(list.items) == 0 {
+			continue
+		}
+		width := utf8.RuneCountInString(indent + it.label)
+		if n.comma || i < len(n.items)-1 {
+			width++
+		}
+		for _, element := range list.items {
+			width += utf8.RuneCountInString(element.value.literal) + len(", ") // the last pair is the brackets
+		}
+		first, between, last := "", " ", ""
+		if width > encode.LineWidth {
+			first, between, last = s.eol+indent+s.unit, s.eol+indent+s.unit, s.eol+indent
+		}
+		for _, element := range list.items {
+			element.before = between
+		}
+		list.items[0].before, list.tail = first, last
 	}
 }

@@ -20,7 +20,7 @@ func Held(file string, format Format, content []byte, claims []Claim) (held []Cl
 		holds := claim.IsMark() // on the file itself, unless it names a container
 		if isEntry {
 			current, present := doc.find(at)
-			holds = present && (claim.IsMark() || current.hash == strings.TrimPrefix(claim.Hash, companionSign))
+			holds = present && (claim.IsMark() || current.isAmong(strings.TrimPrefix(claim.Hash, companionSign)))
 		}
 		if holds {
 			held = append(held, claim)
@@ -41,7 +41,7 @@ func Current(file string, format Format, content []byte, keys []string) (claims 
 	for _, key := range keys {
 		if at, isEntry := parseKey(key); isEntry {
 			if current, present := doc.find(at); present {
-				claims = append(claims, Claim{key, current.hash})
+				claims = append(claims, Claim{key, hashOf(current.value)})
 			}
 		}
 	}

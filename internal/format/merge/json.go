@@ -64,6 +64,7 @@ func (d *jsonDocument) bytes() []byte {
 	var out strings.Builder
 	out.WriteString(d.head)
 	if d.root != nil {
+		d.root.fitLists(d.style)
 		d.root.print(&out)
 	}
 	out.WriteString(d.foot)
@@ -125,7 +126,7 @@ func (a address) child(step int, name string) address {
 	return address{path: append(slices.Clip(a.path[:step]), name)}
 }
 
-func (n *node) found() found { return found{hashOf(n.plain()), n.line, n.text, n.commented()} }
+func (n *node) found() found { return found{n.plain(), n.line, n.text, n.commented()} }
 
 func (d *jsonDocument) find(at address) (found, bool) {
 	if _, it := d.locate(at); it != nil {
@@ -218,7 +219,9 @@ func (d *jsonDocument) add(container spot, it *item, w *wanted, step int) {
 	}
 	if len(container.items) == 0 && container.tail == "" && container.ownLine {
 		container.tail = d.style.eol + container.indent
-		d.plan.marks[markOn(w.path[:step], opened)] = true
+		if !d.plan.marks[markOn(w.path[:step], created)] {
+			d.plan.marks[markOn(w.path[:step], opened)] = true
+		}
 	}
 	order := func(*item) int { return 0 }
 	i := len(container.items)
@@ -233,6 +236,7 @@ func (d *jsonDocument) add(container spot, it *item, w *wanted, step int) {
 		}
 	}
 	container.insert(i, it, container.indent, d.style)
+	container.ours = d.plan.marks[markOn(w.path[:step], created)]
 }
 
 func (w *wanted) orderOf(sibling *item) int {
@@ -265,6 +269,7 @@ func (d *jsonDocument) reorder(w *wanted) {
 func (d *jsonDocument) remove(at address) {
 	if container, it := d.locate(at); it != nil {
 		container.delete(it)
+		container.ours = at.element != "" && d.plan.marks[markOn(at.path, created)]
 	}
 }
 

@@ -101,10 +101,15 @@ type document interface {
 
 // found describes a value in a document.
 type found struct {
-	hash      string
+	value     any
 	line      int
 	text      string // what it says, if it is a string
 	commented bool   // rewriting it would lose a comment
+}
+
+// isAmong reports whether one of the hashes is the value's, with or without its defaults.
+func (f found) isAmong(hashes ...string) bool {
+	return slices.Contains(hashes, hashOf(f.value)) || slices.Contains(hashes, hashOfMember(f.value))
 }
 
 // A merger is one run of Apply.
@@ -195,7 +200,7 @@ func (m *merger) removeUnwanted() {
 			continue
 		}
 		current, ok := m.doc.find(at)
-		if !ok || !slices.Contains(m.owned[key], current.hash) {
+		if !ok || !current.isAmong(m.owned[key]...) {
 			continue
 		}
 		if !current.commented || m.conflict(Conflict{Key: key, Line: current.line, Edited: true}) {
@@ -221,13 +226,13 @@ func (m *merger) place(w *wanted) error {
 	current, present := m.doc.find(w.address)
 	hashes := m.owned[w.key]
 	switch {
-	case present && current.hash == w.hash:
+	case present && current.isAmong(w.hash):
 		if hashes != nil {
 			m.doc.reorder(w)
 			m.claims[w.claim()] = true
 		}
 		return nil
-	case present && (current.commented || !slices.Contains(hashes, current.hash)):
+	case present && (current.commented || !current.isAmong(hashes...)):
 		if w.yields() || !m.conflict(Conflict{w.key, w.Source, current.line, hashes != nil}) {
 			return nil
 		}

@@ -22,8 +22,9 @@ func newWanted(entry Entry) (*wanted, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &wanted{Entry: entry, address: address{path: entry.Path}, value: value, hash: hashOf(value.plain())}
+	w := &wanted{Entry: entry, address: address{path: entry.Path}, value: value, hash: hashOfMember(value.plain())}
 	if entry.Element {
+		w.hash = hashOf(value.plain())
 		w.element = w.hash
 	}
 	w.key = w.address.key()

@@ -117,7 +117,7 @@ func (d *tomlDocument) find(at address) (found, bool) {
 	if !ok || at.element != "" {
 		return found{}, false
 	}
-	f := found{hash: hashOf(value)}
+	f := found{value: value}
 	for _, s := range d.statements {
 		if s.under(at.path) || s.encloses(at.path) {
 			if f.commented = f.commented || s.commented; f.line == 0 {

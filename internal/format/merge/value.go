@@ -37,6 +37,22 @@ func hashOf(plain any) string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// hashOfMember is hashOf for a member, such as an MCP server. A key that only
+// states the protocol's default counts as absent, since clients add such keys.
+func hashOfMember(plain any) string {
+	if object, ok := plain.(map[string]any); ok && (object["command"] != nil || object["url"] != nil) {
+		object = maps.Clone(object)
+		maps.DeleteFunc(object, func(key string, value any) bool {
+			list, isList := value.([]any)
+			table, isTable := value.(map[string]any)
+			empty := isList && len(list) == 0 || isTable && len(table) == 0
+			return key == "type" && value == "stdio" || empty && (key == "args" || key == "env" || key == "headers")
+		})
+		plain = object
+	}
+	return hashOf(plain)
+}
+
 // Decode reads a shared file into spec.Fields, []any, strings, bools and numbers.
 // A TOML table's keys are sorted. Its error is a schemas.Diagnostics.
 func Decode(file string, format Format, data []byte) (spec.Fields, error) {

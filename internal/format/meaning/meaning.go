@@ -1,0 +1,155 @@
+// Package meaning tells what a generated file says, apart from how it is laid
+// out, so that a formatter's work is neither drift nor a hand edit.
+package meaning
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"hash"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/pelletier/go-toml/v2"
+	"github.com/trellis-gen/trellis-gen/internal/format/block"
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A Hasher identifies what files say. It is safe for concurrent use, and
+// remembers header lines, since many outputs have the same ones.
+type Hasher struct{ entries sync.Map }
+
+// Hash is equal for two versions of a file that have the same header values, or
+// the same JSON or TOML values, and the same body apart from blank lines at its
+// ends. For a file of another kind, or one that does not parse, it is lock.Hash.
+func (h *Hasher) Hash(file string, content []byte) string {
+	digest := sha256.New()
+	plain := lock.WithLF(bytes.TrimPrefix(content, []byte("\ufeff")))
+	var parsed bool
+	switch path.Ext(file) {
+	case ".md", ".mdc":
+		parsed = h.markdown(digest, plain)
+	case ".json":
+		parsed = values(digest, plain, json.Unmarshal)
+	case ".toml":
+		parsed = values(digest, plain, toml.Unmarshal)
+	case ".js":
+		// Formatters leave the statements of a plugin alone, but for their semicolons.
+		content = bytes.ReplaceAll(plain, []byte(";\n"), []byte("\n"))
+	}
+	if !parsed {
+		return lock.Hash(content)
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:lock.HashBytes])
+}
+
+func values(digest hash.Hash, content []byte, decode func([]byte, any) error) bool {
+	var value map[string]any
+	return decode(content, &value) == nil && json.NewEncoder(digest).Encode(value) == nil
+}
+
+// markdown takes a header only at the very top, where clients look for it.
+func (h *Hasher) markdown(digest hash.Hash, content []byte) bool {
+	if rest, opens := bytes.CutPrefix(content, []byte("---\n")); opens {
+		header, body, closed := bytes.Cut(rest, []byte("\n---\n"))
+		if !closed {
+			return false
+		}
+		var entries []string
+		for _, entry := range frontmatter.Entries(string(header) + "\n") {
+			entries = append(entries, h.entry(entry))
+		}
+		slices.Sort(entries)
+		digest.Write([]byte(strings.Join(entries, "") + "\x00"))
+		content = body
+	}
+	digest.Write(text.TrimBlankLines(content))
+	return true
+}
+
+// entry spells a header's key and value as we would. Maps keep their order,
+// since in some the last match wins.
+func (h *Hasher) entry(entry frontmatter.Entry) string {
+	value, _, _ := strings.Cut(strings.TrimPrefix(entry.Text, entry.Key+": "), "\n")
+	if line := entry.Key + ": " + value + "\n"; strings.HasPrefix(entry.Text, line) && encode.IsPlainYAML(value) &&
+		Words(entry.Key, value) == nil && frontmatter.OnlyComments(entry.Text[len(line):]) {
+		return line
+	}
+	if known, ok := h.entries.Load(entry.Text); ok {
+		return known.(string)
+	}
+	spelled := entry.Text // what cannot be read alone counts as typed
+	node, problems := frontmatter.Parse("command", "", frontmatter.Markdown{Header: entry.Text, HeaderLine: 1})
+	if problems == nil && frontmatter.SelfContained(node) {
+		fields, _ := spec.ValueOf(node).(spec.Fields)
+		for i, field := range fields {
+			if list := Words(field.Key, field.Value); list != nil {
+				fields[i].Value = list
+			} else if word, isText := field.Value.(string); isText {
+				fields[i].Value = strings.TrimSpace(word) // a block of text ends with a line end
+			}
+		}
+		spelled = encode.YAML(fields)
+	}
+	h.entries.Store(entry.Text, spelled)
+	return spelled
+}
+
+// DropsComment reports whether replacing a file would lose a comment in its
+// header or its TOML. Hash does not count comments, but someone may have typed one.
+func DropsComment(file string, before, after []byte) bool {
+	var commentable []byte
+	if before = lock.WithLF(before); path.Ext(file) == ".toml" {
+		for i, part := range bytes.Split(before, []byte(`"""`)) {
+			if outsideText := i%2 == 0; outsideText {
+				commentable = append(commentable, part...)
+			}
+		}
+	} else if bytes.HasPrefix(before, []byte("---\n")) {
+		commentable, _, _ = bytes.Cut(before, []byte("\n---\n"))
+	}
+	for line := range bytes.Lines(commentable) {
+		_, comment, found := bytes.Cut(line, []byte("#"))
+		if comment = bytes.TrimSpace(comment); found && string(comment) != prompt.Notice && !bytes.Contains(after, comment) {
+			return true
+		}
+	}
+	return false
+}
+
+// Words reads the value of a header key that takes a list, or a comma string
+// in its place. For any other key it returns nil.
+func Words(key string, value any) (all []string) {
+	if key != "tools" && key != "disallowedTools" && key != "allowed-tools" && key != "paths" {
+		return nil
+	}
+	list, isList := encode.AsList(value)
+	if !isList {
+		list = []any{value}
+	}
+	for _, element := range list {
+		word, isText := element.(string)
+		if !isText {
+			return nil
+		}
+		all = append(all, text.SplitList(word)...)
+	}
+	return all
+}
+
+// Hashes returns the hashes under which a lock may list a file or a block: that
+// of its bytes, and that of what it says.
+func Hashes(file string, kind lock.Kind, content []byte) []string {
+	if kind == lock.Block {
+		return []string{lock.Hash(bytes.TrimRight(content, "\r\n")), block.Hash(content)}
+	}
+	return []string{lock.Hash(content), new(Hasher).Hash(file, content)}
+}
