@@ -165,7 +165,7 @@ func newGuardLogCommand() *cobra.Command {
 	var last uint
 	cmd := &cobra.Command{
 		Use:     "log",
-		Short:   "Show what each gate allowed, denied and waived in this checkout",
+		Short:   "Show what each gate allowed, denied and waived in this repository's worktrees",
 		Example: "  trellis-gen guard log --denied --last 10",
 		Args:    cobra.NoArgs,
 		RunE: withGuard(func(r guardRun, _ []string) error {

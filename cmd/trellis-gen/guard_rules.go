@@ -31,21 +31,32 @@ func newGuardInitCommand() *cobra.Command {
 }
 
 func newGuardInstallCommand() *cobra.Command {
-	return &cobra.Command{
+	var worktrees bool
+	cmd := &cobra.Command{
 		Use:     "install",
 		Short:   "Check every commit, through git's commit-msg hook",
 		Example: "  trellis-gen guard install",
 		Args:    cobra.NoArgs,
 		RunE: withGuard(func(r guardRun, _ []string) error {
-			file, changed, err := guard.Install(r.root)
-			if err == nil && changed {
+			install := guard.Install
+			if worktrees {
+				install = guard.CoverWorktrees
+			}
+			changed, err := install(r.root)
+			if err != nil {
+				changed = nil // the last of them may not have been written
+			}
+			for _, file := range changed {
 				r.say("Added the check to %s.", file)
-			} else if err == nil {
-				r.say("%s already runs the check.", file)
+			}
+			if err == nil && len(changed) == 0 && !worktrees {
+				r.say("Git already runs the check.")
 			}
 			return errors.Join(err, hook.KeepLocalEntries(r.root))
 		}),
 	}
+	cmd.Flags().BoolVar(&worktrees, "worktrees", false, "only give the hook to worktrees in which husky is not installed yet")
+	return cmd
 }
 
 func newGuardTestCommand() *cobra.Command {

@@ -51,6 +51,25 @@ func guardedAgent(verb string, args []string) int {
 	default:
 		event = map[string]string{"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}[verb]
 	}
+	refused, err := tellHook(event, payload)
+	if refused {
+		return deniedExit
+	}
+	if err == nil {
+		err = act()
+	}
+	if err == nil && event == "PreToolUse" && verb != "ask" {
+		_, err = tellHook("PostToolUse", payload)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return 0
+}
+
+// tellHook sends an event, and prints what the model would be told.
+func tellHook(event string, payload map[string]any) (refused bool, err error) {
 	input, _ := json.Marshal(payload)
 	cmd := exec.Command("trellis-gen", "runtime", "hook", "claude", event)
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
@@ -62,18 +81,12 @@ func guardedAgent(verb string, args []string) int {
 	if err == nil && len(out) > 0 {
 		err = json.Unmarshal(out, &reply)
 	}
-	if reason := reply.Reason + reply.HookSpecificOutput.PermissionDecisionReason; reason != "" {
+	reason := reply.Reason + reply.HookSpecificOutput.PermissionDecisionReason
+	if reason != "" {
 		fmt.Println(reason)
-		return deniedExit
 	}
-	if fmt.Print(reply.HookSpecificOutput.AdditionalContext); err == nil {
-		err = act()
-	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	return 0
+	fmt.Print(reply.HookSpecificOutput.AdditionalContext)
+	return reason != "", err
 }
 
 // fakeRuff reports as ruff does, on the lines that name a selected code.

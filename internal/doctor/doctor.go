@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/localhook"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/trust"
@@ -32,7 +33,7 @@ const (
 
 // A Finding is the result of one check.
 type Finding struct {
-	Check    string `json:"check"` // program, outputs, hooks, local, sandbox, trust or folder
+	Check    string `json:"check"` // program, outputs, git-hook, hooks, local, sandbox, trust or folder
 	Platform string `json:"platform,omitempty"`
 	Status   Status `json:"status"`
 	Detail   string `json:"detail"`
@@ -49,6 +50,12 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 		return nil, err
 	}
 	findings := []Finding{checkProgram(project), checkOutputs(plan)}
+	if guard.LacksGitHook(project.Root) {
+		findings = append(findings, Finding{
+			Check: "git-hook", Status: ToDo, Detail: "git does not hold this worktree's commits to the guardrails",
+			Fix: "run `trellis-gen guard install`",
+		})
+	}
 	for _, p := range project.Platforms {
 		if len(only) > 0 && !slices.Contains(only, p.Name) {
 			continue

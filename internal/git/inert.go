@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +20,9 @@ func NoPrograms() []string {
 // repository at dir. A client's hook runs outside the client's sandbox, so it must not start a
 // repository's programs. The user's global filters, such as Git LFS, stay on.
 func InertOptions(dir string) ([]string, error) {
+	if !mayHaveFilters(dir) {
+		return NoPrograms(), nil
+	}
 	out, err := Run(dir, "config", "-z", "--show-scope", "--name-only", "--get-regexp", `^filter\..*\.(clean|process)$`)
 	if failure, ok := errors.AsType[*exec.ExitError](err); ok && failure.ExitCode() == 1 {
 		return NoPrograms(), nil // there are no filters
@@ -34,6 +39,18 @@ func InertOptions(dir string) ([]string, error) {
 		}
 	}
 	return options, err
+}
+
+// mayHaveFilters spares most repositories a run of git, by a look at their own settings.
+func mayHaveFilters(dir string) bool {
+	checkout := Locate(dir)
+	settings := readSmall(checkout.CommonDir, "config")
+	if !filepath.IsAbs(dir) || checkout.Top == "" || settings == "" || os.Getenv("GIT_DIR") != "" {
+		return true
+	}
+	return slices.ContainsFunc([]string{"filter", "include", "worktreeconfig"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(settings), word)
+	})
 }
 
 // Inert is Run with InertOptions.

@@ -56,7 +56,9 @@ func (p *Project) try(example guardrules.Case) ([]Violation, error) {
 	}
 	if example.TaskType != "" {
 		workflow := p.Rules.Workflow(example.TaskType)
-		if workflow == nil {
+		if workflow == nil && len(p.Rules.NeedTask) > 0 {
+			workflow = &guardrules.StepsRule{}
+		} else if workflow == nil {
 			return nil, fmt.Errorf("tasks of type %s have no rules", example.TaskType)
 		}
 		j.progress = &Progress{Task: &task.Task{Name: "example", Dir: task.Dir + "/example"}, Workflow: *workflow}

@@ -89,7 +89,7 @@ func Check(ctx context.Context, root string, options CheckOptions) (*Report, err
 	if report.Rules == 0 {
 		return report, nil
 	}
-	if err := errors.Join(c.judgeFiles(), c.judgeTask(), c.runCheckpoints(ctx)); err != nil {
+	if err := errors.Join(c.judgeFiles(), c.judgeHistory(), c.judgeTask(), c.runCheckpoints(ctx)); err != nil {
 		return nil, err
 	}
 	standing, waived, err := c.waive()
@@ -176,17 +176,21 @@ func (c *check) judgeTask() error {
 // runCheckpoints runs the checkpoints that must pass before a commit and, for
 // committed work, before a push. It does not trust the records of earlier runs.
 func (c *check) runCheckpoints(ctx context.Context) error {
+	var changed []string
+	for _, file := range c.change.Files {
+		changed = append(changed, pathsOf(file)...)
+	}
 	var due []guardrules.Checkpoint
 	for _, rules := range c.ruleSets {
 		for _, checkpoint := range rules.Checkpoints {
 			same := func(other guardrules.Checkpoint) bool { return recordFile(other) == recordFile(checkpoint) }
 			applies := gatesGit(checkpoint, "commit") || c.Base != "" && gatesGit(checkpoint, "push")
-			if applies && !slices.ContainsFunc(due, same) {
+			if applies && needsPass(checkpoint, changed) && !slices.ContainsFunc(due, same) {
 				due = append(due, checkpoint)
 			}
 		}
 	}
-	if len(due) == 0 || !slices.ContainsFunc(c.change.Files, func(f diff.File) bool { return !isTaskData(f.Path) }) {
+	if len(due) == 0 {
 		return nil
 	}
 	dir, cleanUp, err := c.checkpointDir()

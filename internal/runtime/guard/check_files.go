@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -24,10 +25,10 @@ func pathsOf(file diff.File) []string {
 }
 
 // outputs maps each file that we generate to whether all of it is ours.
-func (c *check) outputs() map[string]bool {
+func (p *Project) outputs() map[string]bool {
 	const maxLockBytes = 256 << 20
 	outputs := map[string]bool{lock.File: true, trellisdir.Policy: true}
-	data, _ := fsx.ReadFile(c.files, lock.File, maxLockBytes) // without it, every file is judged
+	data, _ := fsx.ReadFile(p.files, lock.File, maxLockBytes) // without it, every file is judged
 	for _, record := range lock.Parse(data).Records {
 		outputs[record.Path] = record.Kind == lock.Whole
 	}
@@ -48,40 +49,47 @@ func (c *check) judgeFiles() (err error) {
 			err = errors.Join(err, c.judgeManifest(rules, file))
 		}
 		lines := newLineChecker(rules)
-		for _, file := range written {
-			c.add(lines.secrets(file.Path, file.Added)...)
-			if !holdsRules(file.Path) { // a rule file would match its own patterns
+		for _, file := range c.change.Files {
+			if !outputs[file.Path] {
+				c.add(lines.secrets(file.Path, file.Added)...)
+			}
+			if !ours(file) && !holdsRules(file.Path) { // a rule file would match its own patterns
 				c.add(lines.patterns(file.Path, file.Added)...)
 			}
 		}
 		for _, rule := range rules.Sizes {
-			c.judgeSize(rule, counted)
+			size := 0
+			for _, file := range counted {
+				size += sizeOf(rule, file.Path, len(file.Added))
+			}
+			c.add(tooLarge(rule, size)...)
 		}
-		err = errors.Join(err, c.judgePython(rules, written))
+		err = errors.Join(err, c.judgeSources(lines, written), c.judgePython(rules, written))
 	}
 	return err
 }
 
-func (c *check) judgeSize(rule guardrules.SizeRule, files []diff.File) {
-	size := 0
-	for _, file := range files {
-		switch {
-		case rule.Exclude.Match(file.Path):
-		case rule.Kind == guardrules.MaxAddedLines:
-			size += len(file.Added)
-		default:
-			size++
-		}
+// sizeOf returns what a changed file counts towards a limit.
+func sizeOf(rule guardrules.SizeRule, name string, addedLines int) int {
+	switch {
+	case rule.Exclude.Match(name):
+		return 0
+	case rule.Kind == guardrules.MaxAddedLines:
+		return addedLines
 	}
+	return 1
+}
+
+func tooLarge(rule guardrules.SizeRule, size int) []Violation {
 	if size <= rule.Limit {
-		return
+		return nil
 	}
 	problem := "the change touches " + text.Count(size, "file")
 	if rule.Kind == guardrules.MaxAddedLines {
 		problem = "the change adds " + text.Count(size, "line")
 	}
 	problem += fmt.Sprintf(", and the limit is %d", rule.Limit)
-	c.add(violation(rule.Rule, "", problem, "Leave out what the task does not need, or split it."))
+	return []Violation{violation(rule.Rule, "", problem, "Leave out what the task does not need, or split it.")}
 }
 
 func (c *check) judgeManifest(rules *guardrules.Set, file diff.File) error {
@@ -119,6 +127,21 @@ func (c *check) judgeManifest(rules *guardrules.Set, file diff.File) error {
 	return nil
 }
 
+func (c *check) judgeSources(lines *lineChecker, files []diff.File) error {
+	files = slices.DeleteFunc(slices.Clone(files), func(f diff.File) bool {
+		return len(f.Added) == 0 || !readsSource(lines.rules, f.Path)
+	})
+	texts, err := c.change.After(files...)
+	for i, after := range texts {
+		c.add(lines.source(files[i].Path, after, files[i].Added, func() string {
+			before, failure := c.change.Before(files[i])
+			err = errors.Join(err, failure)
+			return strings.Join(before, "\n")
+		})...)
+	}
+	return err
+}
+
 func (c *check) judgePython(rules *guardrules.Set, files []diff.File) error {
 	addsNoPython := func(f diff.File) bool { return path.Ext(f.Path) != ".py" || len(f.Added) == 0 }
 	files = slices.DeleteFunc(slices.Clone(files), addsNoPython)
@@ -134,6 +157,9 @@ func (c *check) judgePython(rules *guardrules.Set, files []diff.File) error {
 		sources[i] = python.Source{Path: file.Path, Text: texts[i]}
 	}
 	for _, rule := range rules.Python {
+		if !slices.ContainsFunc(files, func(f diff.File) bool { return !rule.Exclude.Match(f.Path) }) {
+			continue
+		}
 		findings, err := python.Check(c.Root, rule, sources)
 		if err != nil {
 			const advice = "Install or update ruff, for example with `pip install ruff`."
@@ -141,6 +167,9 @@ func (c *check) judgePython(rules *guardrules.Set, files []diff.File) error {
 		}
 		for _, finding := range findings {
 			file := files[finding.Source]
+			if rule.Exclude.Match(file.Path) {
+				continue
+			}
 			if finding.Unparsed {
 				const problem = "the rule cannot be checked, since ruff cannot parse the file"
 				c.add(violation(rule.Rule, file.Path, problem, "Repair its syntax."))

@@ -139,6 +139,24 @@ func gates(c guardrules.Checkpoint, spellings match.Spellings) bool {
 	return slices.ContainsFunc(c.Before, func(pattern string) bool { return matchesCommand(pattern, spellings) })
 }
 
+// needsPass reports whether a change to these files calls for a checkpoint.
+func needsPass(c guardrules.Checkpoint, changed []string) bool {
+	return slices.ContainsFunc(changed, func(name string) bool { return !isTaskData(name) && !c.Exclude.Match(name) })
+}
+
+// excused reports whether all that a commit could hold is excluded from a checkpoint.
+func (j *judge) excused(c guardrules.Checkpoint) bool {
+	if len(c.Exclude) == 0 || j.example || j.edited {
+		return false
+	}
+	pending, err := diff.Status(j.Root)
+	var names []string
+	for _, file := range pending {
+		names = append(names, file.Path)
+	}
+	return err == nil && len(names) > 0 && !needsPass(c, names)
+}
+
 // checkpoints refuses a command unless each checkpoint before it has passed on
 // the files as they are now.
 func (j *judge) checkpoints(command shell.Command, spellings match.Spellings) error {
@@ -165,7 +183,7 @@ func (j *judge) checkpoints(command shell.Command, spellings match.Spellings) er
 				advice = "Stage the file again."
 			}
 		}
-		if problem != "" {
+		if problem != "" && (call.Subcommand != "commit" || !j.excused(c)) {
 			before := strings.Join(c.Before, "` or `")
 			problem = fmt.Sprintf("checkpoint %s must pass before `%s`, and it %s", c.Subject, before, problem)
 			j.add(violation(c.Rule, "", problem, advice))

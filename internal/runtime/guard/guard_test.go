@@ -243,10 +243,14 @@ func TestSecrets(t *testing.T) {
 	}
 	for _, line := range []string{
 		"TOKEN=%s make", "tool --password %s", `curl -H "Authorization: Bearer %s"`, "psql postgres://a:%s@db", `echo 'api_key = "%s"' > a.py`,
+		"mysql -uroot -p%s app", "curl -u admin:%s localhost", "redis-cli -a %s ping", "redis-cli auth %s", "echo %s | sudo -S ls", "sshpass -p %s ssh a",
+		"git config user.password %s", "git clone https://a:%s@b.test/c", "docker login --password=%s", "mkpasswd %s", "grep %s README.md", "a '%s",
 	} {
 		ask(hook.ToolCall{Command: fmt.Sprintf(line, random)})
+		ask(hook.ToolCall{Command: fmt.Sprintf(line, "opensesame")})
 	}
-	if decisions, _ := Log(root, 0, func(Decision) bool { return true }); len(decisions) != 7 || strings.Contains(fmt.Sprint(decisions), random) {
+	if decisions, _ := Log(root, 0, func(Decision) bool { return true }); len(decisions) != 36 ||
+		strings.Contains(fmt.Sprint(decisions), random) || strings.Contains(fmt.Sprint(decisions), "opensesame") {
 		t.Errorf("the log must hold every decision and no secret: %v", decisions)
 	}
 }

@@ -21,6 +21,7 @@ const maxReasons = 5
 func Handlers() []hook.Handler {
 	return []hook.Handler{
 		{Name: "the guardrails", Enforcing: true, Events: []hook.Name{hook.PreToolUse}, Handle: beforeTool},
+		{Name: "the check after a call", Events: []hook.Name{hook.PostToolUse}, Handle: afterTool},
 		{Name: "the task's steps", Enforcing: true, Events: []hook.Name{hook.Stop}, Handle: beforeStop},
 		{Name: "the turn's start", Events: []hook.Name{hook.UserPromptSubmit}, Handle: startTurn},
 		{Name: "the guardrails' summary", Events: []hook.Name{hook.SessionStart}, Handle: summarize},
@@ -38,7 +39,7 @@ func reviewFor(e *hook.Event) *review {
 }
 
 func (j *judge) decision(e *hook.Event, gate, subject string) Decision {
-	d := Decision{Gate: gate, Subject: subject, Platform: e.Platform.Name}
+	d := Decision{Gate: gate, Subject: subject, Platform: e.Platform.Name, Session: j.key}
 	if j.progress != nil {
 		d.Task = j.progress.Task.Name
 	}
@@ -55,7 +56,7 @@ func mayWrite(tool *hook.ToolCall) bool {
 }
 
 func beforeTool(e *hook.Event) (hook.Reply, error) {
-	if e.Tool.Command == "" && len(e.Tool.Changes) == 0 || judgedAlready(e) {
+	if e.Tool.Command == "" && len(e.Tool.Changes) == 0 && !e.Tool.IsMCP() || judgedAlready(e) {
 		return hook.Reply{}, nil
 	}
 	r := reviewFor(e)
@@ -77,10 +78,15 @@ func beforeTool(e *hook.Event) (hook.Reply, error) {
 	}
 	standing, waived := applyWaivers(r.list, j.waivers)
 	j.logVerdict(decision, standing, waived)
-	if len(standing) == 0 && (j.progress.unfinished() || len(j.progress.stepsToRecheck()) > 0) && mayWrite(e.Tool) {
-		j.noteTurn()
+	if len(standing) == 0 && mayWrite(e.Tool) {
+		if j.progress.unfinished() || len(j.progress.stepsToRecheck()) > 0 {
+			j.noteTurn()
+		}
+		for _, place := range r.places(e.Tool) {
+			place.markStart(e.Tool)
+		}
 	}
-	return hook.Reply{Deny: refusal(standing)}, nil
+	return hook.Reply{Deny: listViolations("Blocked by a guardrail: ", standing)}, nil
 }
 
 func brokenRules(problems schemas.Diagnostics) string {
@@ -89,25 +95,14 @@ func brokenRules(problems schemas.Diagnostics) string {
 		strings.TrimSuffix(first.String()+"; "+first.Hint, "; "))
 }
 
-func (p *Project) describe(tool *hook.ToolCall) string {
-	if len(tool.Changes) == 0 {
-		return tool.Command
-	}
-	words := []string{tool.Name}
-	for _, change := range tool.Changes {
-		words = append(words, p.show(change.Path))
-	}
-	return strings.Join(slices.Compact(words), " ")
-}
-
-func refusal(standing []Violation) string {
+func listViolations(opening string, standing []Violation) string {
 	var lines []string
 	for _, v := range standing[:min(len(standing), maxReasons)] {
 		where := ""
 		if v.Line > 0 {
 			where = v.Path + ": "
 		}
-		lines = append(lines, "Blocked by a guardrail: "+where+v.toAgent())
+		lines = append(lines, opening+where+v.toAgent())
 	}
 	if more := len(standing) - maxReasons; more > 0 {
 		lines = append(lines, "And "+text.Count(more, "other violation")+".")

@@ -13,7 +13,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/deps"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
@@ -172,7 +171,9 @@ func (j *judge) change(access shell.Access) string {
 		return ""
 	}
 	for _, name := range names {
-		j.add(protectedPath(j.Rules, name)...)
+		if found := protectedPath(j.Rules, name); len(found) > 0 && (access.Op != shell.Delete || !j.createdByAgent(name)) {
+			j.add(found...)
+		}
 		if access.Tree {
 			j.protectedBelow(name)
 		}
@@ -236,33 +237,27 @@ func (j *judge) edit(access shell.Access, changes []hook.Change) {
 		return
 	}
 	j.add(j.progress.limit(j.Project, name)...)
+	if found := j.needsTask(name); len(found) > 0 && !j.ignored(name) {
+		j.add(found...)
+	}
 	if access.Op == shell.Delete {
 		j.protectTask(name, true)
 	} else {
-		j.content(name, changes, newLineChecker(j.Rules))
+		j.content(name, changes)
 	}
 }
 
 // content applies the rules that depend on what a file will hold.
-func (j *judge) content(name string, changes []hook.Change, lines *lineChecker) {
-	manifest, isManifest := deps.ManifestFor(name)
-	isManifest = isManifest && len(j.Rules.Dependencies) > 0
-	if !isManifest && !isTaskRecord(name) && (isTaskData(name) || len(j.Rules.Patterns)+len(j.Rules.Secrets) == 0) {
+func (j *judge) content(name string, changes []hook.Change) {
+	if !isTaskRecord(name) && !readsText(j.Rules, name) {
 		return
 	}
 	before := j.readText(name)
 	after, exact := applyChanges(before, changes)
 	if isTaskRecord(name) {
 		j.protectTaskRecord(name, before, after, exact)
-		return
 	}
-	added := diff.NewLines(before, after)
-	found := slices.Concat(lines.patterns(name, added), lines.secrets(name, added))
-	if isManifest {
-		// A manifest may be broken between two edits; the diff gates refuse it then.
-		packages, _ := manifest.Added(before, after)
-		found = append(found, forbiddenPackages(j.Rules, name, packages)...)
-	}
+	found := newLineChecker(j.Rules).change(name, before, after, diff.NewLines(before, after))
 	if len(found) > 0 && !j.ignored(name) {
 		j.add(found...)
 	}

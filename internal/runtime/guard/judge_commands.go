@@ -2,6 +2,7 @@ package guard
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -58,7 +59,25 @@ func (j *judge) runs(command shell.Command) error {
 	}
 	j.installs(command, spellings)
 	j.protectSelfFrom(command)
-	return j.checkpoints(command, spellings)
+	return errors.Join(j.push(command), j.checkpoints(command, spellings))
+}
+
+// push refuses to publish work whose task has steps to do, or to do again.
+func (j *judge) push(command shell.Command) error {
+	call, _ := command.Git()
+	if call.Subcommand != "push" || !j.inRepository(call.Dir) || shell.Scan(call.Args, "-o").Has("-n --dry-run") ||
+		j.example && !j.progress.unfinished() {
+		return nil
+	}
+	left, err := j.workLeft(j.progress)
+	if again := j.progress.stepsToRecheck(); len(left) == 0 && len(again) > 0 && j.edited {
+		left = []Violation{j.staleStep(j.progress, again[0])}
+	}
+	for _, v := range left {
+		v.Problem = "nothing may be pushed while " + v.Problem
+		j.add(v)
+	}
+	return err
 }
 
 // matchesCommand applies a guardrail's pattern, after which more words may always follow.
@@ -75,11 +94,15 @@ func (j *judge) shellChange(command shell.Command, access shell.Access) {
 	j.protectTask(name, access.Tree)
 	alreadyGone := access.Op == shell.Delete && !j.exists(name)
 	j.edited = j.edited || !isTaskData(name) && !alreadyGone
-	if found := j.progress.limit(j.Project, name); len(found) > 0 && !access.Unknown && !j.ignored(name) {
+	found := j.needsTask(name)
+	if !access.Unknown {
+		found = append(found, j.progress.limit(j.Project, name)...)
+	}
+	if len(found) > 0 && (access.Op != shell.Delete || !j.createdByAgent(name)) && !j.ignored(name) {
 		j.add(found...)
 	}
 	if written := writtenText(command); written != "" && !isTaskRecord(name) {
-		j.content(name, []hook.Change{{Content: written}}, newLineChecker(j.Rules))
+		j.content(name, []hook.Change{{Content: written}})
 	}
 }
 

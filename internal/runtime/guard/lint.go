@@ -60,7 +60,7 @@ func (l *linter) stalePaths() {
 			}
 		}
 	}
-	for _, rule := range l.Rules.Paths {
+	for _, rule := range slices.Concat(l.Rules.Paths, l.Rules.NeedTask) {
 		check(rule.At, rule.Glob)
 	}
 	for _, rule := range l.Rules.Patterns {

@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
@@ -19,6 +20,7 @@ import (
 func (j *judge) protectSelfFrom(command shell.Command) {
 	if args, ours := j.ownArguments(command); ours {
 		j.ownCommand(args)
+		j.recordedText(args)
 	} else if call, ok := command.Git(); ok && j.inRepository(call.Dir) {
 		j.gitCommand(call, command)
 	} else if shell.Among(command.Name(), "pre-commit lefthook") && slices.Contains(command.Args(), "uninstall") {
@@ -99,6 +101,18 @@ func (j *judge) ownCommand(words []shell.Word) {
 		j.refuse("", "an unconfined worker could switch the guardrails off", "Use --sandbox workspace-write or read-only.")
 	case command == "task":
 		j.taskCommand(sub, operands[2:], args)
+	}
+}
+
+// recordedText finds secrets in what this program is asked to write into a task or a journal.
+func (j *judge) recordedText(words []shell.Word) {
+	args := shell.Texts(words)
+	if !slices.ContainsFunc(args, func(arg string) bool { return shell.Among(arg, "task journal step") }) {
+		return
+	}
+	for _, v := range newLineChecker(j.Rules).secrets(task.Dir, diff.NewLines("", strings.Join(args, "\n"))) {
+		v.Path, v.Line = "", 0
+		j.add(v)
 	}
 }
 

@@ -67,27 +67,3 @@ func looksRandom(word string, minLength int) bool {
 	}
 	return digits >= 2 && changes*10 >= len(word)*3
 }
-
-// redact keeps credentials in a command line out of the log.
-func redact(line string) string {
-	if before, _, isKey := strings.Cut(line, "PRIVATE KEY"); isKey {
-		line = before + "[secret]"
-	}
-	words := strings.Fields(secret.Redact(line))
-	name := "" // what the next word may be the value of
-	for i, word := range words {
-		bare := strings.Trim(word, `"'`)
-		switch {
-		case bare == "=" || strings.EqualFold(bare, "Bearer") || strings.EqualFold(bare, "Basic"):
-			continue
-		case secret.InSetting(name, bare) != "":
-			words[i] = "[secret]"
-		}
-		name = ""
-		beforeEquals := i+1 < len(words) && words[i+1] == "="
-		if shell.IsOption(bare) && !strings.Contains(bare, "=") || strings.HasSuffix(bare, ":") || beforeEquals {
-			name = bare
-		}
-	}
-	return strings.Join(words, " ")
-}

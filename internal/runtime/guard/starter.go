@@ -28,6 +28,14 @@ deny_commands:
   - command: git push --force
     message: Use --force-with-lease, which keeps other people's commits.
 `
+	starterCheckpoint = `checkpoints:
+  - name: lint
+    before: git commit
+    run: %s
+    timeout: 5m
+    # A change to nothing but these files needs no pass, and so no installed tools.
+    exclude: ["*.md", "*.rst", "README*", "LICENSE*", docs/, .github/]
+`
 	starterTests = `# Examples for "trellis-gen guard test". Nothing here is run or written.
 cases:
   - {run: git push origin main, expect: allow}
@@ -48,7 +56,7 @@ func Init(root string) ([]string, error) {
 	files := map[string]string{"output.yaml": starterOutput, "action.git.yaml": starterAction, "tests.yaml": starterTests}
 	room := maxExtraRules
 	if lint := p.lintCommand(); lint != "" && len(p.Rules.Checkpoints) == 0 {
-		files["action.git.yaml"] += "checkpoints:\n  - {name: lint, before: git commit, run: " + lint + ", timeout: 5m}\n"
+		files["action.git.yaml"] += fmt.Sprintf(starterCheckpoint, lint)
 		files["tests.yaml"] += "  - {run: git commit -m wip, expect: deny, rule: lint}\n"
 		room--
 	}
@@ -70,9 +78,10 @@ func Init(root string) ([]string, error) {
 	return written, nil
 }
 
-// foldersToProtect lists the folders that a coding task should seldom change.
+// foldersToProtect lists the folders that a coding task should seldom change. CI's
+// workflows are not among them, since bots keep those up to date and write no waivers.
 func (p *Project) foldersToProtect() (folders []string) {
-	for _, folder := range []string{"infra/", "terraform/", "third_party/", "vendor/", ".github/workflows/"} {
+	for _, folder := range []string{"infra/", "terraform/", "third_party/", "vendor/"} {
 		if files, _ := diff.Files(p.Root, strings.TrimSuffix(folder, "/")); len(files) > 0 {
 			folders = append(folders, folder)
 		}

@@ -31,7 +31,7 @@ type Description struct {
 // describeRules lists the rules, in the order of guardrules.Set.Rules.
 func (p *Project) describeRules() []Description {
 	details := map[guardrules.Rule]string{}
-	for _, rule := range slices.Concat(p.Rules.Tools, p.Rules.Python) {
+	for _, rule := range slices.Concat(p.Rules.Tools, p.Rules.Python, p.Rules.Languages) {
 		details[rule.Rule] = strings.Join(rule.Values, ", ")
 	}
 	for _, rule := range p.Rules.Workflows {

@@ -28,6 +28,8 @@ type StepRecord struct {
 	Name    string            `json:"name"`
 	Done    time.Time         `json:"done"`
 	Outputs map[string]string `json:"outputs,omitempty"`
+	// Commit is the one that was checked out when the step was first done.
+	Commit string `json:"commit,omitempty"`
 	// Contents is the digest of the files on which its commands last passed.
 	Contents string `json:"contents,omitempty"`
 }
@@ -165,6 +167,22 @@ func (p *Project) NextStep(step guardrules.Step) string {
 	return fmt.Sprintf("Do %s%s, then run `%s`.", step.Name, about, p.doneCommand(step))
 }
 
+// onlyPlans reports whether a step may change no file. That is so for the first, unless it names paths.
+func (pr *Progress) onlyPlans(step guardrules.Step) bool {
+	return step.Name == pr.Workflow.Steps[0].Name && len(step.Allowed) == 0
+}
+
+// needsTask refuses a change that the rules allow only to a conversation with a task.
+func (j *judge) needsTask(name string) (found []Violation) {
+	for _, rule := range j.Rules.NeedTask {
+		if j.progress == nil && rule.Glob.Match(name) && !isTaskData(name) {
+			advice := fmt.Sprintf("Run `%[1]s task create TITLE` or `%[1]s task start TASK` first.", j.command())
+			found = append(found, violation(rule.Rule, name, name+" may be changed only as part of a task", advice))
+		}
+	}
+	return found
+}
+
 // limit judges a change to a file, to be made in the step that is next.
 func (pr *Progress) limit(p *Project, name string) []Violation {
 	return pr.limitWithin(p, name, pr.Open()[:min(1, len(pr.Open()))])
@@ -192,10 +210,8 @@ func (pr *Progress) limitWithin(p *Project, name string, steps []guardrules.Step
 	}
 	outside(pr.allowed, schemas.FileStart(pr.Task.File()), "task "+pr.Task.Name)
 	outside(pr.Workflow.Allowed, pr.Workflow.AllowedAt, "tasks of type "+pr.Workflow.Subject)
-	// The first step is for planning, so it may change no file unless it names paths.
-	isFirst := func(step guardrules.Step) bool { return step.Name == pr.Workflow.Steps[0].Name }
 	permits := func(step guardrules.Step) bool {
-		return step.Allowed.Match(name) || len(step.Allowed) == 0 && !isFirst(step)
+		return step.Allowed.Match(name) || len(step.Allowed) == 0 && !pr.onlyPlans(step)
 	}
 	if len(steps) == 0 || slices.ContainsFunc(steps, permits) {
 		return found

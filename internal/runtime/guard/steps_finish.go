@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,7 +15,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
-	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // This file finishes a task's steps, and says what keeps a task from ending.
@@ -78,10 +75,14 @@ func (p *Project) workLeft(progress *Progress) ([]Violation, error) {
 	if err != nil || len(stale) == 0 {
 		return nil, err
 	}
-	problem := fmt.Sprintf("step %s of task %s has not passed since the files last changed", stale[0].Name, progress.Task.Name)
-	stepName, taskName := shell.Quote(stale[0].Name), shell.Quote(progress.Task.Name)
+	return []Violation{p.staleStep(progress, stale[0])}, nil
+}
+
+func (p *Project) staleStep(progress *Progress, step guardrules.Step) Violation {
+	problem := fmt.Sprintf("step %s of task %s has not passed since the files last changed", step.Name, progress.Task.Name)
+	stepName, taskName := shell.Quote(step.Name), shell.Quote(progress.Task.Name)
 	advice := fmt.Sprintf("Run `%s guard step done %s --task %s` again.", p.command(), stepName, taskName)
-	return []Violation{violation(progress.stepRule(stale[0]), "", problem, advice)}, nil
+	return violation(progress.stepRule(step), "", problem, advice)
 }
 
 // FinishStep checks a step's outputs, runs its commands, whose output goes to
@@ -116,10 +117,13 @@ func (p *Project) doStep(
 ) ([]StepRecord, error) {
 	earlier, isRepeat := progress.record(step)
 	own := StepRecord{Name: step.Name, Done: time.Now().UTC().Truncate(time.Second), Outputs: map[string]string{}}
+	if own.Commit = earlier.Commit; !isRepeat {
+		own.Commit, _ = git.Run(p.Root, "rev-parse", "--verify", "--quiet", "HEAD") // there may be none yet
+	}
 	maps.Copy(own.Outputs, earlier.Outputs)
 	maps.Copy(own.Outputs, outputs)
 	if !isRepeat || len(outputs) > 0 {
-		if err := p.checkOutputs(step, own.Outputs); err != nil {
+		if err := p.checkOutputs(progress, step, own.Outputs); err != nil {
 			return nil, err
 		}
 	}
@@ -196,33 +200,6 @@ func (pr *Progress) reachable(p *Project, t *task.Task, name string) (guardrules
 		return step, nil
 	}
 	return guardrules.Step{}, exit.Errorf(exit.Usage, "there is no such step; use one of: %s", strings.Join(names, ", "))
-}
-
-func (p *Project) checkOutputs(step guardrules.Step, outputs map[string]string) error {
-	for _, key := range step.Outputs {
-		words := strings.FieldsFunc(strings.ToLower(key), func(r rune) bool { return r == '_' || r == '-' })
-		listsPaths := len(words) > 0 && shell.Among(words[len(words)-1], "path paths file files")
-		if strings.Trim(outputs[key], " \t\n,.") == "" {
-			return fmt.Errorf("it needs --output %s=VALUE (%s:%d)", key, step.At.File, step.At.Line)
-		}
-		for _, name := range text.SplitList(strings.ReplaceAll(outputs[key], "\n", ",")) {
-			if listsPaths && !p.knowsPath(name) {
-				const advice = "give paths from its root, separated by commas"
-				return fmt.Errorf("%s lists %q, which is not in the project; %s", key, name, advice)
-			}
-		}
-	}
-	return nil
-}
-
-// knowsPath accepts a file that exists, or that the work has deleted.
-func (p *Project) knowsPath(written string) bool {
-	name, inside := below(shell.Real(shell.Join(p.Root, filepath.FromSlash(written))), p.Root)
-	if !inside || p.exists(name) {
-		return inside
-	}
-	_, err := git.Run(p.Root, "cat-file", "-e", "HEAD:./"+path.Clean(name))
-	return err == nil
 }
 
 func (p *Project) recordSteps(t *task.Task, records []StepRecord) (*Progress, error) {

@@ -45,6 +45,7 @@ func (j *judge) noteTurn() {
 // since some clients deliver a block as a new prompt.
 func startTurn(e *hook.Event) (hook.Reply, error) {
 	p := newProject(RootAt(e.Root, e.Dir))
+	p.expireBaseline(keyOf(e))
 	if last := p.readTurn(keyOf(e)); last.Contents != "" {
 		return hook.Reply{}, p.writeState(turnFile(keyOf(e)), turn{Blocks: last.Blocks})
 	}

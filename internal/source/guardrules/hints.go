@@ -21,6 +21,7 @@ var guardKeyPlaces = [...]struct{ keys, layer, example string }{
 	{"forbidden_patterns", outputLayer, "forbidden_patterns: [{paths: [src/], regex: TODO, message: Finish it.}]"},
 	{"read_only_paths", projectLayer, "read_only_paths: [infra/]"},
 	{"forbidden_paths", projectLayer, "forbidden_paths: [vendor/]"},
+	{"require_task", projectLayer, "require_task: [src/]"},
 	{"forbidden_dependencies", projectLayer, "forbidden_dependencies: [requests]"},
 	{"allowed_tools", projectLayer, "allowed_tools: [python, git]"},
 	{"workflow steps must_output must_pass", taskLayer + ".TYPE",

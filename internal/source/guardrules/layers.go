@@ -104,6 +104,7 @@ func (f *guardFile) timeout(text string, at keyPath) time.Duration {
 type projectRules struct {
 	ReadOnly     []string `yaml:"read_only_paths"`
 	Forbidden    []string `yaml:"forbidden_paths"`
+	NeedTask     []string `yaml:"require_task"`
 	Dependencies []string `yaml:"forbidden_dependencies"`
 	Tools        []string `yaml:"allowed_tools"`
 }
@@ -120,8 +121,9 @@ func (f *guardFile) project() {
 }
 
 func (f *guardFile) projectRules(constraints projectRules, top keyPath) {
-	f.paths(ForbiddenPaths, constraints.Forbidden, top)
-	f.paths(ReadOnlyPaths, constraints.ReadOnly, top)
+	f.guard.Paths = slices.Concat(f.guard.Paths,
+		f.paths(ForbiddenPaths, constraints.Forbidden, top), f.paths(ReadOnlyPaths, constraints.ReadOnly, top))
+	f.guard.NeedTask = append(f.guard.NeedTask, f.paths(RequireTask, constraints.NeedTask, top)...)
 	for i, name := range constraints.Dependencies {
 		at := top.key(string(ForbiddenDependencies)).index(i)
 		f.check(!strings.ContainsAny(name, "<>=~^ "), at, "give a package's name, without a version")
@@ -132,15 +134,17 @@ func (f *guardFile) projectRules(constraints projectRules, top keyPath) {
 			const message = "give a program's name alone; deny_commands can rule out some of its uses"
 			f.check(!strings.ContainsAny(tool, " ("), at.index(i), message)
 		}
-		f.guard.Tools = append(f.guard.Tools, ListRule{Rule{Kind: AllowedTools, At: f.doc.KeyAt(at...)}, constraints.Tools})
+		rule := Rule{Kind: AllowedTools, At: f.doc.KeyAt(at...)}
+		f.guard.Tools = append(f.guard.Tools, ListRule{Rule: rule, Values: constraints.Tools})
 	}
 }
 
-func (f *guardFile) paths(kind Kind, texts []string, top keyPath) {
+func (f *guardFile) paths(kind Kind, texts []string, top keyPath) (rules []PathRule) {
 	at := top.key(string(kind))
 	for i, glob := range f.globs(texts, at) {
-		f.guard.Paths = append(f.guard.Paths, PathRule{f.rule(kind, glob.Text, at.index(i)), glob})
+		rules = append(rules, PathRule{f.rule(kind, glob.Text, at.index(i)), glob})
 	}
+	return rules
 }
 
 func (f *guardFile) task() {
@@ -215,7 +219,7 @@ func (f *guardFile) action() {
 		Deny        []deniedCommand `yaml:"deny_commands"`
 		Checkpoints []struct {
 			Name, Description, Run, Timeout string
-			Before                          []string
+			Before, Exclude                 []string
 			Silent                          bool     `yaml:"errorsNeedToBeEmpty"`
 			EmptyFiles                      []string `yaml:"expectedFilesNeedToBeEmpty"`
 		}
@@ -234,6 +238,7 @@ func (f *guardFile) action() {
 		f.check(c.Name != "" && strings.TrimSpace(c.Run) != "", at, "a checkpoint needs a name and a command to run")
 		rule := f.rule(Checkpoints, c.Name, at)
 		checkpoint := Checkpoint{Rule: rule, Run: c.Run, Timeout: f.timeout(c.Timeout, at), Silent: c.Silent}
+		checkpoint.Exclude = f.globs(c.Exclude, at.key("exclude"))
 		if len(c.Before) == 0 {
 			c.Before = []string{"git commit"}
 		}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"regexp/syntax"
 	"strconv"
+
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 )
 
 type outputRules struct {
@@ -13,8 +15,9 @@ type outputRules struct {
 		Exclude []string
 	}
 	Style struct {
-		Indent int    `yaml:"python_indent"`
-		Quotes string `yaml:"quote_style"`
+		Indent  int    `yaml:"python_indent"`
+		Quotes  string `yaml:"quote_style"`
+		Exclude []string
 	}
 	Security struct {
 		Scan    bool `yaml:"secrets_scan"`
@@ -23,6 +26,7 @@ type outputRules struct {
 	Docstrings struct {
 		Required  bool
 		Languages []string
+		Exclude   []string
 	}
 	Patterns []struct {
 		Name, Regex, Message string
@@ -70,26 +74,29 @@ func (f *guardFile) outputRules(output outputRules, top keyPath) {
 }
 
 func (f *guardFile) python(output outputRules, top keyPath) {
-	add := func(kind Kind, at keyPath, values ...string) {
-		f.guard.Python = append(f.guard.Python, ListRule{f.rule(kind, "", at), values})
-	}
 	style, docstrings := top.key("style"), top.key("docstrings")
+	unstyled := f.globs(output.Style.Exclude, style.key("exclude"))
+	undocumented := f.globs(output.Docstrings.Exclude, docstrings.key("exclude"))
+	add := func(kind Kind, at keyPath, exclude match.PathGlobs, values ...string) {
+		f.guard.Python = append(f.guard.Python, ListRule{f.rule(kind, "", at), values, exclude})
+	}
 	at := style.key("python_indent")
 	if f.doc.Find(at...) != nil && f.check(output.Style.Indent > 0, at, "an indent must be 1 or more") {
-		add(PythonIndent, at, strconv.Itoa(output.Style.Indent))
+		add(PythonIndent, at, unstyled, strconv.Itoa(output.Style.Indent))
 	}
 	at, quotes := style.key("quote_style"), output.Style.Quotes
 	if quotes != "" && f.check(quotes == "double" || quotes == "single", at, "quotes are double or single") {
-		add(QuoteStyle, at, quotes)
+		add(QuoteStyle, at, unstyled, quotes)
 	}
 	if output.Docstrings.Required {
-		add(Docstrings, docstrings.key("required"))
+		add(Docstrings, docstrings.key("required"), undocumented)
 	}
 	for i, language := range output.Docstrings.Languages {
 		const message = "unknown language %q; give a two-letter code such as en or zh"
 		f.check(LanguageScripts(language) != nil, docstrings.key("languages").index(i), message, language)
 	}
 	if len(output.Docstrings.Languages) > 0 {
-		add(DocstringLanguages, docstrings.key("languages"), output.Docstrings.Languages...)
+		rule := f.rule(DocstringLanguages, "", docstrings.key("languages"))
+		f.guard.Languages = append(f.guard.Languages, ListRule{rule, output.Docstrings.Languages, undocumented})
 	}
 }

@@ -21,6 +21,7 @@ type Set struct {
 	Unaccepted []string
 
 	Paths        []PathRule
+	NeedTask     []PathRule // paths that only a task may change
 	Dependencies []Rule
 	Tools        []ListRule // Values are programs
 	Workflows    []StepsRule
@@ -28,6 +29,7 @@ type Set struct {
 	Checkpoints  []Checkpoint
 	Sizes        []SizeRule
 	Python       []ListRule // Values hold the rule's setting, such as an indent
+	Languages    []ListRule // Values are language codes
 	Secrets      []SecretsRule
 	Patterns     []PatternRule
 }
@@ -39,6 +41,7 @@ type Kind string
 const (
 	ReadOnlyPaths         Kind = "read_only_paths"
 	ForbiddenPaths        Kind = "forbidden_paths"
+	RequireTask           Kind = "require_task"
 	ForbiddenDependencies Kind = "forbidden_dependencies"
 	AllowedTools          Kind = "allowed_tools"
 	WorkflowSteps         Kind = "workflow"
@@ -93,7 +96,8 @@ type PathRule struct {
 // A ListRule is a rule with a list of values.
 type ListRule struct {
 	Rule
-	Values []string
+	Values  []string
+	Exclude match.PathGlobs // for a rule on files
 }
 
 // A SizeRule limits how many lines a change adds, or how many files it touches.
@@ -146,6 +150,8 @@ type Checkpoint struct {
 	// Silent says that the command must print nothing.
 	Silent     bool
 	EmptyFiles []string
+	// Exclude are the files whose changes alone call for no pass.
+	Exclude match.PathGlobs
 }
 
 // A Case is an example of what the rules should allow or deny.
@@ -165,8 +171,9 @@ type Case struct {
 
 // Rules lists every rule, grouped by the kind of file that it is written in.
 func (g *Set) Rules() []Rule {
-	return slices.Concat(rulesOf(g.Paths), g.Dependencies, rulesOf(g.Tools), rulesOf(g.Workflows), g.Commands,
-		rulesOf(g.Checkpoints), rulesOf(g.Sizes), rulesOf(g.Python), rulesOf(g.Secrets), rulesOf(g.Patterns))
+	return slices.Concat(rulesOf(g.Paths), rulesOf(g.NeedTask), g.Dependencies, rulesOf(g.Tools), rulesOf(g.Workflows),
+		g.Commands, rulesOf(g.Checkpoints), rulesOf(g.Sizes), rulesOf(g.Python), rulesOf(g.Languages),
+		rulesOf(g.Secrets), rulesOf(g.Patterns))
 }
 
 // HasRules reports whether there is anything to enforce.
@@ -202,6 +209,7 @@ func (g *Set) With(other *Set) *Set {
 		Files:        text.AppendNew(slices.Clone(g.Files), other.Files...),
 		Unaccepted:   text.AppendNew(slices.Clone(g.Unaccepted), other.Unaccepted...),
 		Paths:        union(g.Paths, other.Paths, sameID),
+		NeedTask:     union(g.NeedTask, other.NeedTask, sameID),
 		Dependencies: union(g.Dependencies, other.Dependencies, sameID),
 		Tools:        union(g.Tools, other.Tools, equal),
 		Workflows:    union(g.Workflows, other.Workflows, sameID),
@@ -209,6 +217,7 @@ func (g *Set) With(other *Set) *Set {
 		Checkpoints:  union(g.Checkpoints, other.Checkpoints, sameRun),
 		Sizes:        union(g.Sizes, other.Sizes, equal),
 		Python:       union(g.Python, other.Python, equal),
+		Languages:    union(g.Languages, other.Languages, equal),
 		Secrets:      union(g.Secrets, other.Secrets, equal),
 		Patterns:     union(g.Patterns, other.Patterns, equal),
 	}

@@ -1,6 +1,7 @@
 package deps
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -85,4 +86,21 @@ func FuzzManifests(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestImports(t *testing.T) {
+	for file, c := range map[string][2]string{
+		"a.py": {"import os, a.b as c\n# import no\nfrom . import near\nif x: from yaml.x import y\n'''\nimport no\n'''\n", "1:a 1:os 4:pyyaml 4:yaml"},
+		"a.go": {"package a\nimport (\n\t\"log\"\n\tx \"a.test/b/c\" // \"no.test/x\"\n)\nimport _ \"d.test/e\"\n", "4:a.test/b/c 6:d.test/e"},
+		"a.ts": {"import {\n a } from '@s/p/deep'\nimport './near'\nconst b = require(\"b/c\") // require('no')\nimport 'node:fs'", "2:@s/p 4:b"},
+		"a.rs": {"use serde_json::Value;\n// use no::x;\nlet a = rand::random();\n", "1:serde-json 3:rand"},
+	} {
+		var got []string
+		for _, used := range Imports(file, c[0]) {
+			got = append(got, fmt.Sprintf("%d:%s", used.Line, used.Name))
+		}
+		if strings.Join(got, " ") != c[1] {
+			t.Errorf("%s: got %v, want %s", file, got, c[1])
+		}
+	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,30 +18,40 @@ import (
 // sniffBytes is how far git looks for a NUL before it takes a file for text.
 const sniffBytes = 8000
 
-// compare runs git diff. Its options undo every setting and attribute that
-// could hide a line or change the format.
-func compare(root string, revisions ...string) ([]File, error) {
-	args := append([]string{
-		"diff", "--raw", "--patch", "-z", "--no-abbrev", "--unified=0", "--inter-hunk-context=0", "--find-renames",
-		"--relative", "--text", "--ignore-cr-at-eol", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix",
-		"--submodule=short", "--ignore-submodules=dirty",
-	}, revisions...)
+// patchOptions undo every setting and attribute that could hide a line or change the format.
+var patchOptions = []string{
+	"--raw", "--patch", "-z", "--no-abbrev", "--unified=0", "--inter-hunk-context=0", "--find-renames",
+	"--relative", "--text", "--ignore-cr-at-eol", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix",
+	"--submodule=short", "--ignore-submodules=dirty",
+}
+
+// compare runs git diff.
+func compare(root string, revisions ...string) (files []File, err error) {
+	args := slices.Concat([]string{"diff"}, patchOptions, revisions, []string{"--"})
+	if err := stream(root, args, func(in *bufio.Reader) error { files, err = parseDiff(in); return err }); err != nil {
+		return nil, err
+	}
+	return files, addWideLines(root, files)
+}
+
+// stream has read take git's output as it comes.
+func stream(root string, args []string, read func(*bufio.Reader) error) error {
 	var stderr bytes.Buffer
-	cmd := git.Command(root, append(args, "--")...)
+	cmd := git.Command(root, args...)
 	cmd.Stderr = &stderr
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
 	}
 	if err != nil {
-		return nil, err
+		return err
 	}
-	files, err := parseDiff(out)
+	err = read(bufio.NewReader(out))
 	_, _ = io.Copy(io.Discard, out) // git cannot end with output unread
 	if failure := cmd.Wait(); failure != nil {
-		return nil, fmt.Errorf("git diff: %s (%w)", strings.TrimSpace(stderr.String()), failure)
+		return fmt.Errorf("git %s: %s (%w)", args[0], strings.TrimSpace(stderr.String()), failure)
 	}
-	return files, errors.Join(err, addWideLines(root, files))
+	return err
 }
 
 // addWideLines finds the added lines of UTF-16 files, which Windows PowerShell
@@ -85,7 +96,7 @@ func NewLines(before, after string) (added []Line) {
 // added lines of text files. A general diff parser would hold every line, also of large
 // binary files, which --text puts in the patch.
 func parseDiff(out io.Reader) ([]File, error) {
-	in := bufio.NewReader(out)
+	in := bufio.NewReader(out) // which is out itself, if that is buffered
 	field := func() string {
 		text, _ := in.ReadString(0) // the end shows as an empty field
 		return strings.TrimSuffix(text, "\x00")
@@ -117,7 +128,7 @@ func addLines(in *bufio.Reader, files []File) error {
 	}
 	var file *File
 	inHeader, number, seen := true, 0, 0
-	for {
+	for !startsWith(in, commitMark) {
 		line, err := in.ReadString('\n')
 		line = strings.TrimSuffix(line, "\n")
 		switch {
@@ -144,6 +155,7 @@ func addLines(in *bufio.Reader, files []File) error {
 			return ignoreEOF(err)
 		}
 	}
+	return nil
 }
 
 // mayBeUTF16 looks for a byte order mark, or for the zero byte that UTF-16 puts

@@ -1,5 +1,4 @@
-// Package python checks Python source: its style through ruff, and the writing
-// system of its docstrings.
+// Package python checks the style of Python source, through ruff.
 package python
 
 import (
@@ -41,10 +40,8 @@ func Check(root string, rule guardrules.ListRule, sources []Source) ([]Finding, 
 		return ruff(root, sources, "E111,E117,W191", "indent-width="+rule.Values[0])
 	case guardrules.QuoteStyle:
 		return ruff(root, sources, "Q000", "lint.flake8-quotes.inline-quotes="+strconv.Quote(rule.Values[0]))
-	case guardrules.Docstrings:
-		return ruff(root, sources, "D101,D102,D103")
 	}
-	return foreignDocstrings(sources, rule.Values), nil
+	return ruff(root, sources, "D101,D102,D103")
 }
 
 func findRuff(root string) (string, error) {
