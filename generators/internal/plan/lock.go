@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
@@ -28,8 +29,9 @@ const (
 type locks struct {
 	committed, local, pending []byte
 	wanted                    lock.Lock
-	wantedText                []byte // nil when cleaning
-	announced                 []byte // what this run has added to pending
+	wantedText                []byte               // nil when cleaning
+	imported                  map[lock.Record]bool // as the lock, or a killed run, has them
+	announced                 []byte               // what this run has added to pending
 	keepCommitted             bool
 }
 
@@ -48,6 +50,9 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 			"%s has output revision %d, from a newer trellis-gen than this one (revision %d); upgrade trellis-gen",
 			lock.File, committed.Revision, output.Revision)
 	}
+	l.imported = map[lock.Record]bool{}
+	maps.Copy(l.imported, committed.Imported)
+	maps.Copy(l.imported, lock.Parse(l.pending).Imported)
 	p.owned = make(map[string][]lock.Record, len(committed.Records))
 	p.merged = map[lock.Record]bool{}
 	hashes := map[lock.Record]string{} // by subject, for the paths with several records
@@ -97,6 +102,27 @@ func (p *Plan) describedBy(have lock.Lock) bool {
 	}
 	visiblyMerged := len(p.planner.merged) > 0 || !have.IsSorted()
 	return len(extra) == 0 || len(p.Drift()) == 0 && (!p.ignored || visiblyMerged)
+}
+
+// importedRecords returns the wanted records of what an import, now or earlier, took over as it was.
+func (p *Plan) importedRecords() map[lock.Record]bool {
+	imported, importing := map[lock.Record]bool{}, p.planner.options.EndsImport
+	if !importing && len(p.locks.imported) == 0 {
+		return nil
+	}
+	for _, f := range p.comparisons {
+		var known map[lock.Record]bool
+		if importing && len(f.records) > 0 {
+			known = setOf(slices.Concat(p.planner.owned[f.records[0].Path], f.added))
+		}
+		for _, record := range f.records {
+			asFound := f.change == nil || record.Key != "" && f.change.Action == Update
+			if p.locks.imported[record] || importing && asFound && isContent(record) && !known[record] {
+				imported[record] = true
+			}
+		}
+	}
+	return imported
 }
 
 // wrote reports whether any lock lists this hash for the path.

@@ -255,6 +255,7 @@ func (p *Plan) collect() error {
 	slices.SortFunc(p.Changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
 	if !p.cleaning {
+		p.locks.wanted.Imported = p.importedRecords()
 		p.locks.wantedText = p.locks.wanted.Bytes()
 	}
 	return problems.Sorted().Err()

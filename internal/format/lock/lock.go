@@ -49,6 +49,10 @@ func (r Record) Subject() Record {
 type Lock struct {
 	Revision int
 	Records  []Record
+	// Imported has the Records of what an import took over without changing it. They stand apart,
+	// above the revision line. Among the others, a union merge would keep them for a neighbour's
+	// sake when the import is reverted or left behind, and the team's things would stay ours.
+	Imported map[Record]bool
 }
 
 const heading = "# Written by trellis-gen generate. Commit it; do not edit it.\n"
@@ -60,6 +64,12 @@ func Parse(data []byte) Lock {
 		line = strings.TrimRight(line, "\r\n")
 		path, rest, isRecord := strings.Cut(line, "\t")
 		if number, ok := strings.CutPrefix(line, "revision "); ok && !isRecord {
+			if lock.Revision == 0 && len(lock.Records) > 0 {
+				lock.Imported = make(map[Record]bool, len(lock.Records))
+				for _, record := range lock.Records {
+					lock.Imported[record] = true
+				}
+			}
 			revision, _ := strconv.Atoi(number)
 			lock.Revision = max(lock.Revision, revision)
 		}
@@ -77,11 +87,19 @@ func Parse(data []byte) Lock {
 
 // Bytes returns the lock's text, sorting its records and dropping repeats.
 func (l *Lock) Bytes() []byte {
-	slices.SortFunc(l.Records, compare)
+	slices.SortFunc(l.Records, l.compare)
 	l.Records = slices.Compact(l.Records)
-	text := make([]byte, 0, 80*len(l.Records)+100)
-	text = append(text, heading+"revision "+strconv.Itoa(l.Revision)+"\n"...)
-	for _, r := range l.Records {
+	imported := 0
+	for imported < len(l.Records) && l.Imported[l.Records[imported]] {
+		imported++
+	}
+	text := append(make([]byte, 0, 80*len(l.Records)+100), heading...)
+	text = append(appendRecords(text, l.Records[:imported]), "revision "+strconv.Itoa(l.Revision)+"\n"...)
+	return appendRecords(text, l.Records[imported:])
+}
+
+func appendRecords(text []byte, records []Record) []byte {
+	for _, r := range records {
 		path := r.Path
 		if strings.ContainsAny(path, "\t\r\n\"") {
 			path = strconv.Quote(path)
@@ -98,9 +116,15 @@ func (l *Lock) Bytes() []byte {
 }
 
 // IsSorted reports whether the records are in the order that Bytes gives them.
-func (l *Lock) IsSorted() bool { return slices.IsSortedFunc(l.Records, compare) }
+func (l *Lock) IsSorted() bool { return slices.IsSortedFunc(l.Records, l.compare) }
 
-func compare(a, b Record) int {
+func (l *Lock) compare(a, b Record) int {
+	if len(l.Imported) > 0 && l.Imported[a] != l.Imported[b] {
+		if l.Imported[a] {
+			return -1
+		}
+		return 1
+	}
 	if order := strings.Compare(a.Path, b.Path); order != 0 {
 		return order
 	}
