@@ -28,8 +28,9 @@ TASK is a task's folder name, its slug, a unique ending after a hyphen, or its p
 	}
 	cmd.AddCommand(
 		newTaskCreateCommand(), newTaskStartCommand(), newTaskFinishCommand(), newTaskArchiveCommand(),
-		newTaskCurrentCommand(), newTaskListCommand(), newTaskListArchiveCommand(),
-		newTaskAddContextCommand(), newTaskListContextCommand(), newTaskValidateCommand(),
+		newTaskReopenCommand(), newTaskSetStatusCommand(), newTaskSetCheckCommand(), newTaskSetAfterCommand(),
+		newTaskCurrentCommand(), newTaskShowCommand(), newTaskReadyCommand(), newTaskListCommand(), newTaskListArchiveCommand(),
+		newTaskAddContextCommand(), newTaskRemoveContextCommand(), newTaskListContextCommand(), newTaskValidateCommand(),
 		newTaskSetCommand("set-branch", "branch", "Record the branch that a task is worked on", "feat/login"),
 		newTaskSetCommand("set-base-branch", "base_branch", "Record the branch that a task will merge into", "develop"),
 		newTaskSetCommand("set-scope", "scope", "Record a task's scope, as in a commit's subject", "auth"),

@@ -37,6 +37,23 @@ func newTaskAddContextCommand() *cobra.Command {
 	}
 }
 
+func newTaskRemoveContextCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "remove-context TASK MANIFEST PATH",
+		Short:             "Take a file or folder out of what a task's sub-agent reads",
+		Example:           "  trellis-gen task remove-context login-timeout implement .trellis/spec/backend/",
+		Args:              cobra.ExactArgs(3),
+		ValidArgsFunction: completeTasks(1),
+		RunE: withTasks(func(r taskRun, args []string) error {
+			entry, err := r.RemoveContext(args[0], strings.TrimSuffix(args[1], ".jsonl"), args[2])
+			if err == nil {
+				r.say("Removed: %s", entry.Path)
+			}
+			return err
+		}),
+	}
+}
+
 func (r taskRun) warnOfUnreadManifest(name string) {
 	known := r.ManifestsInUse()
 	if slices.Contains(known, name) {

@@ -44,16 +44,17 @@ func writeTaskFile() {
 	}
 }
 
-// runInParallel is "in-parallel COUNT PROGRAM ARGS...", with each run's number for {}.
+// runInParallel is "in-parallel COUNT PROGRAM ARGS...", with each run's number for {}, and its
+// remainder by four for {4}.
 func runInParallel() {
 	count, _ := strconv.Atoi(os.Args[1])
 	var runs errgroup.Group
 	for i := range count {
 		cmd := exec.Command(os.Args[2])
 		for _, arg := range os.Args[3:] {
-			cmd.Args = append(cmd.Args, strings.ReplaceAll(arg, "{}", strconv.Itoa(i)))
+			cmd.Args = append(cmd.Args, strings.NewReplacer("{}", strconv.Itoa(i), "{4}", strconv.Itoa(i%4)).Replace(arg))
 		}
-		cmd.Stderr = os.Stderr
+		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stderr
 		runs.Go(cmd.Run)
 	}
 	if err := runs.Wait(); err != nil {

@@ -2,6 +2,7 @@ package lifecycle
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -53,10 +54,48 @@ func (p Project) StartTask(ref string, keepStatus bool, started func(*task.Task)
 		return err
 	}
 	started(t)
+	for _, holder := range p.Holders()[t.Name] {
+		if holder.Key != p.Session {
+			p.note("note: another conversation holds this task too: %s", holder)
+		}
+	}
+	if t.Parent != "" || t.After() != nil {
+		if waits := p.Order(p.List()).WaitsFor(t); len(waits) > 0 {
+			p.note("note: this task comes after %s, not done yet", strings.Join(waits, ", "))
+		}
+	}
 	if !keepStatus {
 		p.runHooks(config, config.Hooks.AfterStart, t)
 	}
 	return nil
+}
+
+// StartNextTask is StartTask for the first ready task, of one assignee if that is not "".
+func (p Project) StartNextTask(assignee string, started func(*task.Task)) error {
+	config, err := p.Config()
+	if err != nil {
+		return err
+	}
+	t, err := p.StartNext(p.Session, assignee)
+	if errors.Is(err, task.ErrNoneReady) {
+		return fmt.Errorf("%w; `%s` shows what the others wait for", err, p.Call("task list"))
+	} else if err != nil {
+		return err
+	}
+	started(t)
+	p.runHooks(config, config.Hooks.AfterStart, t)
+	return nil
+}
+
+// SetTaskStatus gives a task a status. Like archiving, completing it needs its guard steps done.
+func (p Project) SetTaskStatus(ref, status string) (*task.Task, error) {
+	return p.SetStatus(ref, status, p.openSteps)
+}
+
+func (p Project) openSteps(t *task.Task) error { return guard.OpenSteps(p.Root, t) }
+
+func (p Project) noCurrentTask() error {
+	return fmt.Errorf("there is no current task; name one of those that `%s` shows", p.Call("task list"))
 }
 
 // FinishTask leaves the conversation with no current task. It calls finished with
@@ -79,13 +118,14 @@ func (p Project) FinishTask(finished func(dir string)) error {
 
 // ArchiveTask archives a task whose guard steps are done, runs the user's hooks
 // and commits. If only the commit fails, it returns the task with the error.
-func (p Project) ArchiveTask(ref string, noCommit bool) (*task.Task, error) {
+func (p Project) ArchiveTask(ref string, noCommit, force bool) (*task.Task, error) {
 	config, err := p.Config()
 	if err != nil {
 		return nil, err
 	}
 	t, err := p.Archive(ref, task.ArchiveSteps{
-		Allow:    func(t *task.Task) error { return guard.OpenSteps(p.Root, t) },
+		Force:    force,
+		Allow:    p.openSteps,
 		Announce: func(t *task.Task) { p.runHooks(config, config.Hooks.AfterArchive, t) },
 		Commit: func(t *task.Task, paths []string) error {
 			if noCommit || !config.AutoCommit {

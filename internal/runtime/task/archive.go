@@ -22,6 +22,8 @@ const movesDir = trellisdir.Runtime + "/archiving"
 
 // ArchiveSteps are the parts of archiving that lie outside the store.
 type ArchiveSteps struct {
+	// Force archives a parent whose subtasks are still open.
+	Force bool
 	// Allow may refuse before anything is changed.
 	Allow func(*Task) error
 	// Announce runs once the task is in the archive.
@@ -49,7 +51,7 @@ func (s *Store) Archive(ref string, steps ArchiveSteps) (t *Task, err error) {
 	err = s.locked(func() error {
 		var resumed bool
 		if m, resumed = s.unfinishedMove(ref); !resumed {
-			if m, err = s.beginMove(ref, steps.Allow); err != nil {
+			if m, err = s.beginMove(ref, steps); err != nil {
 				return err
 			}
 		}
@@ -79,7 +81,7 @@ func (s *Store) Archive(ref string, steps ArchiveSteps) (t *Task, err error) {
 
 // beginMove writes the note and renames the task's folder. From that rename on the task counts
 // as archived, and a later run can finish the rest.
-func (s *Store) beginMove(ref string, allow func(*Task) error) (move, error) {
+func (s *Store) beginMove(ref string, steps ArchiveSteps) (move, error) {
 	t, err := s.findUndamaged(ref)
 	if err != nil {
 		return move{}, err
@@ -87,14 +89,19 @@ func (s *Store) beginMove(ref string, allow func(*Task) error) (move, error) {
 	if t.Archived() {
 		return move{}, fmt.Errorf("%s is already archived", t.Name)
 	}
-	if err := allow(t); err != nil {
+	tasks := s.List()
+	if open := s.Order(tasks).OpenSubtasks(t); len(open) > 0 && !steps.Force {
+		return move{}, fmt.Errorf("%s has open subtasks: %s\nArchive them first, or pass --force to leave them without a parent",
+			t.Name, abridge(open))
+	}
+	if err := steps.Allow(t); err != nil {
 		return move{}, err
 	}
 	now := time.Now()
 	month := ArchiveDir + "/" + now.Format("2006-01")
 	home := s.at(t.Root)
 	m := move{Root: t.Root, From: t.Dir, To: freeName(month+"/"+t.Name, home.exists), Date: now.Format(time.DateOnly)}
-	for _, other := range s.List() {
+	for _, other := range tasks {
 		if other.Parent == t.Name && other.Name != t.Name {
 			m.Children = append(m.Children, other.Dir)
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -95,52 +94,6 @@ func (s *Store) Set(ref, key, value string) (*Task, error) {
 	return s.withTask(ref, func(t *Task) error { return s.rewrite(t, field{key, OrNull(value)}) })
 }
 
-// SetMeta sets one key of a task's meta.
-func (s *Store) SetMeta(ref, key, value string) (*Task, error) {
-	return s.withTask(ref, func(t *Task) (err error) {
-		var meta record
-		if t.Meta != nil && string(t.Meta) != "null" {
-			if meta, err = parseRecord(t.Meta); err != nil {
-				return fmt.Errorf(`%s: "meta" is %w`, t.File(), err)
-			}
-		}
-		meta.set(key, value)
-		return s.rewrite(t, field{"meta", meta})
-	})
-}
-
-// Start makes a task the conversation's current one. Unless keepStatus is set, a task in
-// planning becomes in_progress. Any other status stays.
-func (s *Store) Start(ref string, key session.Key, keepStatus bool) (*Task, error) {
-	return s.withTask(ref, func(t *Task) error {
-		if t.Archived() {
-			return fmt.Errorf("%s is archived; move it back to %s to work on it", t.Name, Dir)
-		}
-		if t.Is(Planning) && !keepStatus {
-			if err := s.rewrite(t, field{"status", InProgress}); err != nil {
-				return err
-			}
-		}
-		// Where a sandbox keeps the task's checkout read-only, it can still be made current.
-		if t.Root == s.Root {
-			if err := s.claim(t.Name); err != nil {
-				return err
-			}
-		}
-		return s.Assign(key, t)
-	})
-}
-
-// Finish leaves a conversation with no current task, and returns the one that
-// it had. No other conversation's pointer is touched.
-func (s *Store) Finish(key session.Key) (was Current, err error) {
-	err = s.locked(func() error {
-		was = s.follow(key, s.readPointer(key))
-		return s.Assign(key, nil)
-	})
-	return was, err
-}
-
 // Link makes one task the child of another. It also completes a link that only
 // one of the two records.
 func (s *Store) Link(parentRef, childRef string) (parent, child *Task, err error) {
@@ -153,6 +106,9 @@ func (s *Store) Link(parentRef, childRef string) (parent, child *Task, err error
 		}
 		if s.descendsFrom(parent, child) {
 			return fmt.Errorf("%s would become its own ancestor", child.Name)
+		}
+		if err := s.refuseCycle(child.Name, parent.Name, child.After()); err != nil {
+			return err
 		}
 		if err := s.rewrite(child, field{"parent", parent.Name}); err != nil {
 			return err

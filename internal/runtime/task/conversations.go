@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"time"
 
@@ -20,6 +21,11 @@ type Conversation struct {
 
 // Live reports whether the conversation was at work within the last hour.
 func (c Conversation) Live() bool { return time.Since(c.LastSeen) < liveFor }
+
+// String names the conversation, with where and when it was last seen.
+func (c Conversation) String() string {
+	return fmt.Sprintf("%s (in %s, last seen %s)", c.Key, c.Checkout, c.LastSeen.Local().Format("2006-01-02 15:04"))
+}
 
 // Conversations lists the conversations of all worktrees, latest first. Terminals are not among them.
 func (s *Store) Conversations() []Conversation {

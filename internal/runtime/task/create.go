@@ -22,7 +22,8 @@ import (
 var Priorities = []string{"P0", "P1", "P2", "P3"}
 
 const (
-	datePrefix = "01-02-" // as a time layout
+	defaultPriority = "P2"
+	datePrefix      = "01-02-" // as a time layout
 	// maxSlugBytes keeps the paths below a task within Windows' limit.
 	maxSlugBytes = 80
 
@@ -38,6 +39,7 @@ type Draft struct {
 	Creator, Assignee          string
 	BaseBranch                 string
 	Parent                     string   // a reference, as Find takes
+	After                      []string // references too
 	Meta                       []string // each KEY=VALUE
 	// Session, if set, gets the task as its current one.
 	Session session.Key
@@ -66,6 +68,15 @@ func (s *Store) Create(d Draft) (t *Task, err error) {
 			return fmt.Errorf("%s/%s%s exists; start it, or choose another slug", Dir, prefix, slug)
 		}
 		name := freeName(prefix+slug, func(name string) bool { return isActive(name) || s.isArchived(name) })
+		if d.After, err = s.namesOf(d.After); err != nil {
+			return err
+		}
+		// Only its parent waits for a new task, so without one there is no cycle.
+		if parent.Name != "" && d.After != nil {
+			if err := s.refuseCycle(name, parent.Name, d.After); err != nil {
+				return err
+			}
+		}
 		if err := s.writeNew(name, d, parent.Name); err != nil {
 			return err
 		}
@@ -168,11 +179,14 @@ func (d Draft) record(slug, parent string) (record, error) {
 		}
 		meta.set(key, value)
 	}
+	if d.After != nil {
+		meta.set(AfterKey, strings.Join(d.After, ", "))
+	}
 	none := []string{}
 	return record{
 		{"id", slug}, {"name", slug}, {"title", d.Title}, {"description", d.Description},
 		{"status", Planning}, {"dev_type", OrNull(d.DevType)}, {"scope", nil}, {"package", OrNull(d.Package)},
-		{"priority", cmp.Or(d.Priority, "P2")}, {"creator", cmp.Or(d.Creator, d.Assignee)}, {"assignee", d.Assignee},
+		{"priority", cmp.Or(d.Priority, defaultPriority)}, {"creator", cmp.Or(d.Creator, d.Assignee)}, {"assignee", d.Assignee},
 		{"createdAt", time.Now().Format(time.DateOnly)}, {"completedAt", nil},
 		{"branch", nil}, {"base_branch", d.BaseBranch}, {"worktree_path", nil}, {"commit", nil}, {"pr_url", nil},
 		{"subtasks", none}, {"children", none}, {"parent", OrNull(parent)},

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -74,9 +75,20 @@ func (s *Store) archivedAs(ref string) *Task {
 	return nil
 }
 
+// An archivedError says that a name means an archived task.
+type archivedError struct {
+	error
+	task *Task
+}
+
+func (s *Store) archivedError(ref string, t *Task) error {
+	reopen := s.Call(text.ShellWords("task", "reopen", t.Name))
+	return &archivedError{fmt.Errorf("task %q is archived, in %s; `%s` brings it back", ref, s.Show(t), reopen), t}
+}
+
 func (s *Store) notFound(ref string, names []string) error {
 	if t := s.archivedAs(ref); t != nil {
-		return fmt.Errorf("task %q is archived, in %s", ref, s.Show(t))
+		return s.archivedError(ref, t)
 	}
 	var slugs, similar []string
 	for _, name := range names {

@@ -10,6 +10,8 @@ import (
 // maxIndent keeps a very deep hierarchy from filling a listing with spaces.
 const maxIndent = 16
 
+const maxTitleRunes = 80
+
 // Line lays the row out for a listing.
 func (r Row) Line(withAssignee, isCurrent bool) string {
 	line := fmt.Sprintf("%s/ (%s)", r.Name, r.Display)
@@ -22,8 +24,14 @@ func (r Row) Line(withAssignee, isCurrent bool) string {
 	if withAssignee && r.Assignee != "" {
 		line += " [" + r.Assignee + "]"
 	}
+	if len(r.WaitsFor) > 0 {
+		line += " [after " + abridge(r.WaitsFor) + "]"
+	}
 	if isCurrent {
 		line += " <- current"
+	}
+	if r.Title != "" {
+		line += " - " + text.Shorten(text.OneLine(r.Title), maxTitleRunes)
 	}
 	if r.Err != nil {
 		line += " " + r.Err.Error()

@@ -206,6 +206,13 @@ func (s *Store) locateFor(t *Task, rel, reason string) (file ContextFile, isFold
 	return file, isFolder, err
 }
 
+// Documents lists those of a task's usual documents that it has.
+func (s *Store) Documents(t *Task) []string {
+	return slices.DeleteFunc([]string{"prd.md", "design.md", "implement.md"}, func(name string) bool {
+		return !s.exists(t.Dir+"/"+name) && !s.at(t.Root).exists(t.Dir+"/"+name)
+	})
+}
+
 func (s *Store) locate(rel, reason string) (file ContextFile, isFolder bool, err error) {
 	abs, err := s.Confine(rel)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -17,13 +17,15 @@ type Row struct {
 	// Completed and InArchive count the children that are done: those still among
 	// the active tasks, and those in the archive. A missing one is neither.
 	Completed, InArchive int
+	// WaitsFor names the unfinished tasks that come before it. Only Tree sets it.
+	WaitsFor []string
 }
 
 // Tree orders tasks with each parent before its children, and returns those
 // that keep accepts. Every task appears once, whatever its links say.
 func (s *Store) Tree(tasks []*Task, keep func(Row) bool) []Row {
 	byName := indexByName(tasks)
-	children, isChild := family(tasks, byName)
+	order := s.Order(tasks)
 	rows := make([]Row, 0, len(tasks))
 	placed := make(map[*Task]bool, len(tasks))
 	var place func(t *Task, depth int)
@@ -33,15 +35,18 @@ func (s *Store) Tree(tasks []*Task, keep func(Row) bool) []Row {
 		}
 		placed[t] = true
 		if row := s.row(t, depth, byName); keep(row) {
+			if !t.Done() {
+				row.WaitsFor = order.WaitsFor(t)
+			}
 			rows = append(rows, row)
 			depth++
 		}
-		for _, child := range children[t] {
+		for _, child := range order.children[t] {
 			place(child, depth)
 		}
 	}
 	for _, t := range tasks {
-		if !isChild[t] {
+		if order.parents[t] == nil {
 			place(t, 0)
 		}
 	}
@@ -73,11 +78,11 @@ func indexByName(tasks []*Task) map[string]*Task {
 
 // family gives each task at most one parent: the one that it names, else the
 // first that lists it. Children keep the order of their parent's list.
-func family(tasks []*Task, byName map[string]*Task) (children map[*Task][]*Task, isChild map[*Task]bool) {
-	children, isChild = map[*Task][]*Task{}, map[*Task]bool{}
+func family(tasks []*Task, byName map[string]*Task) (children map[*Task][]*Task, parents map[*Task]*Task) {
+	children, parents = map[*Task][]*Task{}, map[*Task]*Task{}
 	adopt := func(parent, child *Task) {
-		if parent != nil && !isChild[child] {
-			children[parent], isChild[child] = append(children[parent], child), true
+		if parent != nil && parents[child] == nil {
+			children[parent], parents[child] = append(children[parent], child), parent
 		}
 	}
 	for _, t := range tasks {
@@ -90,7 +95,7 @@ func family(tasks []*Task, byName map[string]*Task) (children map[*Task][]*Task,
 	for _, t := range tasks {
 		adopt(byName[t.Parent], t)
 	}
-	return children, isChild
+	return children, parents
 }
 
 func (s *Store) row(t *Task, depth int, byName map[string]*Task) Row {

@@ -68,6 +68,11 @@ func (s *Store) validateRecord(t *Task) FileReport {
 			report.add(0, true, "the subtask %s cannot be read: %v", name, err)
 		}
 	}
+	for _, ref := range t.After() {
+		if _, err := s.FindAny(ref); err != nil {
+			report.add(0, true, "it comes after a task that is not there, so it is never ready: %v", err)
+		}
+	}
 	return report
 }
 

@@ -158,6 +158,9 @@ func (c *Conversation) taskFiles(t *task.Task, manifest string, limit int) strin
 	limits := c.config.Tasks.ContextInjection
 	files, omitted := c.store.ContextFiles(t, manifest)
 	head := fmt.Sprintf("%s %s\nTitle: %s\nStatus: %s", taskLabel, inline(c.store.Show(t)), inline(t.Title), inline(t.Status))
+	if start := t.StartCommit(); start != "" {
+		head += "\nChanges since it started: `git diff --merge-base " + start + "`"
+	}
 	if len(files) == 0 {
 		head += "\n" + clipLines(inline(path.Base(t.ManifestFile(manifest)))+" gives no files. "+c.specPointer(t), limit/8)
 	}

@@ -67,13 +67,8 @@ func (c *Conversation) describe(t *task.Task) string {
 	if t == nil {
 		return ""
 	}
-	var present []string
-	for _, document := range documents() {
-		if _, err := c.store.Document(t, document.name); err == nil {
-			present = append(present, document.name)
-		}
-	}
-	if present == nil {
+	present := c.store.Documents(t)
+	if len(present) == 0 {
 		present = []string{"none"}
 	}
 	folder := inline(c.store.Show(t))

@@ -35,6 +35,31 @@ func (s *Store) AddContext(ref, manifest, typed, reason string) (entry Entry, ad
 	return entry, added, err
 }
 
+// RemoveContext takes a file or folder, which need not exist any more, out of a task's manifest.
+func (s *Store) RemoveContext(ref, manifest, typed string) (removed Entry, err error) {
+	if err := fsx.CheckName(manifest); err != nil {
+		return removed, fmt.Errorf("manifest %w", err)
+	}
+	_, err = s.withTask(ref, func(t *Task) error {
+		return s.editManifest(t, manifest, func(source string) (string, error) {
+			entries, lines := ParseManifest(source), strings.SplitAfter(source, "\n")
+			for _, file := range s.possibleFiles(typed) {
+				meant := Entry{Path: s.fromRoot(t, file)}
+				for _, entry := range entries {
+					if meant.samePath(entry) || entry.Path == typed && entry.Err == nil {
+						removed, lines[entry.Line-1] = entry, ""
+					}
+				}
+				if removed.Path != "" {
+					return strings.Join(lines, ""), nil
+				}
+			}
+			return "", fmt.Errorf("%s does not list %s", t.ManifestFile(manifest), typed)
+		})
+	})
+	return removed, err
+}
+
 // editManifest replaces a manifest's text with what edit makes of it.
 func (s *Store) editManifest(t *Task, manifest string, edit func(source string) (string, error)) error {
 	file := t.ManifestFile(manifest)
