@@ -6,6 +6,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -14,6 +15,7 @@ import (
 type loader struct {
 	root     fs.FS // the project's root folder
 	project  *Project
+	pins     []packpin.Pack
 	problems schemas.Diagnostics
 }
 

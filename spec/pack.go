@@ -17,18 +17,22 @@ import (
 type PackContent struct {
 	Items []*Item
 	Guard guardrules.Set
-	// Commands are those that its guardrails would run, once accepted.
-	Commands []string
+	// Grants are what it would run, once accepted.
+	Grants []packpin.Grant
 	// Withheld names the header keys that Load leaves out, as "FILE: KEY".
 	Withheld []string
 }
 
-// InspectPack reads and validates a pack by itself. Its templates see config.
-func InspectPack(source trellisdir.Source, config Config) (PackContent, schemas.Diagnostics) {
+// InspectPack reads and validates a pack by itself. Its templates see config, and are
+// rendered for each of the platforms.
+func InspectPack(source trellisdir.Source, config Config, platforms []string) (PackContent, schemas.Diagnostics) {
 	l := &loader{project: &Project{Config: config}}
 	read := l.readSource(source)
 	l.checkDuplicates(read)
-	content := PackContent{Items: itemsOf(read), Commands: guardrules.PackCommands(source)}
+	content := PackContent{Items: itemsOf(read), Grants: guardrules.PackCommands(source)}
+	for _, typed := range read {
+		content.Grants = append(content.Grants, promptCommands(typed, platforms)...)
+	}
 	for _, item := range content.Items {
 		for _, key := range item.withhold() {
 			content.Withheld = append(content.Withheld, strings.TrimPrefix(item.Source, source.Dir+"/")+": "+key)
@@ -40,8 +44,11 @@ func InspectPack(source trellisdir.Source, config Config) (PackContent, schemas.
 }
 
 // confinePacks strips hooks, MCP servers and permissions from the headers of
-// packs' items, so that a pack brings only prompts.
+// packs' items, and shell commands that are not accepted from their text.
 func (l *loader) confinePacks() {
+	for _, pack := range l.pins {
+		l.switchOffCommands(pack)
+	}
 	for _, item := range l.project.Items() {
 		if strings.HasPrefix(item.Source, trellisdir.Packs+"/") {
 			item.withhold()
@@ -84,6 +91,7 @@ func (i *Item) withhold() (keys []string) {
 func (l *loader) packs() []trellisdir.Source {
 	packs, problems := packpin.Load(l.root)
 	l.problems.Add(problems...)
+	l.pins = packs
 	var sources []trellisdir.Source
 	for _, pack := range packs {
 		if err := pack.Verify(); err != nil {

@@ -139,7 +139,7 @@ func newPackListCommand() *cobra.Command {
 func newPackAcceptCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "accept NAME",
-		Short:   "Let the commands of a pack's guardrails run",
+		Short:   "Let the commands of a pack's guardrails and prompts run",
 		Example: "  trellis-gen pack accept rules",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
@@ -148,6 +148,7 @@ func newPackAcceptCommand() *cobra.Command {
 				if err == nil {
 					printLine(cmd.OutOrStdout(), "Accepted %s of %s.", text.Count(len(status.Commands), "command"), status.Name)
 					printPackCommands(cmd.OutOrStdout(), status)
+					printLine(cmd.OutOrStdout(), "Run `trellis-gen generate` to bring its prompts up to date.")
 				}
 				return err
 			})
@@ -222,14 +223,19 @@ func packContents(p pack.Status) string {
 }
 
 func printPackCommands(out io.Writer, p pack.Status) {
-	if len(p.Commands) > 0 && !p.Accepted {
-		printLine(out, "  These commands stay off until `trellis-gen pack accept %s`:", p.Name)
-	} else if len(p.Commands) > 0 {
-		printLine(out, "  Its guardrails run:")
+	printGrants(out, "It runs:", p.On)
+	printGrants(out, "These commands stay off until `trellis-gen pack accept "+p.Name+"`:", p.Off)
+}
+
+func printGrants(out io.Writer, heading string, grants []packpin.Grant) {
+	if len(grants) > 0 {
+		printLine(out, "  %s", heading)
 	}
-	for _, command := range p.Commands {
-		for line := range strings.SplitSeq(strings.TrimSpace(command), "\n") {
-			printLine(out, "    %s", line)
+	for _, grant := range grants {
+		first, rest, _ := strings.Cut(strings.TrimSpace(grant.Text), "\n")
+		printLine(out, "    %s: %s", grant.At, first)
+		for line := range strings.Lines(rest) {
+			printLine(out, "      %s", strings.TrimSuffix(line, "\n"))
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -24,11 +25,13 @@ import (
 type Status struct {
 	packpin.Pack
 	// Problem says how the files differ from the pin, if they do.
-	Problem string            `json:"problem,omitempty"`
-	Items   map[spec.Kind]int `json:"items"`
-	// Guardrails says whether it has any, and Commands what they would run.
-	Guardrails bool     `json:"guardrails"`
-	Commands   []string `json:"commands,omitempty"`
+	Problem    string            `json:"problem,omitempty"`
+	Items      map[spec.Kind]int `json:"items"`
+	Guardrails bool              `json:"guardrails"` // whether it has any
+	// Commands are those of its guardrails and prompts. On and Off say where each is, and if it is accepted.
+	Commands []string        `json:"commands,omitempty"`
+	On       []packpin.Grant `json:"on,omitempty"`
+	Off      []packpin.Grant `json:"off,omitempty"`
 }
 
 // A Report is the outcome of adding or updating a pack.
@@ -88,14 +91,18 @@ func (s *Store) Restore(name string) (Report, error) {
 	return s.install(pin, pin.Commit)
 }
 
-// Accept lets the commands of a pack's guardrails run.
+// Accept switches on all that a pack runs.
 func (s *Store) Accept(name string) (Status, error) {
 	pin, _ := s.pin(name)
 	if err := pin.Verify(); err != nil {
 		return Status{}, err
 	}
-	pin.Accepted = true
-	return s.status(pin), s.setPin(name, &pin)
+	content, findings := s.inspect(pin)
+	if findings.HasErrors() {
+		return Status{}, findings
+	}
+	pin.Accept(content.Grants)
+	return describe(pin, content), s.setPin(name, &pin)
 }
 
 // Remove deletes a pack. If its files were edited, it returns their backup.
@@ -118,8 +125,13 @@ func (s *Store) List() []Status {
 	return list
 }
 
+// inspect renders a pack for every platform, since the project may enable any later.
+func (s *Store) inspect(pin packpin.Pack) (spec.PackContent, schemas.Diagnostics) {
+	return spec.InspectPack(pin.Source, s.config, platforms.Open(s.tree).Names())
+}
+
 func (s *Store) status(pin packpin.Pack) Status {
-	content, _ := spec.InspectPack(pin.Source, s.config) // validate reports its faults
+	content, _ := s.inspect(pin) // validate reports its faults
 	status := describe(pin, content)
 	if err := pin.Verify(); err != nil {
 		status.Problem = err.Error()
@@ -128,7 +140,14 @@ func (s *Store) status(pin packpin.Pack) Status {
 }
 
 func describe(pin packpin.Pack, content spec.PackContent) Status {
-	status := Status{Pack: pin, Items: map[spec.Kind]int{}, Commands: content.Commands}
+	status := Status{Pack: pin, Items: map[spec.Kind]int{}}
+	for _, grant := range content.Grants {
+		if status.Commands = append(status.Commands, grant.Text); pin.Accepts(grant) {
+			status.On = append(status.On, grant)
+		} else {
+			status.Off = append(status.Off, grant)
+		}
+	}
 	for _, item := range content.Items {
 		status.Items[item.Kind]++
 	}
@@ -150,7 +169,7 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 		return Report{}, err
 	}
 	pin.Source = trellisdir.Source{FS: os.DirFS(staged), Dir: trellisdir.Packs + "/" + pin.Name}
-	content, findings := spec.InspectPack(pin.Source, s.config)
+	content, findings := s.inspect(pin)
 	if findings.HasErrors() {
 		for i := range findings {
 			findings[i].Sensitive = true // quote no line: the files on disk are still the old ones
@@ -161,7 +180,9 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 		return Report{}, err
 	}
 	intact := old.Hash != "" && old.Verify() == nil
-	pin.Accepted = old.Accepted && (pin.Hash == old.Hash || intact && runsTheSame(old, pin, content.Commands))
+	if pin.Hash != old.Hash && (!intact || !stillAccepted(old, content.Grants)) {
+		pin.Accepted, pin.Grants = false, nil
+	}
 	report := Report{
 		Status: describe(pin, content), Previous: old.Commit, Changed: !intact || pin.Hash != old.Hash,
 		Omitted: chosen.omitted, Findings: append(findings, review(pin.Dir, chosen.files)...),
@@ -193,14 +214,17 @@ func (s *Store) replace(name, staged string) (backup string, err error) {
 	return backup, err
 }
 
-// runsTheSame reports whether the user's acceptance of a pack's commands still holds after an
-// update: their text is the same, and none seems to run a file of the pack, which may have
-// changed.
-func runsTheSame(old, pin packpin.Pack, commands []string) bool {
-	mayRunPackFile := func(command string) bool {
-		return strings.Contains(command, "packs") || strings.Contains(command, "skills") || strings.Contains(command, pin.Name)
-	}
-	return slices.Equal(guardrules.PackCommands(old.Source), commands) && !slices.ContainsFunc(commands, mayRunPackFile)
+// stillAccepted reports whether the user's acceptance holds for what a pack runs after an update:
+// all of it was accepted before, and none seems to run a file of the pack, which may have changed.
+func stillAccepted(old packpin.Pack, grants []packpin.Grant) bool {
+	earlier := guardrules.PackCommands(old.Source)
+	return !slices.ContainsFunc(grants, func(grant packpin.Grant) bool {
+		sameText := func(other packpin.Grant) bool { return other.Text == grant.Text }
+		isNew := !old.Accepts(grant) || grant.Kind == packpin.GuardCommand && !slices.ContainsFunc(earlier, sameText)
+		return isNew || slices.ContainsFunc([]string{"packs", "skill", old.Name}, func(word string) bool {
+			return strings.Contains(strings.ToLower(grant.Text), word)
+		})
+	})
 }
 
 // fetch sets the pin's commit, and returns the files to vendor with their content.

@@ -12,8 +12,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
-// review warns of what a person reading the pack could overlook: invisible characters, shell
-// commands in prompts, and paths that will not work.
+// review warns of what a person reading the pack could overlook: invisible characters, and
+// paths that will not work.
 func review(dir string, files []blob) (findings schemas.Diagnostics) {
 	for _, file := range files {
 		source, err := text.Decode(file.content)
@@ -31,11 +31,8 @@ func review(dir string, files []blob) (findings schemas.Diagnostics) {
 			findings.Add(schemas.Warnf(at(offset), "this file has %s, the first being %U", amount, first).
 				WithHint("a model reads what you cannot see here"))
 		}
-		if !slices.Contains([]string{".md", ".tmpl"}, path.Ext(file.path)) {
+		if !slices.Contains([]string{".md", ".tmpl"}, strings.ToLower(path.Ext(file.path))) {
 			continue
-		}
-		if offset := inlineCommand(source); offset >= 0 {
-			findings.Add(schemas.Warnf(at(offset), "some clients run this shell command when the prompt is used"))
 		}
 		if bytes.Contains(file.content, []byte(pluginRoot)) {
 			place := at(max(0, strings.Index(source, pluginRoot)))
@@ -47,19 +44,6 @@ func review(dir string, files []blob) (findings schemas.Diagnostics) {
 }
 
 const pluginRoot = "CLAUDE_PLUGIN_ROOT"
-
-// inlineCommand finds the first !`command`.
-func inlineCommand(source string) int {
-	for offset := 0; ; offset++ {
-		i := strings.Index(source[offset:], "!`")
-		if offset += i; i < 0 {
-			return -1
-		}
-		if offset == 0 || unicode.IsSpace(rune(source[offset-1])) {
-			return offset
-		}
-	}
-}
 
 // invisible counts the characters that draw nothing and are not ordinary writing, and locates
 // the first.

@@ -2,6 +2,7 @@ package guardrules
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -72,19 +73,23 @@ func Load(root fs.FS) (*Set, []Case, schemas.Diagnostics) {
 }
 
 // PackCommands lists the commands that a pack's rules would run.
-func PackCommands(pack trellisdir.Source) []string {
+func PackCommands(pack trellisdir.Source) (grants []packpin.Grant) {
 	r := &guardReader{decode: schemas.DecodeStrict}
 	r.folder(guardFolder{Source: pack, dir: "guard", runs: true})
-	var commands []string
+	add := func(at schemas.Position, commands ...string) {
+		for _, command := range commands {
+			grants = append(grants, packpin.Grant{Kind: packpin.GuardCommand, Text: command, At: fmt.Sprintf("%s:%d", at.File, at.Line)})
+		}
+	}
 	for _, checkpoint := range r.guard.Checkpoints {
-		commands = append(commands, checkpoint.Run)
+		add(checkpoint.At, checkpoint.Run)
 	}
 	for _, workflow := range r.guard.Workflows {
 		for _, step := range workflow.Steps {
-			commands = append(commands, step.Commands...)
+			add(step.At, step.Commands...)
 		}
 	}
-	return commands
+	return grants
 }
 
 // A guardFolder is a folder of rules within a source.

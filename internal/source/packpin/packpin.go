@@ -27,8 +27,9 @@ type Pack struct {
 	Path   string `yaml:"path,omitempty" json:"path,omitempty"`
 	Commit string `yaml:"commit" json:"commit"`
 	Hash   string `yaml:"hash" json:"hash"`
-	// Accepted lets the commands of the pack's guardrails run.
-	Accepted bool `yaml:"accepted,omitempty" json:"accepted"`
+	// Accepted and Grants record what the user has let the pack run; see Accepts.
+	Accepted bool                   `yaml:"accepted,omitempty" json:"accepted"`
+	Grants   map[GrantKind][]string `yaml:"grants,omitempty" json:"-"`
 
 	trellisdir.Source `yaml:"-" json:"-"`
 	At                schemas.Position `yaml:"-" json:"-"`
