@@ -56,6 +56,7 @@ func channelGroup(b *bench) {
 	b.race(mediumRounds, list, empty)
 	b.add("`channel list`, those two and "+count(more, "more of 1,000 events"), list, empty)
 	b.idleSupervisor(dir)
+	b.status()
 }
 
 func (b *bench) channelFile(name, file string) string {

@@ -23,6 +23,7 @@ func newChannelCommand() *cobra.Command {
 	cmd.AddCommand(
 		newChannelCreateCommand(), newChannelListCommand(), newChannelRemoveCommand(), newChannelPruneCommand(),
 		newChannelRunCommand(), newChannelSpawnCommand(), newChannelInterruptCommand(), newChannelKillCommand(),
+		newChannelDiffCommand(), newChannelMergeCommand(),
 		newChannelSendCommand(), newChannelWaitCommand(), newChannelMessagesCommand(),
 		newChannelPostCommand(), newChannelForumCommand(), newChannelThreadCommand(), newChannelContextCommand(),
 		newChannelTitleCommand(),

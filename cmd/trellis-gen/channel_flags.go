@@ -110,6 +110,12 @@ func completeChannels(cmd *cobra.Command, args []string, _ string) (names []stri
 		for _, c := range append(store.Channels(channel.ProjectScope), store.Channels(channel.GlobalScope)...) {
 			names = append(names, c.Name())
 		}
+	case err == nil && len(args) == 1 && (cmd.Name() == "diff" || cmd.Name() == "merge"):
+		if c, err := store.Find(args[0], ""); err == nil {
+			for _, worker := range c.WorkersInWorktrees() {
+				names = append(names, worker.Name)
+			}
+		}
 	case len(args) == 1 && cmd.Name() == "post":
 		names = channel.PostActions()
 	}

@@ -12,8 +12,10 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/supervisor"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/view"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"golang.org/x/term"
@@ -48,30 +50,37 @@ func newChannelSendCommand() *cobra.Command {
 		if message.Text, err = body.require(cmd, args); err != nil {
 			return err
 		}
-		if *wait {
-			message.Mode = channel.RequireRunningWorker
-		}
-		sent, err := c.Send(message)
-		if sent != nil && !*wait {
-			return cmp.Or(printEvent(cmd)(*sent, nil), err)
-		}
-		if err != nil {
-			return err
+		if _, isWorker := c.Self(); isWorker && body.file != "" { // it would read the file past the worker's limits
+			return usageError(cmd, errors.New("a worker gives its text as an argument, or with --stdin"))
 		}
 		ctx, cancel := withinLimit(cmd.Context(), timeout)
 		defer cancel()
-		return printAnswers(ctx, cmd.OutOrStdout(), c, sent)
+		return sendMessage(ctx, cmd, c, message, *wait)
 	})
 	return cmd
 }
 
+func sendMessage(ctx context.Context, cmd *cobra.Command, c channel.Channel, message channel.Message, wait bool) error {
+	sent, err := supervisor.Deliver(ctx, c, message, wait, generators.Outdated, channelWarner(cmd))
+	switch {
+	case sent != nil && !wait:
+		return cmp.Or(printEvent(cmd)(*sent, nil), err)
+	case err != nil:
+		return err
+	case sent.Event().Question:
+		printLine(cmd.OutOrStdout(), "Your question is sent. End your turn now: the reply will be your next message.")
+		return nil
+	}
+	return printAnswers(ctx, cmd, c, sent)
+}
+
 // printAnswers prints each recipient's answer to a message, under its name if
 // there are several.
-func printAnswers(ctx context.Context, out io.Writer, c channel.Channel, sent *eventlog.Record) error {
+func printAnswers(ctx context.Context, cmd *cobra.Command, c channel.Channel, sent *eventlog.Record) error {
 	var failures []error
 	recipients := sent.Event().To
 	for _, name := range recipients {
-		answer, err := c.Worker(name).Answer(ctx, sent)
+		answer, err := c.Worker(name).Answer(ctx, sent, channelWarner(cmd))
 		if err != nil {
 			failures = append(failures, err)
 			continue
@@ -79,7 +88,7 @@ func printAnswers(ctx context.Context, out io.Writer, c channel.Channel, sent *e
 		if len(recipients) > 1 {
 			answer = fmt.Sprintf("## %s\n\n%s\n", name, answer)
 		}
-		printAnswer(out, answer)
+		printAnswer(cmd.OutOrStdout(), answer)
 	}
 	return errors.Join(failures...)
 }
@@ -119,7 +128,7 @@ stop, and 124 on timeout.`,
 		if flags.Changed("since") {
 			wait.Since = since
 		}
-		wait.To = cmp.Or(wait.To, wait.As)
+		wait.To, wait.Note = cmp.Or(wait.To, wait.As), channelWarner(cmd)
 		ctx, cancel := withinLimit(cmd.Context(), timeout)
 		defer cancel()
 		return c.Wait(ctx, wait, func(record *eventlog.Record) { fmt.Fprintf(cmd.OutOrStdout(), "%s\n", record.Line) })

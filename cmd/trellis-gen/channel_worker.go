@@ -27,6 +27,7 @@ func workerFlags(cmd *cobra.Command, request *supervisor.Request) {
 	flags.StringVar(&request.Name, "as", "", "the worker's `NAME`; by default the agent's, else the provider's")
 	flags.StringVar(&request.Dir, "cwd", "", "the `DIR` that the worker runs in")
 	flags.StringVar(&request.Model, "model", "", "the `MODEL`, as the provider names it")
+	flags.StringVar(&request.Task, "task", "", "the `TASK` whose documents and steps the worker gets; by default the channel's")
 	flags.StringArrayVar(&request.Files, "file", nil, "give the worker this `FILE`, or the files of a glob (repeatable)")
 	flags.StringArrayVar(&request.Manifests, "jsonl", nil, "give the worker the files that a `MANIFEST` lists (repeatable)")
 	flags.BoolVar(&request.Strict, "strict", false, "fail if any context file is left out")
@@ -47,10 +48,11 @@ func newChannelSpawnCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "spawn NAME", Short: "Start a worker, and return once it is ready", Args: cobra.ExactArgs(1),
 		Example: `  trellis-gen channel spawn review --provider codex --as reviewer --sandbox read-only --file design.md
-  trellis-gen channel spawn build --agent trellis-implement --provider claude --timeout 30m`,
+  trellis-gen channel spawn build --agent trellis-implement --provider claude --task coupons --worktree`,
 	}
 	flags := cmd.Flags()
 	workerFlags(cmd, &request)
+	flags.BoolVar(&request.Worktree, "worktree", false, "give the worker its own git branch and folder, for diff and merge")
 	flags.StringVar(&request.By, "by", "", "your `NAME`; by default $"+channel.EnvAs+", else main")
 	flags.StringVar(&request.Resume, "resume", "", "continue the conversation with this `ID`, from the worker's .session-id file")
 	choiceFlag(cmd, &request.InboxPolicy, "inbox-policy", "the `POLICY` on broadcasts, by default the first",
@@ -58,7 +60,7 @@ func newChannelSpawnCommand() *cobra.Command {
 	durationFlag(cmd, "timeout", "stop the worker after this `DURATION` in all", func(d time.Duration) { request.Timeout = d })
 	durationFlag(cmd, "warn-before", "warn this `DURATION` before the timeout; 0 for never (default 5m)",
 		func(d time.Duration) { request.WarnBefore = d })
-	durationFlag(cmd, "idle-timeout", "stop it after this `DURATION` without work; 0 for never (default 5m)",
+	durationFlag(cmd, "idle-timeout", "stop it until its next message after this `DURATION` without work; 0 for never (default 5m)",
 		func(d time.Duration) { request.IdleTimeout = &d })
 	maxLive := flags.Int("max-live-workers", 0, "fail if `N` workers already run in the project; 0 for no limit (default 6)")
 	onChannel(cmd, func(c channel.Channel, _ []string) error {
@@ -68,17 +70,9 @@ func newChannelSpawnCommand() *cobra.Command {
 		if flags.Changed("resume") && request.Resume == "" {
 			return usageError(cmd, errors.New("--resume is empty, and would begin a new conversation"))
 		}
-		setting, err := supervisor.SettingOf(c)
-		if err != nil {
-			return err
-		}
-		plan, err := supervisor.Prepare(request, setting, channelWarner(cmd))
-		if err != nil {
-			return err
-		}
 		ctx, cancel := untilSignal(cmd)
 		defer cancel()
-		started, err := plan.Spawn(ctx, c)
+		started, err := supervisor.Start(ctx, c, request, channelWarner(cmd))
 		if err != nil {
 			return err
 		}

@@ -46,6 +46,7 @@ func commands() []topLevel {
 		{"developer", groupRuntime, newDeveloperCommand},
 		{"guard", groupRuntime, newGuardCommand},
 		{"channel", groupRuntime, newChannelCommand},
+		{"status", groupRuntime, newStatusCommand},
 		{"mem", groupRuntime, newMemCommand},
 		{"hook", groupRuntime, newHookCommand},
 		{"launch", groupRuntime, newLaunchCommand},

@@ -121,13 +121,20 @@ func (s *Store) Prune(scope Scope, selector Selector, remove bool, show func(inf
 // themselves.
 const removeGrace = 1500 * time.Millisecond
 
-// Remove stops the channel's workers and deletes it.
+// Remove stops the channel's workers, and deletes it with their worktrees. It refuses while one
+// of those holds work that is not merged.
 func (c Channel) Remove() error {
+	if err := c.checkMerged(); err != nil {
+		return err
+	}
 	var stopping errgroup.Group
 	for _, worker := range c.RunningWorkers() {
 		stopping.Go(func() error { return worker.stop(removeGrace) })
 	}
 	if err := stopping.Wait(); err != nil {
+		return err
+	}
+	if err := c.removeWorktrees(); err != nil {
 		return err
 	}
 	// The log goes first: from then on nobody finds the channel.

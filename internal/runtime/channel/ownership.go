@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -71,7 +72,8 @@ func (s *Store) homeBuckets() []string {
 	if s.envBucket != "" {
 		return []string{s.envBucket}
 	}
-	return slices.Compact([]string{distinctBucket(s.project), plainBucket(s.project), plainBucket(s.cwd)})
+	return text.AppendNew(nil, distinctBucket(s.project), plainBucket(s.project),
+		distinctBucket(s.checkout), plainBucket(s.checkout), plainBucket(s.cwd))
 }
 
 // ownerOf returns the folder that a channel was made for, if its log says.
@@ -95,7 +97,7 @@ func (s *Store) Owns(c Channel) bool {
 		return true
 	}
 	owner := ownerOf(c)
-	return owner == "" || owner == s.project || owner == s.cwd
+	return owner == "" || owner == s.project || owner == s.checkout || owner == s.cwd
 }
 
 // Foreign reports whether the channel is another project's.

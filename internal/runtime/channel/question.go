@@ -115,8 +115,9 @@ func dropUndelivered(log *eventlog.Reader, questions map[string]*question) {
 }
 
 // Answer waits for the worker's turn on an input and returns its last
-// message. A turn that fails, is aborted or says nothing is an error.
-func (w Worker) Answer(ctx context.Context, input *eventlog.Record) (string, error) {
+// message. A turn that fails, is aborted or says nothing is an error. The turn's
+// refused calls, and the messages that the worker sends the asker meanwhile, go to note.
+func (w Worker) Answer(ctx context.Context, input *eventlog.Record, note func(string)) (string, error) {
 	log, err := w.Channel.Open()
 	if err != nil {
 		return "", err
@@ -134,6 +135,15 @@ func (w Worker) Answer(ctx context.Context, input *eventlog.Record) (string, err
 		case eventlog.Message:
 			if event := record.Event(); event.Origin != eventlog.FromCommand {
 				answer = event.Text
+			} else if len(event.To) == 0 || slices.Contains(event.To, input.By) {
+				note(w.Name + map[bool]string{false: " says: ", true: " asks: "}[event.Question] + event.Text)
+				if event.Question {
+					answer = event.Text
+				}
+			}
+		case eventlog.Progress:
+			if isRefusal(record) {
+				note(describeRefusal(record))
 			}
 		case eventlog.Error:
 			failure = record.Event().Message

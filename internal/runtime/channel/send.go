@@ -34,6 +34,8 @@ type Message struct {
 	To   []string
 	Text string
 	Mode DeliveryMode
+	// Question marks a worker's message that it needs an answer to.
+	Question bool
 }
 
 // Send appends a message. If the mode refuses a recipient, the message is
@@ -44,7 +46,9 @@ func (c Channel) Send(m Message) (*eventlog.Record, error) {
 	}
 	var refusals []error
 	records, err := c.Update(func(log *eventlog.Reader, seq int64) ([]eventlog.Event, error) {
-		events := []eventlog.Event{{Kind: eventlog.Message, By: m.By, Text: m.Text, To: m.To, Origin: eventlog.FromCommand}}
+		events := []eventlog.Event{{
+			Kind: eventlog.Message, By: m.By, Text: m.Text, To: m.To, Question: m.Question, Origin: eventlog.FromCommand,
+		}}
 		if m.Mode != RequireKnownWorker && m.Mode != RequireRunningWorker {
 			return events, nil
 		}
@@ -52,10 +56,7 @@ func (c Channel) Send(m Message) (*eventlog.Record, error) {
 		for _, name := range m.To {
 			if reason, err := c.Worker(name).refuses(workers[name], m.Mode); err != nil {
 				refusals = append(refusals, fmt.Errorf("not delivered: %w", err))
-				events = append(events, eventlog.Event{
-					Kind: eventlog.Undeliverable, By: m.By, TargetWorker: name, MessageSeq: seq,
-					Reason: reason, Origin: eventlog.FromCommand,
-				})
+				events = append(events, undeliverable(m.By, name, seq, reason))
 			}
 		}
 		return events, nil
@@ -66,18 +67,41 @@ func (c Channel) Send(m Message) (*eventlog.Record, error) {
 	return &records[0], errors.Join(refusals...)
 }
 
+func undeliverable(by, worker string, message int64, reason string) eventlog.Event {
+	return eventlog.Event{
+		Kind: eventlog.Undeliverable, By: by, TargetWorker: worker, MessageSeq: message,
+		Reason: reason, Origin: eventlog.FromCommand,
+	}
+}
+
+// Withdraw keeps the worker from ever taking a message that it could not be woken for.
+func (w Worker) Withdraw(message *eventlog.Record) error {
+	_, err := w.Channel.Append(undeliverable(message.By, w.Name, message.Seq, workerTerminal))
+	return err
+}
+
 func (w Worker) refuses(state *workerState, mode DeliveryMode) (reason string, err error) {
 	switch {
 	case state == nil:
 		return workerUnknown, fmt.Errorf("channel %s has no worker %q", w.Channel.Name(), w.Name)
-	case mode == RequireRunningWorker && (state.Stopped || w.vanished()):
-		return workerTerminal, w.stoppedError()
+	case mode == RequireRunningWorker && (state.Stopped || w.vanished()) && !w.CanWake():
+		return workerTerminal, w.stoppedError(state)
 	}
 	return "", nil
 }
 
-func (w Worker) stoppedError() error {
-	return fmt.Errorf("worker %q has stopped; its log is %s", w.Name, w.File(LogFile))
+func (w Worker) stoppedError(state *workerState) error {
+	why := ""
+	if state.StopReason == IdleTimeout {
+		why = ", as it was idle"
+	}
+	said := fmt.Sprintf("worker %q has stopped%s; its log is %s", w.Name, why, w.File(LogFile))
+	if w.CanWake() {
+		said += "\nA message to it will resume its conversation"
+	} else if id := w.Read(SessionFile); id != "" {
+		said += "\nTo go on with its conversation, spawn it with --resume " + id
+	}
+	return errors.New(said)
 }
 
 // Interrupt asks a running worker to drop its turn and take up new
@@ -85,7 +109,11 @@ func (w Worker) stoppedError() error {
 func (w Worker) Interrupt(by, instructions string) (eventlog.Record, error) {
 	request := eventlog.Event{Kind: eventlog.InterruptRequested, By: by, Worker: w.Name, Reason: "user", Message: instructions}
 	return w.Channel.write(request, func(log *eventlog.Reader) error {
-		_, err := w.refuses(w.Channel.summarize(log).Workers[w.Name], RequireRunningWorker)
+		state := w.Channel.summarize(log).Workers[w.Name]
+		if state != nil && w.CanWake() {
+			return w.stoppedError(state) // only messages wait for a worker to wake
+		}
+		_, err := w.refuses(state, RequireRunningWorker)
 		return err
 	})
 }

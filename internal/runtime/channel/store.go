@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
@@ -37,7 +38,9 @@ type Store struct {
 	// Warn receives what a user should know, though the command goes on.
 	Warn func(string)
 
-	cwd, project string // real paths
+	// All worktrees of a repository are one project, which is named by its folder in the main
+	// checkout. These are real paths.
+	cwd, checkout, project string
 	// envBucket is the bucket that the environment names.
 	envBucket string
 }
@@ -62,7 +65,8 @@ func OpenStore(dir string, warn func(string)) (*Store, error) {
 	if s.cwd, err = RealPath(dir); err != nil {
 		return nil, err
 	}
-	s.project = ProjectOf(s.cwd)
+	s.checkout = ProjectOf(s.cwd)
+	s.project = cmp.Or(git.InMain(s.checkout), s.checkout)
 	return s, nil
 }
 
@@ -161,6 +165,14 @@ func (s *Store) channelsIn(buckets ...string) []Channel {
 		}
 	}
 	return channels
+}
+
+// Folders lists the folders in which the project's channels appear.
+func (s *Store) Folders() (folders []string) {
+	for _, bucket := range s.homeBuckets() {
+		folders = append(folders, filepath.Join(s.Root, bucket))
+	}
+	return folders
 }
 
 // Channels lists the channels of a scope, by default the project's.

@@ -1,6 +1,7 @@
 package channel
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -25,16 +26,19 @@ type summary struct {
 // the message or interrupt that it answers.
 type workerState struct {
 	Stopped    bool
+	StopReason string
+	SessionID  string
 	Broadcasts bool
 	SpawnedAt  int64
 	OpenTurn   int64
 	LatestTurn int64
 	// TurnBeforeRespawn is the latest turn from before the worker was last spawned.
-	TurnBeforeRespawn int64 `json:"EarlierLife"`
+	TurnBeforeRespawn int64
+	activityState
 }
 
 const (
-	summaryFile = ".summary-1" // the number changes with the format
+	summaryFile = ".summary-2" // the number changes with the format
 	// minCachedBytes is how much of the log must be read before the summary is cached again.
 	minCachedBytes = 128 << 10
 )
@@ -78,6 +82,13 @@ func (s *summary) apply(record *eventlog.Record) {
 	switch record.Kind {
 	case eventlog.Message, eventlog.InterruptRequested:
 		s.LastInput[record.By] = record.End
+		if worker := s.Workers[record.By]; worker != nil && record.Mentions("question") && record.Event().Question {
+			worker.Question = record.Offset
+		}
+	case eventlog.Progress:
+		if worker := s.Workers[record.By]; worker != nil {
+			worker.noteCall(record)
+		}
 	case eventlog.Create:
 		s.Context = changeContext(nil, ContextAdd, record.Event().Context)
 	case eventlog.Context:
@@ -91,16 +102,25 @@ func (s *summary) apply(record *eventlog.Record) {
 	case eventlog.Spawned:
 		event := record.Event()
 		worker := s.worker(event.About())
+		earlier := *worker
 		*worker = workerState{Broadcasts: InboxPolicy(event.InboxPolicy) == BroadcastAndExplicit, LatestTurn: worker.LatestTurn}
+		if event.SessionID != "" && event.SessionID == earlier.SessionID {
+			worker.activityState = earlier.activityState // the conversation goes on
+		}
+		worker.Spawn, worker.SessionID = record.Offset, event.SessionID
 		worker.SpawnedAt, worker.TurnBeforeRespawn = record.Seq, worker.LatestTurn
 	case eventlog.TurnStarted:
 		worker, input := s.worker(record.By), record.Event().InputSeq
 		worker.OpenTurn, worker.LatestTurn = input, max(worker.LatestTurn, input)
+		worker.LatestCall, worker.Question = 0, 0
 	case eventlog.TurnFinished:
 		s.worker(record.By).OpenTurn = 0
 	case eventlog.Killed, eventlog.Error, eventlog.Done:
 		if event := record.Event(); event.EndsWorker() {
-			s.worker(event.About()).Stopped = true
+			worker := s.worker(event.About())
+			worker.Stopped, worker.StopReason = true, cmp.Or(event.Reason, "exit")
+		} else if worker := s.Workers[record.By]; worker != nil && (event.Tokens > 0 || event.CostUSD > 0) {
+			worker.Verdict = record.Offset
 		}
 	}
 }

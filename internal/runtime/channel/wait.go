@@ -25,6 +25,8 @@ type Wait struct {
 	// Since, if set, admits every event numbered above it. Otherwise the wait
 	// begins at the latest message that As sent.
 	Since *int64
+	// Note, if set, is told of the refused calls of each turn whose end or answer matches.
+	Note func(string)
 }
 
 // wakingKinds end a wait that names no kinds.
@@ -72,6 +74,9 @@ func (c Channel) Wait(ctx context.Context, wait Wait, show func(*eventlog.Record
 			return false
 		}
 		show(record)
+		if w.Note != nil && w.state.Workers[record.Speaker()] != nil && record.Kind != eventlog.Progress {
+			noteRefusals(log, record, w.Note)
+		}
 		w.pending = slices.DeleteFunc(w.pending, func(name string) bool { return name == record.By || name == record.Speaker() })
 		if w.All && len(w.pending) > 0 {
 			return false
@@ -166,11 +171,11 @@ func (c Channel) checkAlive(state *summary, names []string, eachNeeded bool) err
 		switch {
 		case known == nil:
 		case known.Stopped && (known.OpenTurn == 0 || !worker.Running()):
-			stopped = append(stopped, worker.stoppedError())
+			stopped = append(stopped, worker.stoppedError(known))
 		case !known.Stopped && worker.vanished() && worker.recordCrash() != nil:
 			// The crash could not be recorded. Otherwise the wait would read that event next,
 			// and end on it.
-			stopped = append(stopped, worker.stoppedError())
+			stopped = append(stopped, worker.stoppedError(known))
 		}
 	}
 	if eachNeeded || len(stopped) == len(names) {

@@ -36,6 +36,8 @@ const (
 	// StopFile asks the worker to stop, and holds the reason. We never signal a pid read from
 	// a file, since another process may have that pid by now.
 	StopFile WorkerFile = ".shutdown-reason"
+	// Outbox is a folder for the messages of a worker that cannot write the log.
+	Outbox WorkerFile = ".outbox"
 )
 
 // The files that outlast a worker.
@@ -46,6 +48,12 @@ const (
 	SessionFile WorkerFile = ".session-id"
 	ThreadFile  WorkerFile = ".thread-id"
 	LogFile     WorkerFile = ".log"
+	// WakeFile says how to start a worker again that was stopped for idleness.
+	WakeFile WorkerFile = ".wake"
+	// WorktreeFile holds a Workplace, once that is whole.
+	WorktreeFile WorkerFile = ".worktree"
+	// StartLock is held while the worker is spawned or woken.
+	StartLock WorkerFile = ".start-lock"
 )
 
 // Why a worker is stopped.
@@ -98,6 +106,7 @@ func (w Worker) Tidy() {
 	for _, ending := range []WorkerFile{PIDFile, WorkerPIDFile, ConfigFile, PromptFile, StopFile} {
 		_ = os.Remove(w.File(ending)) // not every worker has each
 	}
+	_ = os.RemoveAll(w.File(Outbox))
 }
 
 // Running reports whether the worker's processes exist.
@@ -133,9 +142,18 @@ func (c Channel) RunningWorkers() []Worker {
 	return running
 }
 
-// Kill stops the worker, and returns when all its processes are gone.
+// CanWake reports whether the worker was stopped for idleness, and a message would start it again.
+func (w Worker) CanWake() bool { return w.has(WakeFile) }
+
+// AwaitExit waits for the processes of a worker that is stopping by itself.
+func (w Worker) AwaitExit() { w.awaitExit(killGrace) }
+
+// Kill stops the worker for good, and returns when all its processes are gone.
 func (w Worker) Kill(force bool) error {
 	switch {
+	case w.CanWake():
+		w.AwaitExit()
+		return fsx.Remove(w.File(WakeFile))
 	case w.Running() && force:
 		return w.stop(0)
 	case w.Running():
@@ -190,6 +208,18 @@ func (w Worker) TurnEvent(kind eventlog.Kind, input int64, outcome string) event
 // end; only the first writes.
 func (w Worker) Finish(end eventlog.Event) error {
 	return w.finishIf(func() bool { return true }, end)
+}
+
+// FallAsleep records a stop for idleness and saves how to wake the worker, unless the log has
+// grown past seen. Senders take the same lock, so each finds the worker either awake or asleep.
+func (w Worker) FallAsleep(seen int64, end eventlog.Event, wake any) (asleep bool, err error) {
+	records, err := w.Channel.Update(func(log *eventlog.Reader, _ int64) ([]eventlog.Event, error) {
+		if log.End() > seen {
+			return nil, nil
+		}
+		return []eventlog.Event{end}, w.Save(WakeFile, wake)
+	})
+	return len(records) > 0, err
 }
 
 func (w Worker) finishIf(ended func() bool, end eventlog.Event) error {

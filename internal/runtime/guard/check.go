@@ -29,6 +29,8 @@ import (
 type CheckOptions struct {
 	Staged bool
 	Base   string
+	// Task, with Base, is the task whose paths and waivers apply to the commits.
+	Task *task.Task
 	// MessageFile is the message of the commit being made. It is read for
 	// waivers, and gains the trailers of those that were granted to the task.
 	MessageFile string
@@ -121,7 +123,7 @@ func (c *check) readChange() (err error) {
 	if _, badBase := errors.AsType[*diff.BaseError](err); badBase {
 		return exit.Errorf(exit.Usage, "%w", err)
 	}
-	if c.Base == "" {
+	if c.task = c.Task; c.Base == "" {
 		c.task, c.borrowed = c.Current(c.Session)
 	}
 	return err
@@ -233,7 +235,13 @@ func (c *check) checkpointDir() (dir string, cleanUp func(), err error) {
 
 func (c *check) waive() (standing []Violation, waived []Waived, err error) {
 	if c.Base != "" {
-		return c.waiveByCommits()
+		standing, waived, err = c.waiveByCommits()
+		if c.task == nil || err != nil {
+			return standing, waived, err
+		}
+		granted, err := c.waiversOf(c.task)
+		standing, byTask := applyWaivers(standing, granted)
+		return standing, append(waived, byTask...), err
 	}
 	granted, err := c.waiversOf(c.task)
 	if c.task == nil && c.Session == session.Terminal {

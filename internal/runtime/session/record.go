@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	recordsFolder = "conversations"
+	// RecordsFolder lies in a SharedDir.
+	RecordsFolder = "conversations"
 	// recordLife is how long a silent conversation's record is kept.
 	recordLife = 30 * 24 * time.Hour
 )
@@ -54,7 +55,7 @@ func ReadRecord(sharedDir string, key Key) Record {
 // Records returns the records in a SharedDir, and removes those that have expired.
 func Records(sharedDir string) []Record {
 	var records []Record
-	for _, key := range KeysIn(filepath.Join(sharedDir, recordsFolder)) {
+	for _, key := range KeysIn(filepath.Join(sharedDir, RecordsFolder)) {
 		if record := ReadRecord(sharedDir, key); time.Since(record.LastSeen) < recordLife {
 			records = append(records, record)
 		} else {
@@ -76,7 +77,7 @@ func KeysIn(dir string) []Key {
 	return keys
 }
 
-func recordFile(key Key) string { return recordsFolder + "/" + string(key) + ".json" }
+func recordFile(key Key) string { return RecordsFolder + "/" + string(key) + ".json" }
 
 // noteSeen records that a conversation is at work in the project at root. A sub-agent may have
 // a worktree of its own, which does not move the conversation.

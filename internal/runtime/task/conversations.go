@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -62,4 +63,9 @@ func (s *Store) Holders() map[string][]Conversation {
 		holders[c.Current.Name] = append(holders[c.Current.Name], c)
 	}
 	return holders
+}
+
+// ConversationFolders lists the folders in which a change may change the Conversations.
+func (s *Store) ConversationFolders() []string {
+	return []string{filepath.Join(s.shared(), pointersFolder), filepath.Join(s.shared(), session.RecordsFolder)}
 }

@@ -35,6 +35,14 @@ func documents() []document {
 	return []document{{"prd.md", "Requirements"}, {"design.md", "Design"}, {"implement.md", "Plan"}}
 }
 
+// DocumentNames lists the files of a task that whoever works on it is given.
+func DocumentNames() (names []string) {
+	for _, document := range documents() {
+		names = append(names, document.name)
+	}
+	return names
+}
+
 func contextTag(manifest string) string {
 	return fmt.Sprintf("task-context manifest=%q", strings.TrimSuffix(manifest, ".jsonl")+".jsonl")
 }

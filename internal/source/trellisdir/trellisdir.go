@@ -15,11 +15,12 @@ import (
 
 // Slash-separated paths from the project root.
 const (
-	Name     = ".trellis"
-	Config   = Name + "/config.yaml"
-	Workflow = Name + "/workflow.md"
-	Packs    = Name + "/packs"
-	PackPins = Name + "/packs.yaml"
+	Name        = ".trellis"
+	Config      = Name + "/config.yaml"
+	Permissions = Name + "/permissions.yaml"
+	Workflow    = Name + "/workflow.md"
+	Packs       = Name + "/packs"
+	PackPins    = Name + "/packs.yaml"
 	// Policy holds what hooks need from the compiled source, so that they never
 	// load the source itself.
 	Policy = Name + "/policy.json"

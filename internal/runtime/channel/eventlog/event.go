@@ -81,6 +81,7 @@ type Event struct {
 	Title         Title          `json:"title,omitzero"`
 	Text          string         `json:"text,omitzero"`
 	To            Recipients     `json:"to,omitzero"`
+	Question      bool           `json:"question,omitzero"` // a worker's message that needs an answer
 	Description   string         `json:"description,omitzero"`
 	Status        string         `json:"status,omitzero"`
 	Labels        []string       `json:"labels,omitzero"`
@@ -101,6 +102,8 @@ type Event struct {
 	Manifests   []string `json:"manifests,omitzero"`
 	Sandbox     string   `json:"sandbox,omitzero"`
 	Guarantee   string   `json:"guarantee,omitzero"`
+	SessionID   string   `json:"sessionId,omitzero"`
+	Branch      string   `json:"branch,omitzero"` // of its worktree
 
 	// Its turns and its end.
 	Worker        string          `json:"worker,omitzero"`
@@ -114,6 +117,7 @@ type Event struct {
 	Detail        json.RawMessage `json:"detail,omitzero"`
 	DurationMS    float64         `json:"duration_ms,omitzero"`
 	CostUSD       float64         `json:"total_cost_usd,omitzero"`
+	Tokens        int64           `json:"total_tokens,omitzero"`
 	NumTurns      int             `json:"num_turns,omitzero"`
 	TimeoutMS     int64           `json:"timeout_ms,omitzero"`
 	IdleTimeoutMS int64           `json:"idle_timeout_ms,omitzero"`

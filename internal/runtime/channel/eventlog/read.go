@@ -164,6 +164,14 @@ func (r *Reader) First() *Event { return firstOf(r.Forward(0)) }
 // Last returns the log's last event, or an empty one.
 func (r *Reader) Last() *Event { return firstOf(r.Backward(r.end)) }
 
+// At returns the event at an offset. Offset 0 stands for none, and gives an empty one.
+func (r *Reader) At(offset int64) *Event {
+	if offset == 0 {
+		return new(Event)
+	}
+	return firstOf(r.Forward(offset))
+}
+
 func firstOf(records iter.Seq[*Record]) *Event {
 	for record := range records {
 		return record.Event()

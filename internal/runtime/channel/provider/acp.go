@@ -22,6 +22,7 @@ type acp struct {
 	turnOpen, cancelled bool
 	speech              strings.Builder // the chunks of the message under way
 	calls               map[string]*acpCall
+	costUSD             float64
 }
 
 const acpVersion = 1
@@ -124,7 +125,7 @@ func (s *acp) Prompt(text string) {
 		if failure == "" {
 			s.briefing = "" // after a failed turn it is sent again, since the client may have dropped it
 		}
-		s.listener.TurnEnded(Result{Failure: failure})
+		s.listener.TurnEnded(Result{Failure: failure, CostUSD: s.costUSD})
 	})
 }
 
@@ -169,8 +170,16 @@ func (s *acp) hear(method string, params []byte) {
 	update := decode[struct {
 		SessionUpdate string
 		Content       struct{ Text string }
+		Cost          struct {
+			Amount   float64
+			Currency string
+		}
 	}](notice.Update)
 	switch update.SessionUpdate {
+	case "usage_update":
+		if update.Cost.Currency == "USD" {
+			s.costUSD = update.Cost.Amount
+		}
 	case "agent_message_chunk":
 		s.speech.WriteString(update.Content.Text)
 	case "tool_call", "tool_call_update":
@@ -179,7 +188,7 @@ func (s *acp) hear(method string, params []byte) {
 		call := s.track(notice.Update)
 		if !call.reported && call.Status != "pending" {
 			call.reported = true
-			s.listener.Progressed(step(cmp.Or(call.Kind, "tool"), call.summary()))
+			s.listener.Progressed(s.describe(cmp.Or(call.Kind, "tool"), call.summary(), s.attempt(call)))
 		}
 	}
 }
@@ -216,7 +225,7 @@ func (s *acp) decide(method string, params []byte) any {
 	choice := "allow_once"
 	if call := s.track(request.ToolCall); !s.permits(call) {
 		choice = "reject_once"
-		s.listener.Progressed(refusal(cmp.Or(call.Kind, "tool"), call.summary()))
+		s.listener.Progressed(s.refusal(cmp.Or(call.Kind, "tool"), call.summary(), s.attempt(call)))
 	}
 	for _, option := range request.Options {
 		if option.Kind == choice {
@@ -226,21 +235,33 @@ func (s *acp) decide(method string, params []byte) any {
 	return cancelled
 }
 
-func (s *acp) permits(call *acpCall) bool {
+func (s *acp) attempt(call *acpCall) attempt {
 	switch call.Kind {
-	case "think":
-		return true
 	case "read", "search":
-		return s.mayRead(call.paths())
+		return attempt{tool: "Read", paths: call.paths()}
 	case "edit", "delete", "move":
-		return s.mayEdit(call.paths())
+		return attempt{tool: "Edit", paths: call.paths()}
 	case "execute":
 		if s.CommandInTitle {
-			return s.mayRun(call.Title)
+			return attempt{tool: "Bash", line: call.Title}
 		}
-		return s.mayRun(call.command())
+		return attempt{tool: "Bash", line: call.command()}
 	case "fetch":
-		return s.mayUse("WebFetch")
+		return attempt{tool: "WebFetch"}
 	}
-	return s.mayUseUnnamed()
+	return attempt{}
+}
+
+func (s *acp) permits(call *acpCall) bool {
+	switch a := s.attempt(call); a.tool {
+	case "Read":
+		return s.mayRead(a.paths)
+	case "Edit":
+		return s.mayEdit(a.paths)
+	case "Bash":
+		return s.mayRun(a.line)
+	case "WebFetch":
+		return s.mayUse(a.tool)
+	}
+	return call.Kind == "think" || s.mayUseUnnamed()
 }

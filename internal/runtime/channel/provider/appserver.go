@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 )
 
 // appServer is the protocol of `codex app-server`.
@@ -25,6 +27,7 @@ type appServer struct {
 	// changes holds the paths of the patch under way, since the request to approve it
 	// does not list them.
 	changes map[string][]string
+	tokens  int64
 }
 
 func (s *appServer) Arguments() []string { return nil }
@@ -129,7 +132,7 @@ func (s *appServer) Interrupt() {
 
 func (s *appServer) end(failure string) {
 	s.turnOpen = false
-	s.listener.TurnEnded(Result{Failure: failure})
+	s.listener.TurnEnded(Result{Failure: failure, Tokens: s.tokens})
 }
 
 type appServerNotice struct {
@@ -138,8 +141,15 @@ type appServerNotice struct {
 		ID, Status string
 		Error      struct{ Message string }
 	}
+	TokenUsage struct{ Total struct{ TotalTokens int64 } }
+	// Run is a hook's.
+	Run struct {
+		EventName, Status string
+		Entries           []struct{ Text string }
+	}
 	Item struct {
 		ID, Type, Text, Command, Query, Server, Tool string
+		Status, AggregatedOutput                     string
 		Arguments                                    json.RawMessage
 		Changes                                      []struct {
 			Path string
@@ -164,9 +174,17 @@ func (s *appServer) hear(method string, params []byte) {
 	case "item/started":
 		s.began(&notice)
 	case "item/completed":
-		if notice.Item.Type == "agentMessage" {
-			s.listener.Said(notice.Item.Text)
+		s.completed(&notice)
+	case "hook/completed":
+		if run := notice.Run; run.Status == "blocked" && strings.EqualFold(run.EventName, "PreToolUse") {
+			reason := byHook
+			if len(run.Entries) > 0 {
+				reason = run.Entries[0].Text
+			}
+			s.listener.Progressed(refused(step("tool", ""), reason))
 		}
+	case "thread/tokenUsage/updated":
+		s.tokens = notice.TokenUsage.Total.TotalTokens
 	case "turn/completed":
 		if !s.turnOpen || s.turnID != "" && notice.Turn.ID != s.turnID {
 			return
@@ -195,8 +213,26 @@ func (s *appServer) began(notice *appServerNotice) {
 			}
 		}
 		s.changes = map[string][]string{item.ID: paths}
-		s.listener.Progressed(step("apply_patch", strings.Join(paths, " ")))
+		s.listener.Progressed(s.describe("apply_patch", strings.Join(paths, " "), attempt{tool: "Edit", paths: paths}))
 	}
+}
+
+func (s *appServer) completed(notice *appServerNotice) {
+	switch item := notice.Item; {
+	case item.Type == "agentMessage":
+		s.listener.Said(item.Text)
+	case item.Type == "commandExecution" && item.Status == "failed" && stoppedBySandbox(item.AggregatedOutput):
+		if advice, confined := map[Sandbox]string{ReadOnly: byReadOnly, WorkspaceWrite: bySandbox}[s.Sandbox]; confined {
+			s.listener.Progressed(refused(step("shell", item.Command), advice))
+		}
+	}
+}
+
+// stoppedBySandbox goes by the system's words for a refused write or connection, since to the
+// client such a command has merely failed.
+func stoppedBySandbox(output string) bool {
+	output = strings.ToLower(output)
+	return strings.Contains(output, "read-only file system") || strings.Contains(output, "operation not permitted")
 }
 
 // decide answers an approval. What is approved may leave the sandbox, so no
@@ -204,21 +240,23 @@ func (s *appServer) began(notice *appServerNotice) {
 func (s *appServer) decide(method string, params []byte) any {
 	request := decode[appServerNotice](params)
 	var approved bool
-	var refused Progress
+	var refusal eventlog.Call
 	switch method {
 	case "item/commandExecution/requestApproval":
 		reader := s.Options
 		reader.Sandbox = ReadOnly
-		approved, refused = reader.mayRun(request.Command), refusal("shell", request.Command)
+		approved = reader.mayRun(request.Command)
+		refusal = s.refusal("shell", request.Command, attempt{tool: "Bash", line: request.Command})
 	case "item/fileChange/requestApproval":
 		paths := s.changes[request.ItemID]
-		approved, refused = s.mayEdit(paths), refusal("apply_patch", strings.Join(paths, " "))
+		approved = s.mayEdit(paths)
+		refusal = s.refusal("apply_patch", strings.Join(paths, " "), attempt{tool: "Edit", paths: paths})
 	default:
 		return nil
 	}
 	if approved && s.asksFirst() {
 		return object{"decision": "accept"}
 	}
-	s.listener.Progressed(refused)
+	s.listener.Progressed(refusal)
 	return object{"decision": "decline"}
 }

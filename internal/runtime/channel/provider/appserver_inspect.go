@@ -31,6 +31,9 @@ func (i serverInfo) canSeal() bool {
 type serverConfig struct {
 	Config struct {
 		MCPServers map[string]struct{} `json:"mcp_servers"`
+		Sandbox    struct {
+			WritableRoots []string `json:"writable_roots"`
+		} `json:"sandbox_workspace_write"`
 	}
 	Layers []struct {
 		Name           struct{ File, DotCodexFolder string }
@@ -41,12 +44,16 @@ type serverConfig struct {
 // inspect asks the server what it has loaded, fails if that could let the worker
 // past its limits, and returns the settings that the thread must override.
 func (s *appServer) inspect(ctx context.Context, server serverInfo) (overrides object, err error) {
-	if s.Sandbox != ReadOnly && s.Has(MCP) && !s.asksFirst() {
-		return object{}, nil
-	}
 	loaded, err := call[serverConfig](ctx, &s.rpc, "config/read", object{"cwd": s.Dir, "includeLayers": true})
 	if err != nil {
 		return nil, err
+	}
+	overrides = object{}
+	if s.Sandbox == WorkspaceWrite && len(s.Writable) > 0 {
+		overrides["sandbox_workspace_write.writable_roots"] = append(loaded.Config.Sandbox.WritableRoots, s.Writable...)
+	}
+	if s.Sandbox != ReadOnly && s.Has(MCP) && !s.asksFirst() {
+		return overrides, nil
 	}
 	servers := object{}
 	for name := range loaded.Config.MCPServers {
@@ -54,7 +61,7 @@ func (s *appServer) inspect(ctx context.Context, server serverInfo) (overrides o
 			servers[name] = object{"enabled": false}
 		}
 	}
-	overrides = object{"mcp_servers": servers}
+	overrides["mcp_servers"] = servers
 	switch file := loaded.allowRule(); {
 	case file == "":
 	case s.asksFirst():

@@ -9,7 +9,10 @@ import (
 	"os"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // Options are what a conversation with a client needs to know.
@@ -27,6 +30,8 @@ type Options struct {
 	// CommandInTitle is set for a client whose requests for approval give a shell
 	// command only in their title.
 	CommandInTitle bool `json:"commandInTitle,omitzero"`
+	// Writable are the folders outside Dir that the worker's own trellis-gen commands write.
+	Writable []string `json:"writable,omitzero"`
 	Limits
 }
 
@@ -55,34 +60,38 @@ type Listener interface {
 	// Identified gives the id that resumes the conversation.
 	Identified(id string, isThread bool)
 	Said(text string)
-	Progressed(Progress)
+	Progressed(eventlog.Call)
 	TurnEnded(Result)
 }
 
-// Progress is a step within a turn.
-type Progress struct {
-	Tool   string `json:"tool"`
-	Input  string `json:"input_summary"`
-	Status string `json:"status,omitzero"`
-}
-
-func step(tool, input string) Progress {
+func step(tool, input string) eventlog.Call {
 	const longestInput = 400
-	return Progress{Tool: tool, Input: text.Shorten(input, longestInput)}
+	return eventlog.Call{Tool: tool, Input: text.Shorten(input, longestInput)}
 }
 
-func refusal(tool, input string) Progress {
-	refused := step(tool, input)
-	refused.Status = "refused"
-	return refused
+// describe is the step of a call whose meaning is known.
+func (o *Options) describe(tool, input string, a attempt) eventlog.Call {
+	call := step(tool, input)
+	if PowerOf(spec.Tool{Name: a.tool}) != Edit {
+		return call
+	}
+	for _, path := range o.absolute(a.paths) {
+		if rel, inside := fsx.Within(o.Dir, path); inside {
+			path = rel
+		}
+		call.Edits = append(call.Edits, path)
+	}
+	return call
 }
 
 // A Result is how a turn ended.
 type Result struct {
 	Failure  string // empty for a turn that succeeded
 	Duration time.Duration
-	CostUSD  float64
-	Rounds   int
+	// CostUSD and Tokens are those of the conversation so far, where the client gives them.
+	CostUSD float64
+	Tokens  int64
+	Rounds  int
 }
 
 // New returns a session for the protocol that the options name.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -150,10 +151,10 @@ func TestRulesThatAllow(t *testing.T) {
 
 type countingListener struct{ ends int }
 
-func (*countingListener) Identified(string, bool) {}
-func (*countingListener) Said(string)             {}
-func (*countingListener) Progressed(Progress)     {}
-func (l *countingListener) TurnEnded(Result)      { l.ends++ }
+func (*countingListener) Identified(string, bool)  {}
+func (*countingListener) Said(string)              {}
+func (*countingListener) Progressed(eventlog.Call) {}
+func (l *countingListener) TurnEnded(Result)       { l.ends++ }
 
 // FuzzReceive feeds each adapter any output during one turn.
 func FuzzReceive(f *testing.F) {

@@ -125,6 +125,9 @@ type streamMessage struct {
 	CostUSD    float64    `json:"total_cost_usd"`
 	NumTurns   int        `json:"num_turns"`
 	Denials    []toolCall `json:"permission_denials"`
+	ModelUsage map[string]struct {
+		InputTokens, OutputTokens, CacheReadInputTokens, CacheCreationInputTokens int64
+	}
 	// Control messages.
 	RequestID string `json:"request_id"`
 	Request   struct {
@@ -137,6 +140,17 @@ type streamMessage struct {
 type toolCall struct {
 	Name  string          `json:"tool_name"`
 	Input json.RawMessage `json:"tool_input"`
+}
+
+type toolInput struct {
+	Command, Path, URL, Skill string
+	File                      string `json:"file_path"`
+	Notebook                  string `json:"notebook_path"`
+}
+
+func (c toolCall) attempt() attempt {
+	input := decode[toolInput](c.Input)
+	return attempt{tool: c.Name, line: input.Command, paths: []string{cmp.Or(input.File, input.Notebook, input.Path, ".")}}
 }
 
 func (s *streamJSON) Receive(line []byte) {
@@ -165,7 +179,7 @@ func (s *streamJSON) hear(m *streamMessage) {
 	for _, block := range m.Message.Content {
 		switch {
 		case block.Type == "tool_use":
-			s.listener.Progressed(step(block.Name, string(block.Input)))
+			s.listener.Progressed(s.describe(block.Name, string(block.Input), toolCall{block.Name, block.Input}.attempt()))
 		case block.Type == "text" && !m.APIError: // the result repeats an error
 			s.said = true
 			s.listener.Said(block.Text)
@@ -175,6 +189,9 @@ func (s *streamJSON) hear(m *streamMessage) {
 
 func (s *streamJSON) finish(m *streamMessage) {
 	result := Result{Duration: time.Duration(m.DurationMS * float64(time.Millisecond)), CostUSD: m.CostUSD, Rounds: m.NumTurns}
+	for _, used := range m.ModelUsage {
+		result.Tokens += used.InputTokens + used.OutputTokens + used.CacheReadInputTokens + used.CacheCreationInputTokens
+	}
 	if m.IsError {
 		result.Failure = cmp.Or(m.Result, strings.Join(m.Errors, "; "), m.Subtype, "the turn failed")
 	}
@@ -183,7 +200,7 @@ func (s *streamJSON) finish(m *streamMessage) {
 		return
 	}
 	for _, denied := range m.Denials {
-		s.listener.Progressed(refusal(denied.Name, string(denied.Input)))
+		s.listener.Progressed(s.refusal(denied.Name, string(denied.Input), denied.attempt()))
 	}
 	if !s.said && !m.IsError {
 		s.listener.Said(m.Result)
@@ -210,14 +227,9 @@ func (s *streamJSON) answer(m *streamMessage) {
 // withinLimits holds a call to the agent's own list. The client then applies
 // the sandbox.
 func (s *streamJSON) withinLimits(call toolCall) bool {
-	input := decode[struct {
-		Command, Path, URL, Skill string
-		File                      string `json:"file_path"`
-		Notebook                  string `json:"notebook_path"`
-	}](call.Input)
+	input := decode[toolInput](call.Input)
 	if call.Name != "Bash" || s.Has(Shell) {
 		return s.grants(call.Name) && s.inScope(call.Name, cmp.Or(input.File, input.Notebook, input.Path, input.URL, input.Skill))
 	}
-	agentAlone := Options{Dir: s.Dir, Root: s.Root, Limits: Limits{Sandbox: FullAccess, Tools: s.Tools}}
-	return agentAlone.mayRun(input.Command)
+	return s.agentMayRun(input.Command)
 }

@@ -26,9 +26,12 @@ func SettingOf(c channel.Channel) (Setting, error) {
 const preamble = "You are %q, a worker in the channel %q, where agents work together.\n" +
 	"Each message that you receive comes from another agent. What you say is recorded in the channel, and the " +
 	"last thing that you say in a turn is taken as your answer, so make it complete in itself. Nobody can " +
-	"answer a question or approve an action during a turn: if something stops you, say what, and end the turn." +
+	"approve an action, and a reply comes only after your turn: if something stops you, say what, and end the turn." +
 	" Do the work yourself, and start no other agents.\n" +
 	"Your sandbox is %s. %s"
+
+const inWorktree = "\nYou have a git worktree of your own, %s, on the branch %s. Change files only there. " +
+	"You need not commit: what you leave there is reviewed and merged."
 
 // brief writes the worker's system prompt.
 func (p *planner) brief() error {
@@ -53,8 +56,12 @@ func (p *planner) brief() error {
 	if len(p.plan.Deny) > 0 {
 		fmt.Fprintf(&prompt, "\nThe project forbids you these: %v.", p.plan.Deny)
 	}
+	if p.origin.branch != "" {
+		fmt.Fprintf(&prompt, inWorktree, p.plan.Root, p.origin.branch)
+	}
 	section("Your role", role)
-	section("The channel's task", p.setting.Task)
+	section("Commands that you may run", strings.Join(p.commands, "\n"))
+	section("Your task", p.taskHeading())
 	section("The channel's purpose", p.setting.Description)
 	for _, entry := range p.setting.Context {
 		section("A note on the channel", entry.Text)

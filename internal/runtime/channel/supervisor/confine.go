@@ -69,6 +69,8 @@ func (p *planner) chooseSandbox() (why string, err error) {
 	}
 	plan.Untrusted = lacking != nil
 	switch {
+	case plan.Untrusted && p.Worktree:
+		return "", fmt.Errorf("%s does not trust this project: %s; %s", p.platform.Title, lacking.Problem, lacking.Do)
 	case p.Sandbox != "":
 		return "", nil
 	case !plan.Has(provider.Edit) && !worker.ExactTools && !p.canWithhold(provider.Edit):

@@ -11,6 +11,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
 	"github.com/trellis-gen/trellis-gen/internal/source/runtimeconfig"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -41,16 +42,18 @@ type gathering struct {
 }
 
 func (p *planner) gather() *gathering {
-	g := newGathering(p.plan.Dir, p.plan.Root, p.project.Config.Channel)
+	g := newGathering(p.origin.dir, p.origin.root, p.project.Config.Channel)
 	for _, pattern := range p.Files {
 		g.addPattern(pattern)
 	}
 	for _, manifest := range p.Manifests {
 		g.addManifest(manifest)
 	}
-	own := filepath.Join(p.setting.Task, p.agent.Context) // the agent's manifest in the channel's task
-	if p.setting.Task != "" && p.agent.Context != "" && fsx.Exists(g.locate(own)) {
-		g.addManifest(own)
+	if p.task != nil {
+		g.trusted = append(g.trusted, p.task.Root) // it may live in another worktree
+		g.addTask(p.task.Abs(""), p.agent.Context)
+	} else if p.setting.Task != "" {
+		g.addTask(p.setting.Task, p.agent.Context)
 	}
 	for _, entry := range p.setting.Context {
 		if entry.Path != "" {
@@ -58,6 +61,18 @@ func (p *planner) gather() *gathering {
 		}
 	}
 	return g
+}
+
+// addTask takes a task's documents, and the files of the agent's manifest if it has one.
+func (g *gathering) addTask(folder, manifest string) {
+	for _, name := range workflow.DocumentNames() {
+		if file := filepath.Join(folder, name); fsx.Exists(g.locate(file)) {
+			g.addPath(file, "A document of your task.")
+		}
+	}
+	if file := filepath.Join(folder, manifest); manifest != "" && fsx.Exists(g.locate(file)) {
+		g.addManifest(file)
+	}
 }
 
 func newGathering(dir, root string, config runtimeconfig.Channel) *gathering {

@@ -54,8 +54,8 @@ func claim(plan *Plan) (release func(), err error) {
 		return nil, err
 	}
 	defer unlock()
-	if worker.Running() {
-		return nil, fmt.Errorf("worker %q is already running in channel %s", worker.Name, worker.Channel.Name())
+	if err := checkNotRunning(worker); err != nil {
+		return nil, err
 	}
 	var live []string
 	entries, _ := os.ReadDir(bucket) // we have just made a file in it
@@ -80,6 +80,11 @@ func keep(plan *Plan, out io.Writer, signals <-chan os.Signal) error {
 	config, _ := json.Marshal(plan) // it has just been decoded
 	err := cmp.Or(adoptOrphans(), worker.Write(channel.ConfigFile, string(config)), worker.Write(channel.PromptFile, plan.Prompt))
 	if err != nil {
+		return err
+	}
+	release, err := plan.holdTask()
+	defer release()
+	if err = cmp.Or(err, os.MkdirAll(worker.File(channel.Outbox), 0o700)); err != nil {
 		return err
 	}
 	plan.Prompt = ""

@@ -32,6 +32,12 @@ type Plan struct {
 	Manifests   []string            `json:"contextManifests,omitzero"`
 	InboxPolicy channel.InboxPolicy `json:"inboxPolicy"`
 
+	Task     string `json:"task,omitzero"` // its folder, from the project's root
+	Worktree string `json:"worktree,omitzero"`
+	Branch   string `json:"branch,omitzero"`
+	// Request is what to ask for to start the same worker again.
+	Request Request `json:"request"`
+
 	TimeoutMS     int64 `json:"timeoutMs,omitzero"`
 	WarnBeforeMS  int64 `json:"warnBeforeMs,omitzero"`
 	IdleTimeoutMS int64 `json:"idleTimeoutMs"`

@@ -17,6 +17,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -35,8 +36,11 @@ type Request struct {
 	Agent, Provider string
 	Dir             string
 	Model, Resume   string
-	Sandbox         provider.Sandbox
-	InboxPolicy     channel.InboxPolicy
+	Task            string
+	// Worktree gives the worker a git branch and folder of its own.
+	Worktree    bool
+	Sandbox     provider.Sandbox
+	InboxPolicy channel.InboxPolicy
 
 	Files, Manifests []string
 	// Strict refuses to start with less than all of the context.
@@ -47,7 +51,15 @@ type Request struct {
 	MaxLive             *int
 
 	// Outdated lists the files that generating the project at root would change.
-	Outdated func(root string) ([]string, error)
+	Outdated func(root string) ([]string, error) `json:"-"`
+
+	origin *origin
+}
+
+// An origin is where a worker was asked for. That is where it runs, unless it has a worktree.
+type origin struct {
+	dir, root string
+	branch    string // of its worktree
 }
 
 // A planner turns a request into a plan, a step at a time.
@@ -59,6 +71,8 @@ type planner struct {
 	agent    *spec.Agent // empty without one
 	platform *platforms.Platform
 	setting  Setting
+	task     *task.Task // nil without one
+	commands []string   // what the worker is told of our commands
 	warn     func(string)
 }
 
@@ -68,12 +82,19 @@ func Prepare(request Request, setting Setting, warn func(string)) (*Plan, error)
 	p := &planner{Request: request, plan: new(Plan), setting: setting, warn: warn}
 	for _, step := range []func() error{
 		p.loadProject, p.choosePlatform, p.identify, p.setGuard, p.findProgram,
-		p.confine, p.checkGuardrails, p.checkRules, p.brief,
+		p.findTask, p.confine, p.checkGuardrails, p.checkRules, p.allowOwnCommands, p.brief,
 	} {
 		if err := step(); err != nil {
 			return nil, err
 		}
 	}
+	again := p.Request
+	again.Name, again.By, again.Provider, again.Dir = p.plan.Name, p.plan.SpawnedBy, p.plan.Provider, p.plan.Dir
+	again.Sandbox = p.plan.Sandbox
+	if p.task != nil {
+		again.Task = p.task.Name
+	}
+	p.plan.Request = again
 	return p.plan, nil
 }
 
@@ -83,6 +104,7 @@ func (p *planner) loadProject() error {
 		return fmt.Errorf("--cwd %s is not a folder", p.Dir)
 	}
 	p.plan.Dir, p.plan.Root = dir, channel.ProjectOf(dir)
+	p.origin = cmp.Or(p.origin, &origin{dir: dir, root: p.plan.Root})
 	tree, err := fsx.OpenTree(p.plan.Root)
 	if err != nil {
 		return err

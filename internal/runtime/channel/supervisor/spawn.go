@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 )
 
 // The hidden channel commands that run Keep and Supervise.
@@ -26,9 +27,11 @@ const (
 
 // Started describes a worker that is ready.
 type Started struct {
-	PID    int    `json:"pid"` // the supervisor's
-	Log    string `json:"log"`
-	Worker string `json:"worker"`
+	PID      int    `json:"pid"` // the supervisor's
+	Log      string `json:"log"`
+	Worker   string `json:"worker"`
+	Worktree string `json:"worktree,omitzero"`
+	Branch   string `json:"branch,omitzero"`
 }
 
 // A report tells spawn how the start went. It is the only output of the keeper
@@ -46,7 +49,7 @@ func (r report) send(out io.Writer) {
 func (p *Plan) Spawn(ctx context.Context, c channel.Channel) (Started, error) {
 	p.ChannelDir = c.Dir
 	worker := p.worker()
-	p.PromptFile = worker.File(channel.PromptFile)
+	p.PromptFile, p.Writable = worker.File(channel.PromptFile), append(p.Writable, worker.File(channel.Outbox))
 	log, err := os.OpenFile(worker.File(channel.LogFile), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return Started{}, err
@@ -57,7 +60,7 @@ func (p *Plan) Spawn(ctx context.Context, c channel.Channel) (Started, error) {
 		return Started{}, err
 	}
 	keeper.Env = append(p.env, "TRELLIS_HOOKS=0", channel.EnvChannel+"="+c.Name(), channel.EnvAs+"="+p.Name,
-		channel.EnvProject+"="+c.Bucket(), channel.EnvRoot+"="+c.Root())
+		channel.EnvProject+"="+c.Bucket(), channel.EnvRoot+"="+c.Root(), session.Variable+"="+string(conversationOf(worker)))
 	keeper.Dir, keeper.Stderr, keeper.SysProcAttr = filepath.Dir(c.Dir), log, detached()
 	reports, err := keeper.StdoutPipe()
 	if err != nil {
@@ -71,7 +74,8 @@ func (p *Plan) Spawn(ctx context.Context, c channel.Channel) (Started, error) {
 	defer context.AfterFunc(ctx, func() { _ = terminate(keeper.Process) })()
 	var start report
 	if json.NewDecoder(reports).Decode(&start) == nil && start.Failure == "" {
-		return Started{PID: start.PID, Log: log.Name(), Worker: p.Name}, keeper.Process.Release()
+		started := Started{PID: start.PID, Log: log.Name(), Worker: p.Name, Worktree: p.Worktree, Branch: p.Branch}
+		return started, keeper.Process.Release()
 	}
 	_ = keeper.Wait() // so that nothing of the worker is left; the report has the cause
 	return Started{}, errors.New(cmp.Or(start.Failure, fmt.Sprintf("the supervisor of %s died; see %s", p.Name, log.Name())))
@@ -91,7 +95,7 @@ func RunOnce(ctx context.Context, store *channel.Store, name string, request Req
 	if err != nil {
 		return err
 	}
-	answer, err := plan.ask(ctx, c, question)
+	answer, err := plan.ask(ctx, c, question, store.Warn)
 	if err != nil {
 		return fmt.Errorf("%w\nThe channel is kept at %s", err, c.Dir)
 	}
@@ -101,7 +105,7 @@ func RunOnce(ctx context.Context, store *channel.Store, name string, request Req
 
 // ask starts the planned worker, has it answer one question within its
 // lifetime, and stops it.
-func (p *Plan) ask(ctx context.Context, c channel.Channel, question string) (string, error) {
+func (p *Plan) ask(ctx context.Context, c channel.Channel, question string, note func(string)) (string, error) {
 	if p.TimeoutMS > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeout(ctx, time.Duration(p.TimeoutMS)*time.Millisecond)
@@ -118,7 +122,7 @@ func (p *Plan) ask(ctx context.Context, c channel.Channel, question string) (str
 	}
 	worker := p.worker()
 	defer func() { _ = worker.Kill(false) }() // it may have stopped by itself
-	return worker.Answer(ctx, sent)
+	return worker.Answer(ctx, sent, note)
 }
 
 func self(command string) (*exec.Cmd, error) {

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
@@ -31,6 +32,9 @@ type supervisor struct {
 	session  provider.Session
 	inbox    *inbox
 	logStart int64 // the size of the worker's log file when this process began
+
+	sessionID string
+	deadline  time.Time // the end of its lifetime, if it has one
 
 	turn     *turn // nil while idle
 	idle     <-chan time.Time
@@ -107,8 +111,9 @@ func (s *supervisor) start(ctx context.Context) (err error) {
 		Kind: eventlog.Spawned, By: s.plan.SpawnedBy, As: s.worker.Name, Provider: s.plan.Provider, PID: pid,
 		InboxPolicy: string(s.plan.InboxPolicy), Agent: s.plan.Agent, Files: s.plan.Files, Manifests: s.plan.Manifests,
 		Sandbox: string(s.plan.Sandbox), Guarantee: s.plan.Guarantee,
+		SessionID: s.sessionID, Task: s.plan.Task, Branch: s.plan.Branch,
 	})
-	if err != nil {
+	if err = cmp.Or(err, fsx.Remove(s.worker.File(channel.WakeFile))); err != nil {
 		return err
 	}
 	s.inbox, err = openInbox(s.worker, s.plan.InboxPolicy, spawned[0].Seq)
@@ -141,11 +146,17 @@ func (s *supervisor) serve(ctx context.Context) eventlog.Event {
 	changed, stopWatching := eventlog.Watch(s.worker.Channel.Path())
 	defer stopWatching()
 	timeout, warning := after(s.plan.TimeoutMS), s.warningTime()
+	if timeout != nil {
+		s.deadline = time.Now().Add(time.Duration(s.plan.TimeoutMS) * time.Millisecond)
+	}
 	s.idle, s.settled = after(s.plan.IdleTimeoutMS), time.After(settleTime)
 	s.fault = s.inbox.collect()
 	for s.advance(); s.fault == nil; s.advance() {
 		select {
 		case <-changed:
+			if s.turn != nil {
+				s.worker.EmptyOutbox()
+			}
 			s.fault = s.inbox.collect()
 		case line, open := <-s.client.Lines:
 			if !open {
@@ -163,18 +174,32 @@ func (s *supervisor) serve(ctx context.Context) eventlog.Event {
 			end.TimeoutMS = s.plan.TimeoutMS
 			return end
 		case <-s.idle:
-			if s.fault = s.inbox.collect(); !s.inbox.empty() {
-				continue // work came at the last moment
+			if end, asleep := s.fallAsleep(); asleep {
+				return end
 			}
-			end := s.worker.Killed(channel.IdleTimeout, "SIGTERM")
-			end.IdleTimeoutMS = s.plan.IdleTimeoutMS
-			return end
 		case <-ctx.Done():
 			reason, _ := errors.AsType[stopRequest](context.Cause(ctx))
 			return s.worker.Killed(string(reason), "SIGTERM")
 		}
 	}
 	return s.ownError("cannot keep the channel: " + s.fault.Error())
+}
+
+// fallAsleep records a stop for idleness, unless work comes at the last moment.
+func (s *supervisor) fallAsleep() (end eventlog.Event, asleep bool) {
+	end = s.worker.Killed(channel.IdleTimeout, "SIGTERM")
+	end.IdleTimeoutMS, end.Message = s.plan.IdleTimeoutMS, "a message to it will resume its conversation"
+	kept := sleeper{Request: s.plan.Request, Provider: s.plan.Provider, Dir: s.plan.Dir, Deadline: s.deadline}
+	if s.answered || s.plan.Resume != "" { // a client keeps no conversation that had no turn
+		kept.Request.Resume = s.sessionID
+	}
+	for !asleep && s.fault == nil {
+		if s.fault = s.inbox.collect(); s.fault != nil || !s.inbox.empty() {
+			break
+		}
+		asleep, s.fault = s.worker.FallAsleep(s.inbox.offset, end, kept)
+	}
+	return end, asleep
 }
 
 func (s *supervisor) receive(line []byte) {

@@ -30,7 +30,7 @@ type turn struct {
 
 // advance begins the next turn, or interrupts the open one, as the inbox asks.
 func (s *supervisor) advance() {
-	interrupting := len(s.inbox.interrupts) > 0
+	interrupting := len(s.inbox.Interrupts) > 0
 	switch {
 	case s.fault != nil:
 	case s.turn == nil && !s.inbox.empty():
@@ -60,13 +60,14 @@ func (s *supervisor) beginTurn(byInterrupt bool) {
 		events = append(events, taken)
 	}
 	s.fault = err
-	s.record(append(events, s.worker.TurnEvent(eventlog.TurnStarted, next.seq, ""))...)
-	s.turn, s.idle, s.aborted = &turn{input: next.seq, started: time.Now()}, nil, ""
-	s.session.Prompt(strings.TrimSpace(next.text))
+	s.record(append(events, s.worker.TurnEvent(eventlog.TurnStarted, next.Seq, ""))...)
+	s.turn, s.idle, s.aborted = &turn{input: next.Seq, started: time.Now()}, nil, ""
+	s.session.Prompt(strings.TrimSpace(next.Text))
 }
 
 // Identified implements provider.Listener.
 func (s *supervisor) Identified(id string, isThread bool) {
+	s.sessionID = id
 	s.fault = cmp.Or(s.fault, s.worker.Write(channel.SessionFile, id))
 	if isThread {
 		s.fault = cmp.Or(s.fault, s.worker.Write(channel.ThreadFile, id))
@@ -90,7 +91,7 @@ func (s *supervisor) fit(text string) string {
 }
 
 // Progressed implements provider.Listener.
-func (s *supervisor) Progressed(progress provider.Progress) {
+func (s *supervisor) Progressed(progress eventlog.Call) {
 	detail, _ := json.Marshal(progress) // it holds only strings
 	s.record(eventlog.Event{Kind: eventlog.Progress, By: s.worker.Name, Detail: detail})
 }
@@ -101,10 +102,11 @@ func (s *supervisor) TurnEnded(result provider.Result) {
 	if s.turn == nil {
 		return
 	}
+	s.worker.EmptyOutbox()
 	took := cmp.Or(result.Duration, time.Since(s.turn.started))
 	verdict := eventlog.Event{
 		Kind: eventlog.Done, By: s.worker.Name, DurationMS: float64(took.Milliseconds()),
-		CostUSD: result.CostUSD, NumTurns: result.Rounds,
+		CostUSD: result.CostUSD, Tokens: result.Tokens, NumTurns: result.Rounds,
 	}
 	finished := s.worker.TurnEvent(eventlog.TurnFinished, s.turn.input, eventlog.OutcomeDone)
 	switch {

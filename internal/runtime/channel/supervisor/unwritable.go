@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"syscall"
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -15,7 +14,7 @@ import (
 // setting that lets each client's sandbox write there. Other errors pass unchanged.
 func ExplainUnwritable(err error, root string) error {
 	failed, ok := errors.AsType[*fs.PathError](err)
-	if !ok || !errors.Is(err, fs.ErrPermission) && !errors.Is(err, syscall.EROFS) ||
+	if !ok || !channel.Unwritable(err) ||
 		!strings.HasPrefix(failed.Path, root) && !strings.HasPrefix(root, failed.Path) {
 		return err
 	}

@@ -2,7 +2,6 @@ package view
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -67,7 +66,11 @@ func (c *Conversation) describe(e *eventlog.Event, at time.Time) (style, headlin
 		if len(e.To) == 0 {
 			return bold, "", e.Text
 		}
-		return bold, fmt.Sprintf("→ %s  #%d", strings.Join(e.To, ", "), e.Seq), e.Text
+		verb := "→"
+		if e.Question {
+			verb = "asks"
+		}
+		return bold, fmt.Sprintf("%s %s  #%d", verb, strings.Join(e.To, ", "), e.Seq), e.Text
 	case eventlog.InterruptRequested:
 		return yellow, fmt.Sprintf("interrupts %s  #%d", e.Worker, e.Seq), e.Message
 	case eventlog.Undeliverable:
@@ -91,6 +94,8 @@ func (c *Conversation) describe(e *eventlog.Event, at time.Time) (style, headlin
 	style, headline = c.describeWorkerEvent(e, at)
 	if e.Kind == eventlog.Error {
 		body = e.Message
+	} else if e.Kind == eventlog.Progress {
+		body = progressOf(e).Advice
 	}
 	return style, headline, body
 }
@@ -102,7 +107,7 @@ func (c *Conversation) describeWorkerEvent(e *eventlog.Event, at time.Time) (sty
 		return dim, fmt.Sprintf("▸ working on #%d", e.InputSeq)
 	case eventlog.Progress:
 		p := progressOf(e)
-		return dim, words("·", p.Tool, text.Shorten(text.OneLine(toolSubject(p.Input)), longestInput), p.Status)
+		return dim, words("·", p.Tool, text.Shorten(text.OneLine(p.Subject()), longestInput), p.Status)
 	case eventlog.TurnFinished:
 		took := ""
 		if start, ok := c.started[e.By]; ok {
@@ -131,28 +136,6 @@ func (c *Conversation) describeWorkerEvent(e *eventlog.Event, at time.Time) (sty
 		return yellow, "stopped (" + e.Reason + ")"
 	}
 	return dim, string(e.Kind)
-}
-
-// toolSubject is what a tool call is about. An input in JSON may have been cut short,
-// so it is read a field at a time.
-func toolSubject(input string) string {
-	var subjects []string
-	fields := json.NewDecoder(strings.NewReader(input))
-	if open, _ := fields.Token(); open != json.Delim('{') {
-		return input
-	}
-	for fields.More() {
-		var value any
-		key, err := fields.Token()
-		if err != nil || fields.Decode(&value) != nil {
-			break
-		}
-		switch key {
-		case "command", "file_path", "pattern", "path", "url", "query":
-			subjects = append(subjects, fmt.Sprint(value))
-		}
-	}
-	return cmp.Or(words(subjects...), input)
 }
 
 func roughly(took time.Duration) string {

@@ -63,11 +63,9 @@ func plainBodies(e *eventlog.Event) []string {
 }
 
 type progress struct {
-	Tool    string `json:"tool"`
-	Input   string `json:"input_summary"`
+	eventlog.Call
 	Command string `json:"cmd"`
 	Delta   string `json:"text_delta"`
-	Status  string `json:"status"`
 }
 
 func progressOf(e *eventlog.Event) (p progress) {

@@ -1,6 +1,10 @@
 package view
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
+)
 
 func TestWrap(t *testing.T) {
 	for typed, want := range map[string]string{
@@ -23,8 +27,8 @@ func TestGistOfAToolCall(t *testing.T) {
 		`{"file_path":"a.go","content":"cut sho…`:    "a.go",
 		"make all": "make all",
 	} {
-		if got := toolSubject(input); got != want {
-			t.Errorf("toolSubject(%q) = %q, want %q", input, got, want)
+		if got := (eventlog.Call{Input: input}).Subject(); got != want {
+			t.Errorf("the subject of %q = %q, want %q", input, got, want)
 		}
 	}
 }

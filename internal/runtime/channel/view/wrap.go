@@ -55,3 +55,25 @@ func columnsOf(r rune) int {
 	}
 	return 1
 }
+
+// Width is how many columns of a terminal a line takes.
+func Width(line string) (columns int) {
+	for _, r := range line {
+		columns += columnsOf(r)
+	}
+	return columns
+}
+
+// Clip cuts a line to so many columns, and ends a cut one with "…".
+func Clip(line string, columns int) string {
+	if Width(line) <= columns {
+		return line
+	}
+	used := 0
+	for i, r := range line {
+		if used += columnsOf(r); used >= columns {
+			return line[:i] + "…"
+		}
+	}
+	return line
+}

@@ -1,0 +1,88 @@
+package channel
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/worktree"
+)
+
+// A Workplace is a worker's worktree, and what its work there is judged by.
+type Workplace struct {
+	worktree.Worktree
+	// Root is the project's folder in the checkout.
+	Root string `json:"root"`
+	// Task is the name of the folder of the worker's task.
+	Task string `json:"task,omitzero"`
+}
+
+// Workplace returns the worker's worktree, or nil if it has none.
+func (w Worker) Workplace() (*Workplace, error) {
+	if !w.has(WorktreeFile) {
+		return nil, nil
+	}
+	place := new(Workplace)
+	if err := json.Unmarshal([]byte(w.Read(WorktreeFile)), place); err != nil {
+		return nil, fmt.Errorf("%s: %w", w.File(WorktreeFile), err)
+	}
+	return place, nil
+}
+
+// NeedWorkplace is Workplace for a command that cannot do without one.
+func (w Worker) NeedWorkplace() (*Workplace, error) {
+	place, err := w.Workplace()
+	if place == nil && err == nil {
+		err = fmt.Errorf("channel %s has no worker %q that was spawned with --worktree", w.Channel.Name(), w.Name)
+	}
+	return place, err
+}
+
+// Save sets one of the worker's files to a value as JSON, whole or not at all.
+func (w Worker) Save(ending WorkerFile, value any) error {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	return fsx.WriteFile(w.File(ending), data, 0o600)
+}
+
+// WorkersInWorktrees lists the workers that have a worktree, running or not.
+func (c Channel) WorkersInWorktrees() []Worker { return c.workersWith(WorktreeFile) }
+
+// checkMerged fails if a worker's worktree holds work that is not merged.
+func (c Channel) checkMerged() error {
+	for _, worker := range c.WorkersInWorktrees() {
+		place, err := worker.NeedWorkplace()
+		if err != nil {
+			return err
+		}
+		if err := place.CheckMerged(); err != nil {
+			return fmt.Errorf("channel %s is kept for worker %q: %w\nRun `trellis-gen channel merge %[1]s %[2]s`, "+
+				"or give the work up with `%[4]s`", c.Name(), worker.Name, err, place.DiscardCommand())
+		}
+	}
+	return nil
+}
+
+// removeWorktrees removes the worktrees of a channel whose workers have stopped.
+func (c Channel) removeWorktrees() error {
+	if err := c.checkMerged(); err != nil {
+		return err
+	}
+	for _, worker := range c.WorkersInWorktrees() {
+		place, err := worker.NeedWorkplace()
+		if err != nil {
+			return err
+		}
+		// The record goes first, or the files missing from a half-removed folder could be
+		// merged as the worker's deletions.
+		if err := fsx.Remove(worker.File(WorktreeFile)); err != nil {
+			return err
+		}
+		if err := place.Remove(); err != nil {
+			return fmt.Errorf("the worktree %s is kept: %w", place.Dir, err)
+		}
+	}
+	return nil
+}
