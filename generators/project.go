@@ -102,8 +102,12 @@ func (p *Project) Generate() (*Plan, error) {
 
 // Clean removes all that was generated in the project at root, and the lock.
 // It does not read the source, which may be invalid.
-func Clean(root string, options Options) (*Plan, error) {
-	applied, err := plan.Run(root, nil, options)
+func Clean(root string, options Options) (*Plan, error) { return Release(root, nil, options) }
+
+// Release is Clean that leaves an output in place, as the team's own files.
+func Release(root string, out *Output, options Options) (*Plan, error) {
+	options.Release = true
+	applied, err := plan.Run(root, out, options)
 	if err != nil {
 		return applied, err
 	}

@@ -121,8 +121,11 @@ func generate(cmd *cobra.Command, root string, options generators.Options, flags
 		return err
 	}
 	report := planReport{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), project: project, plan: plan, flags: flags}
-	if err := report.print(); err != nil || !flags.staged {
+	if err := report.print(); err != nil {
 		return err
+	}
+	if report.mentionUnimported(); !flags.staged {
+		return nil
 	}
 	return report.requireStaged()
 }

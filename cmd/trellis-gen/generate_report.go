@@ -12,6 +12,7 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/doctor"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -67,6 +68,16 @@ func (r planReport) warnIfHooksCannotRun() {
 	}
 	if err := doctor.Unreachable(r.project); err != nil {
 		printLine(r.stderr, "warning: %v", err)
+	}
+}
+
+func (r planReport) mentionUnimported() {
+	if !r.flags.writes() {
+		return
+	}
+	if items := unimported.New(r.project, r.plan); len(items) > 0 {
+		finding, command := unimported.Describe(items)
+		printLine(r.stderr, "note: %s; `%s` shares that with the other clients", finding, command)
 	}
 }
 

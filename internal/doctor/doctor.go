@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/localhook"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
@@ -33,7 +34,7 @@ const (
 
 // A Finding is the result of one check.
 type Finding struct {
-	Check    string `json:"check"` // program, outputs, git-hook, hooks, local, sandbox, trust or folder
+	Check    string `json:"check"` // program, outputs, unimported, git-hook, hooks, local, sandbox, trust or folder
 	Platform string `json:"platform,omitempty"`
 	Status   Status `json:"status"`
 	Detail   string `json:"detail"`
@@ -50,6 +51,12 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 		return nil, err
 	}
 	findings := []Finding{checkProgram(project), checkOutputs(plan)}
+	if items := unimported.Find(project, plan); items != nil { // the team may want it so, and it breaks nothing
+		finding, command := unimported.Describe(items)
+		findings = append(findings, Finding{
+			Check: "unimported", Status: OK, Detail: finding, Fix: "to share that with the other clients, run `" + command + "`",
+		})
+	}
 	if guard.LacksGitHook(project.Root) {
 		findings = append(findings, Finding{
 			Check: "git-hook", Status: ToDo, Detail: "git does not hold this worktree's commits to the guardrails",

@@ -254,7 +254,7 @@ func (p *Plan) collect() error {
 	}
 	slices.SortFunc(p.Changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
 	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
-	if !p.cleaning {
+	if !p.cleaning && !p.planner.options.Release {
 		p.locks.wanted.Imported = p.importedRecords()
 		p.locks.wantedText = p.locks.wanted.Bytes()
 	}
@@ -341,6 +341,8 @@ type Options struct {
 	// KeepMergedLock leaves a lock that git merged unsorted, as long as it is correct, so that
 	// a commit hook need not fail just to sort it.
 	KeepMergedLock bool
+	// Release writes the output and then removes the lock, so that all of it is the team's.
+	Release bool `json:"-"`
 	// EndsImport is set by import for its own last step. Any other run is refused
 	// until that step is done.
 	EndsImport bool `json:"-"`

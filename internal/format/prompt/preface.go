@@ -112,3 +112,8 @@ func StateLimit(limit spec.ToolLimit) string {
 func WithPreface(paragraphs []string, prompt string) string {
 	return prefaceStart + strings.Join(paragraphs, "\n\n") + "\n" + prefaceEnd + prompt
 }
+
+// WithPlainPreface takes our name out of the tags around a preface, in a file of any format.
+func WithPlainPreface(file string) string {
+	return strings.NewReplacer(strings.TrimSpace(prefaceStart), "<setup>", strings.TrimSpace(prefaceEnd), "</setup>").Replace(file)
+}

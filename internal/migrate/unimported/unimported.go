@@ -1,0 +1,132 @@
+// Package unimported finds the agents, skills, commands and rules that someone wrote by hand
+// in a client's folder. Only the clients that read that folder have them.
+package unimported
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// mentionedFile lists the items that this checkout has been told of.
+const mentionedFile = trellisdir.Runtime + "/unimported"
+
+// Find lists the hand-written items: a file, or the folder of a skill. It runs with every
+// generate, so it lists each folder once, and opens no file and no folder of a generated skill.
+func Find(project *generators.Project, plan *generators.Plan) []string {
+	f := finder{files: os.DirFS(project.Root), ours: make(map[string]bool, len(plan.Outputs))}
+	for _, file := range project.Output.Files {
+		f.ours[file.Path] = true
+	}
+	for _, change := range plan.Changes { // some are outputs that are about to be removed
+		f.ours[change.Path] = true
+	}
+	found := slices.Concat(parallel.Map(placesOf(project.Platforms), func(target *platforms.Target) []string {
+		return f.itemsIn(target, target.Folder())
+	})...)
+	tree, err := fsx.OpenTree(project.Root)
+	if err != nil || found == nil {
+		return nil
+	}
+	for _, output := range plan.Outputs {
+		f.ours[output] = true
+	}
+	var items []string
+	for _, file := range found {
+		// A link may lead to an output, or to an item that another client's folder has too.
+		if target, info, _ := tree.Resolve(file); info != nil && !f.ours[target] {
+			f.ours[target], items = true, append(items, strings.TrimSuffix(file, "/"+skillFile))
+		}
+	}
+	slices.Sort(items)
+	return items
+}
+
+const skillFile = "SKILL.md"
+
+// placesOf returns each pattern of the paths from which the clients load items, once.
+func placesOf(enabled []*platforms.Platform) (targets []*platforms.Target) {
+	for _, p := range enabled {
+		for _, kind := range []spec.Kind{spec.KindAgent, spec.KindCommand, spec.KindRule} {
+			targets = append(targets, p.OwnTargets(kind)...)
+		}
+		for _, folder := range p.SkillFolders() {
+			targets = append(targets, &platforms.Target{Path: folder + "/{name}/" + skillFile})
+		}
+	}
+	slices.SortFunc(targets, func(a, b *platforms.Target) int { return cmp.Compare(a.Path, b.Path) })
+	return slices.CompactFunc(targets, func(a, b *platforms.Target) bool { return a.Path == b.Path })
+}
+
+type finder struct {
+	files fs.FS
+	ours  map[string]bool
+}
+
+func (f finder) itemsIn(target *platforms.Target, folder string) (files []string) {
+	entries, _ := fs.ReadDir(f.files, folder) // a client has only some of its folders
+	for _, entry := range entries {
+		file := folder + "/" + entry.Name()
+		switch {
+		case f.ours[file] || entry.Name()[0] == '.' || strings.Contains(entry.Name(), ".local."):
+		case path.Base(target.Path) == skillFile:
+			if file += "/" + skillFile; !f.ours[file] {
+				files = append(files, file) // Find sees whether it exists
+			}
+		case entry.IsDir():
+			files = append(files, f.itemsIn(target, file)...)
+		default:
+			if name, fits := target.NameIn(file); fits && !spec.IsDocumentation(path.Base(name)) {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+// New is Find for the items that no earlier call in this checkout has returned. A team may
+// keep some items to one client on purpose, and should not be told of them at every run.
+func New(project *generators.Project, plan *generators.Plan) []string {
+	items := Find(project, plan)
+	if items == nil {
+		return nil
+	}
+	tree, err := fsx.OpenTree(project.Root)
+	if err != nil {
+		return items
+	}
+	before, _ := fsx.ReadFile(tree, mentionedFile, trellisdir.MaxTextBytes) // at first there is none
+	mentioned := strings.Split(string(before), "\n")
+	all := strings.Join(items, "\n")
+	if file, _, err := tree.Resolve(mentionedFile); err == nil && all != string(before) {
+		_ = fsx.WriteFile(tree.Abs(file), []byte(all), 0o666) // at worst they are mentioned again
+	}
+	return slices.DeleteFunc(items, func(item string) bool {
+		_, found := slices.BinarySearch(mentioned, item)
+		return found
+	})
+}
+
+// Describe says which items are hand-written, and gives the command that imports them.
+func Describe(items []string) (finding, command string) {
+	const namedAtMost = 3
+	if len(items) > namedAtMost {
+		return text.Count(len(items), "item") + " in clients' folders are not in the source, such as " + items[0], "trellis-gen import"
+	}
+	verb := " is"
+	if len(items) > 1 {
+		verb = " are"
+	}
+	return strings.Join(items, ", ") + verb + " not in the source", "trellis-gen import " + text.ShellWords(items...)
+}
