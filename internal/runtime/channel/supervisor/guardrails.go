@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
@@ -39,6 +40,9 @@ func (p *planner) checkRules() error {
 	if len(rules) == 0 {
 		return nil
 	}
+	if err := p.checkWorktreeHas(rules); err != nil {
+		return err
+	}
 	var files []string
 	needsHook := false
 	for _, rule := range rules {
@@ -55,6 +59,21 @@ func (p *planner) checkRules() error {
 	}
 	if err := p.whyRulesAreSkipped(files, needsHook); err != nil {
 		return fmt.Errorf("the project's deny and ask rules would not reach a worker on %s: %w", p.platform.Title, err)
+	}
+	return nil
+}
+
+// checkWorktreeHas fails if the worker's worktree, where its client reads the rules, lacks one.
+func (p *planner) checkWorktreeHas(rules []spec.Permission) error {
+	if p.origin.root == p.plan.Root {
+		return nil
+	}
+	own, _ := spec.Load(os.DirFS(p.plan.Root)) // what cannot be read is lacking
+	for _, rule := range rules {
+		same := func(other spec.Permission) bool { return other.Effect == rule.Effect && other.Tool == rule.Tool }
+		if !slices.ContainsFunc(own.Settings.Permissions, same) {
+			return fmt.Errorf("the %s rule %s is missing; commit it, and merge your branch into the worktree", rule.Effect, rule)
+		}
 	}
 	return nil
 }

@@ -37,6 +37,8 @@ type Plan struct {
 	Branch   string `json:"branch,omitzero"`
 	// Request is what to ask for to start the same worker again.
 	Request Request `json:"request"`
+	// Rights is a digest of how the client is started and what it may do.
+	Rights string `json:"rights"`
 
 	TimeoutMS     int64 `json:"timeoutMs,omitzero"`
 	WarnBeforeMS  int64 `json:"warnBeforeMs,omitzero"`

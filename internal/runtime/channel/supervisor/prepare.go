@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -95,6 +97,7 @@ func Prepare(request Request, setting Setting, warn func(string)) (*Plan, error)
 		again.Task = p.task.Name
 	}
 	p.plan.Request = again
+	p.plan.Rights = fmt.Sprintf("%x", sha256.Sum256([]byte(text.JSON([]any{p.platform.Worker, p.plan.Limits}))))
 	return p.plan, nil
 }
 
@@ -105,7 +108,8 @@ func (p *planner) loadProject() error {
 	}
 	p.plan.Dir, p.plan.Root = dir, channel.ProjectOf(dir)
 	p.origin = cmp.Or(p.origin, &origin{dir: dir, root: p.plan.Root})
-	tree, err := fsx.OpenTree(p.plan.Root)
+	// The limits come from the caller's checkout, since a worker can edit the copy in its worktree.
+	tree, err := fsx.OpenTree(p.origin.root)
 	if err != nil {
 		return err
 	}

@@ -25,11 +25,17 @@ func start(ctx context.Context, c channel.Channel, request Request, warn func(st
 	if err != nil {
 		return Started{}, err
 	}
-	planningWarn := warn
-	if request.Worktree {
-		planningWarn = func(string) {} // it is planned again in its worktree
+	var warnings []string // held back, as it may be planned again in its worktree
+	plan, err := Prepare(request, setting, func(warning string) { warnings = append(warnings, warning) })
+	if err == nil {
+		place, _ := c.Worker(plan.Name).Workplace() // a damaged record is reported with --worktree
+		request.Worktree = request.Worktree || place != nil && place.Exists()
 	}
-	plan, err := Prepare(request, setting, planningWarn)
+	if err != nil || !request.Worktree {
+		for _, warning := range warnings {
+			warn(warning)
+		}
+	}
 	if err != nil {
 		return Started{}, err
 	}
@@ -53,7 +59,11 @@ func start(ctx context.Context, c channel.Channel, request Request, warn func(st
 			return Started{}, err
 		}
 	}
-	if asleep && plan.Resume == "" && sleeper.Request.Resume != "" && sleeper.Provider == plan.Provider && sleeper.Dir == plan.Dir {
+	// The worker itself may have edited the files that give it its rights.
+	if waking && plan.Rights != sleeper.Rights {
+		return Started{}, errors.New("its rules, tools or provider have changed; review that and spawn it again")
+	}
+	if asleep && plan.Resume == "" && sleeper.continuesIn(plan) {
 		plan.Resume = sleeper.Request.Resume
 		warn(fmt.Sprintf("%s goes on with the conversation that it had before it was idle; `channel kill` ends that", plan.Name))
 	}
@@ -68,12 +78,17 @@ func checkNotRunning(worker channel.Worker) error {
 }
 
 // A sleeper is what is kept of a worker that was stopped for idleness. It holds the request
-// rather than the plan, so that the worker wakes under the rules of that time.
+// rather than the plan, so that each check of a spawn is made again as the worker wakes.
 type sleeper struct {
 	Request       Request
 	Provider, Dir string
+	Rights        string
 	// Deadline is the end of the lifetime that it was spawned with, if it has one.
 	Deadline time.Time `json:",omitzero"`
+}
+
+func (s sleeper) continuesIn(plan *Plan) bool {
+	return s.Request.Resume != "" && s.Provider == plan.Provider && s.Dir == plan.Dir
 }
 
 func readSleeper(worker channel.Worker) (s sleeper, asleep bool) {

@@ -189,7 +189,7 @@ func (s *supervisor) serve(ctx context.Context) eventlog.Event {
 func (s *supervisor) fallAsleep() (end eventlog.Event, asleep bool) {
 	end = s.worker.Killed(channel.IdleTimeout, "SIGTERM")
 	end.IdleTimeoutMS, end.Message = s.plan.IdleTimeoutMS, "a message to it will resume its conversation"
-	kept := sleeper{Request: s.plan.Request, Provider: s.plan.Provider, Dir: s.plan.Dir, Deadline: s.deadline}
+	kept := sleeper{Request: s.plan.Request, Provider: s.plan.Provider, Dir: s.plan.Dir, Rights: s.plan.Rights, Deadline: s.deadline}
 	if s.answered || s.plan.Resume != "" { // a client keeps no conversation that had no turn
 		kept.Request.Resume = s.sessionID
 	}

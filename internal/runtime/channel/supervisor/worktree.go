@@ -59,6 +59,9 @@ func newWorkplace(worker channel.Worker, root string, warn func(string)) (*chann
 	if err != nil {
 		return nil, err
 	}
+	if _, err := guard.CoverWorktrees(root); err != nil {
+		return nil, err
+	}
 	if len(uncommitted) > 0 {
 		warn("the worktree starts from the last commit, without your changes to " + worktree.Abridge(uncommitted))
 	}
