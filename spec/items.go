@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -43,6 +44,9 @@ func (l *loader) items(packs []trellisdir.Source) {
 	for _, source := range sources {
 		read := l.readSource(source)
 		l.checkDuplicates(read)
+		if source.Dir == BuiltinDir {
+			read = l.fitBuiltin(read, taken)
+		}
 		read = slices.DeleteFunc(read, func(typed anyItem) bool { return taken[typed.item().identity()] != nil })
 		for _, typed := range read {
 			taken[typed.item().identity()] = typed.item()
@@ -53,6 +57,24 @@ func (l *loader) items(packs []trellisdir.Source) {
 	sortItems(l.project.Skills)
 	sortItems(l.project.Commands)
 	sortItems(l.project.Rules)
+}
+
+// fitBuiltin ties the built-in items to the project's. An agent that replaces a built-in one keeps
+// its task context, on which the workflow counts. The built-in instructions only point to the
+// workflow, so they go if there is none.
+func (l *loader) fitBuiltin(builtin []anyItem, taken map[identity]*Item) []anyItem {
+	for _, typed := range builtin {
+		if original, isAgent := typed.(*Agent); isAgent && taken[original.identity()] != nil {
+			for _, own := range l.project.Agents {
+				if own.Name == original.Name && own.Context == "" {
+					own.Context = original.Context
+				}
+			}
+		}
+	}
+	return slices.DeleteFunc(builtin, func(typed anyItem) bool {
+		return typed.item().Kind == KindInstructions && !fsx.ExistsIn(l.root, trellisdir.Workflow)
+	})
 }
 
 type identity struct {

@@ -60,7 +60,7 @@ func (r taskRun) sayProgress(p lifecycle.Progress) {
 		line("Changes", "git diff --merge-base "+start)
 	}
 	if p.CheckStale {
-		line("Check", p.Check, "but the code has changed since")
+		line("Check", p.Check, "but the code here is not what was checked")
 	} else {
 		line("Check", cmp.Or(p.Check, "none yet"))
 	}

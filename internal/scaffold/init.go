@@ -6,12 +6,14 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -86,11 +88,17 @@ func checkRoot(tree *fsx.Tree) error {
 	return nil
 }
 
-// startingFiles returns the workflow and the examples that a new project starts with.
+// startingFiles returns the workflow, its permissions and the examples that a new project starts with.
 func startingFiles(tree *fsx.Tree, options InitOptions) (files []file) {
 	if options.Workflow && !fsx.ExistsIn(tree, trellisdir.Workflow) {
 		workflow, _ := fs.ReadFile(spec.Builtin().FS, "workflow.md") // it is embedded
 		files = append(files, file{trellisdir.Workflow, workflow})
+	}
+	const permissions = trellisdir.Name + "/permissions"
+	if options.Workflow && !fsx.ExistsIn(tree, permissions+".yaml") && !fsx.ExistsIn(tree, permissions+".yml") {
+		rules := "# The workflow's commands that only read, so that a client need not ask about each.\nallow:\n  - " +
+			strings.Join(workflowmd.ReadOnlyAllows("trellis-gen"), "\n  - ") + "\n"
+		files = append(files, file{permissions + ".yaml", []byte(rules)})
 	}
 	hasSource := slices.ContainsFunc(Kinds(), func(kind string) bool {
 		return fsx.ExistsIn(tree, trellisdir.Name+"/"+spec.Kind(kind).Folder())

@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
+	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -99,6 +100,8 @@ func (r *renderer) reportRule(p *platforms.Platform, rule spec.Permission, spell
 	case spelling.Texts != nil && rule.Effect == spec.Deny && !permission.ClientEnforces(&p.Permissions, rule) && !byHook:
 		lose(loss.Widened, "%s may miss other spellings of this, and its hooks cannot catch them%s", p.Title, hookAdvice(p))
 	case spelling.Texts != nil, permission.Lacks(p, rule), rule.Effect == spec.Allow && inServerEntry:
+	case rule.Effect == spec.Allow && slices.Contains(workflowmd.ReadOnlyAllows("trellis-gen"), rule.String()):
+		// init wrote these, for the clients that can take them, so the team loses nothing of its own.
 	case rule.Effect == spec.Allow && len(p.Permissions.Files) == 0:
 		lose(loss.Lost, "%s takes no permission rules from a project", p.Title)
 	case rule.Effect == spec.Allow && rule.Name == "Bash" && p.Permissions.NoAllow != "":

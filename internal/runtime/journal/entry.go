@@ -45,11 +45,14 @@ func (e Entry) render(number int, date string) string {
 	section(commitsHeading, commitTable(e.Commits))
 	section("Testing", bullets(e.Tests))
 	section("Status", "[OK] **Completed**")
-	section("Next Steps", bullets(e.NextSteps))
+	section(nextStepsHeading, bullets(e.NextSteps))
 	return out.String()
 }
 
-const commitsHeading = "Git Commits"
+const (
+	commitsHeading   = "Git Commits"
+	nextStepsHeading = "Next Steps"
+)
 
 // asText escapes the lines that would be read back as the journal's structure.
 func asText(markdown string) string {
@@ -116,4 +119,20 @@ func sessionsIn(source string) []recorded {
 		}
 	}
 	return sessions
+}
+
+// lastNextSteps reads the next steps of a journal file's last entry.
+func lastNextSteps(source string) (steps []string) {
+	entry := source[max(strings.LastIndex(source, "\n"+sessionHeading), 0):]
+	at := strings.LastIndex(entry, "\n### "+nextStepsHeading)
+	if at < 0 {
+		return nil
+	}
+	section, _, _ := strings.Cut(entry[at+1:], "\n#")
+	for line := range strings.Lines(section) {
+		if strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "* ") {
+			steps = append(steps, strings.TrimSpace(line[len("- "):]))
+		}
+	}
+	return steps
 }

@@ -40,6 +40,8 @@ func Open(root, developer string) *Journal {
 type Status struct {
 	File  string // from the project root; "" if there is no journal yet
 	Lines int
+	// NextSteps are those of the last entry, a line each.
+	NextSteps []string
 }
 
 // Status describes the newest journal file.
@@ -50,7 +52,7 @@ func (j *Journal) Status() Status {
 	}
 	file := j.file(slices.Max(numbers))
 	source, _ := readText(j.root, file) // writing to it reports the problem
-	return Status{File: file, Lines: countLines(source)}
+	return Status{File: file, Lines: countLines(source), NextSteps: lastNextSteps(source)}
 }
 
 // A part is one journal file.

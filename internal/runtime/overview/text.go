@@ -151,6 +151,6 @@ func (m Monorepo) Text() string {
 	return section("PACKAGES", lines...) + indexSection(m.indexes)
 }
 
-func layerList(layers []string) string { return cmp.Or(strings.Join(layers, ", "), "(no specs)") }
+func layerList(layers []string) string { return cmp.Or(strings.Join(layers, ", "), "(no layers)") }
 
 func indexSection(indexes []string) string { return "\n" + section("SPEC INDEXES", indexes...) }

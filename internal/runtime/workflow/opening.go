@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 const (
@@ -17,6 +18,8 @@ const (
 	maxOpeningBytes = 16000
 	maxAdviceBytes  = 1000
 	maxSpecIndexes  = 20
+	maxOpenTasks    = 8
+	maxNextSteps    = 5
 )
 
 // Opening is what a new conversation is told: its state, then as much of the
@@ -53,13 +56,36 @@ func (c *Conversation) projectState() []string {
 		if status := journal.Open(root, developer).Status(); status.File != "" {
 			limit := c.config.Tasks.MaxJournalLines
 			lines = append(lines, fmt.Sprintf("Journal: %s (%d of %d lines)", status.File, status.Lines, limit))
+			if len(status.NextSteps) > 0 {
+				lines = append(lines, "Next steps in its last entry:")
+			}
+			for _, step := range status.NextSteps[:min(len(status.NextSteps), maxNextSteps)] {
+				lines = append(lines, "- "+inline(text.Shorten(step, 160)))
+			}
 		}
 	}
 	// Not git status: that runs the repository's filters, and a hook has no sandbox.
 	if branch, err := git.Run(root, "symbolic-ref", "--short", "--quiet", "HEAD"); err == nil {
 		lines = append(lines, "Branch: "+inline(branch))
 	}
-	return append(lines, fmt.Sprintf("Open tasks: %d", len(c.store.Names())))
+	return append(lines, c.openTasks()...)
+}
+
+// openTasks counts the active tasks and names the last few. It reads no others.
+func (c *Conversation) openTasks() []string {
+	names := c.store.Names()
+	lines := []string{fmt.Sprintf("Open tasks: %d", len(names))}
+	more := max(len(names)-maxOpenTasks, 0)
+	for _, name := range names[more:] {
+		if t := c.store.Named(name); t != nil {
+			title := text.Shorten(text.OneLine(t.Title), 60)
+			lines = append(lines, inline(strings.TrimSuffix(fmt.Sprintf("- %s (%s): %s", t.Name, t.Status, title), ": ")))
+		}
+	}
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("- %d more: %s", more, c.command("task list")))
+	}
+	return lines
 }
 
 // describe says what a task, which may be nil, is about and which documents it has.
@@ -81,7 +107,7 @@ func (c *Conversation) specPointer(t *task.Task) string {
 	if len(indexes) == 0 {
 		return "There are no specs in " + task.SpecDir + "/ yet."
 	}
-	lines := []string{"Before changing code, read the spec indexes that bear on it:"}
+	lines := []string{"Before changing code, read the specs that bear on it:"}
 	for _, index := range indexes[:min(len(indexes), maxSpecIndexes)] {
 		lines = append(lines, "- "+inline(index))
 	}
