@@ -5,6 +5,7 @@ package conformance
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/trellis-gen/trellis-gen/conformance/harness"
 )
@@ -66,4 +67,24 @@ func TestWorktreeEnteredInMidTask(t *testing.T) {
 			t.Errorf("mem did not find the conversation:\n%s", found)
 		}
 	}, harness.Claude)
+}
+
+func TestForkKeepsItsTask(t *testing.T) {
+	harness.Each(t, func(t *testing.T, client *harness.Client) {
+		p := harness.NewProject(t, client, "")
+		p.Trellis("init", "--platforms", client.Name, "--user", "ann")
+		p.Run("Refunds.", harness.Shell("trellis-gen task create Refunds"))
+		time.Sleep(8 * time.Second) // Claude Code's forks are told apart by the time of the last response
+		p.Run("Coupons.", harness.Shell("trellis-gen task create Coupons"))
+
+		p.Exec("sh", "-c", map[*harness.Client]string{
+			harness.Claude: `claude -p "Go on." --continue --fork-session`,
+			harness.Codex:  `codex exec fork "$(ls ~/.codex/sessions/*/*/*/* | tail -n 1 | sed 's/.*\(.\{36\}\).jsonl/\1/')" "Go on."`,
+			harness.Pi:     `pi -p "Go on." --fork "$(ls ~/.pi/agent/sessions/*/* | tail -n 1)"`,
+		}[client])
+
+		if shown := p.Trellis("task", "show", "coupons"); strings.Count(shown, "Held by") != 2 {
+			t.Errorf("want the conversation and its fork to hold the task:\n%s", shown)
+		}
+	}, harness.Claude, harness.Codex, harness.Pi)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -25,7 +26,7 @@ func hookHandlers() []hook.Handler {
 	return slices.Concat(
 		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry()},
 		guard.Handlers(),
-		[]hook.Handler{session.Handler, workflow.Handler},
+		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler},
 	)
 }
 

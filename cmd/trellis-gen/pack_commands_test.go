@@ -58,7 +58,7 @@ func exampleArgs(t *testing.T, call string) []string {
 	t.Helper()
 	line := strings.NewReplacer(
 		"new <kind> <name>", "new skill sample", "explain <path>", "explain .claude/agents/trellis-check.md",
-		"remove-subtask <parent> <child>", "remove-subtask first third",
+		"remove-subtask <parent> <child>", "remove-subtask other third", "reopen <task>", "reopen old",
 		"<task>", "first", "<parent>", "first", "<child>", "second", "<manifest>", "implement", "<path>", ".trellis/workflow.md",
 		"<kind>", "agent", "<name>", "trellis-research", "<id>", "2.1", "<hash>", "abc1234",
 		" ID ", " aaaa ", "YYYY-MM-DD", "2026-03-01", " 10m", " 1m", " 15m", " 1m",
@@ -81,7 +81,10 @@ func newSampleProject(t *testing.T) sampleProject {
 	p.run("init", "--platforms", "claude", "--user", "ann")
 	p.run("task", "create", "first")
 	p.run("task", "create", "second", "--no-start")
-	p.run("task", "create", "third", "--no-start", "--parent", "first")
+	p.run("task", "create", "other", "--no-start")
+	p.run("task", "create", "third", "--no-start", "--parent", "other")
+	p.run("task", "create", "old", "--no-start")
+	p.run("task", "archive", "old")
 	turn := fmt.Sprintf(`{"type":"user","cwd":%q,"timestamp":"2026-03-01T09:00:00Z","message":{"role":"user","content":"Add a retry with backoff"}}`, p.dir)
 	err := errors.Join(
 		fsx.WriteFile(filepath.Join(p.home, ".claude/projects/sample/aaaa-1.jsonl"), []byte(turn+"\n"), 0o666),

@@ -2,10 +2,12 @@ package hook
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
@@ -36,9 +38,11 @@ func (e *Event) decode(values object) bool {
 	case SubagentStart:
 		return e.decodeLaunch(readTool(e, payload))
 	case SessionStart:
-		if e.Source = payload.text("source"); !slices.Contains([]string{"resume", "compact", "clear"}, e.Source) {
+		if e.Source = payload.text("source"); !slices.Contains([]string{"resume", "compact", "clear", "fork"}, e.Source) {
 			e.Source = "startup"
 		}
+		seconds, _ := payload.value("seconds_since_last_response").(json.Number)
+		e.SinceResponse, _ = time.ParseDuration(string(seconds) + "s")
 	}
 	// Some clients also fire a conversation's events inside its sub-agents.
 	return !e.InSubagent

@@ -3,6 +3,8 @@
 package hook
 
 import (
+	"time"
+
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -41,7 +43,9 @@ type Event struct {
 	ContextLimit int
 
 	Transcript string // the conversation's log file, if the payload gives one
-	Source     string // why a session starts: startup, resume, compact or clear
+	Source     string // why a session starts: startup, resume, compact, clear or fork
+	// SinceResponse is the age of the last response in a resumed or forked session, if the payload says.
+	SinceResponse time.Duration
 	// Manifest is the task manifest of the agent in a SubagentStart, if it has one.
 	Manifest string
 	Policy   *policy.Policy // never nil in an event that the adapter made

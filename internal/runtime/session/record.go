@@ -55,7 +55,7 @@ func ReadRecord(sharedDir string, key Key) Record {
 // Records returns the records in a SharedDir, and removes those that have expired.
 func Records(sharedDir string) []Record {
 	var records []Record
-	for _, key := range KeysIn(filepath.Join(sharedDir, RecordsFolder)) {
+	for _, key := range Recorded(sharedDir) {
 		if record := ReadRecord(sharedDir, key); time.Since(record.LastSeen) < recordLife {
 			records = append(records, record)
 		} else {
@@ -64,6 +64,9 @@ func Records(sharedDir string) []Record {
 	}
 	return records
 }
+
+// Recorded lists the conversations that have a record in a SharedDir.
+func Recorded(sharedDir string) []Key { return KeysIn(filepath.Join(sharedDir, RecordsFolder)) }
 
 // KeysIn lists the conversations that have a KEY.json in dir.
 func KeysIn(dir string) []Key {
