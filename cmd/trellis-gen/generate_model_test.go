@@ -65,7 +65,9 @@ type week struct {
 	words     int
 	formatted bool
 	imported  bool
-	story     []string
+	// lagging is set once a clean merge may leave outputs to write: ignored ones, or another platform's.
+	lagging bool
+	story   []string
 }
 
 func newWeek(t *testing.T, seed uint64) *week {
@@ -77,6 +79,7 @@ func newWeek(t *testing.T, seed uint64) *week {
 	})
 	outputs := w.pick("committed", "committed", "ignored")
 	w.note("outputs: %s", outputs)
+	w.lagging = outputs == "ignored"
 	w.write(".trellis/config.yaml", "platforms: [claude, codex, opencode]\nbuiltin: false\noutputs: "+outputs+"\n")
 	w.write(".trellis/.gitattributes", w.pick("generated.lock merge=union\n", "generated.lock merge=union\n", ""))
 	w.write(".trellis/mcp.yaml", "servers:\n  first: {command: first}\n")
@@ -103,7 +106,7 @@ func newWeek(t *testing.T, seed uint64) *week {
 func (w *week) step() {
 	steps := []func(){
 		w.editSource, w.editSource, w.editSource, w.editTeamsPart, w.editTeamsPart, w.editOutput, w.format,
-		w.importAll, w.kill, w.switchBranch, w.switchBranch, w.combine, w.diverge, w.diverge, w.undo, w.undo,
+		w.changePlatforms, w.importAll, w.kill, w.switchBranch, w.switchBranch, w.combine, w.diverge, w.diverge, w.undo, w.undo,
 	}
 	steps[w.random.IntN(len(steps))]()
 	switch w.random.IntN(6) {
@@ -241,6 +244,13 @@ func (w *week) format() {
 	}
 }
 
+func (w *week) changePlatforms() {
+	const config = ".trellis/config.yaml"
+	list := "[claude, codex, " + w.pick("opencode", "gemini, cursor", "kilo, copilot", "kiro, droid, pi") + "]"
+	w.lagging = true
+	w.save(config, regexp.MustCompile(`\[claude.*\]`).ReplaceAllString(w.read(config), list))
+}
+
 func (w *week) importAll() {
 	w.imported = true
 	w.ours("import")
@@ -293,7 +303,12 @@ func (w *week) combine() {
 		command = "merge " + other
 	}
 	verb, _, _ := strings.Cut(command, " ")
-	for w.git(command); ; w.git(verb + " --continue") {
+	if w.git(command) && verb == "merge" && !w.lagging && !w.imported {
+		if output, ok := w.run("trellis-gen", "generate --check --diff"); !ok {
+			w.Fatalf("the check fails after a clean merge:\n%s", output)
+		}
+	}
+	for ; ; w.git(verb + " --continue") {
 		unmerged, inGit := w.run("git", "diff --name-only --diff-filter=U")
 		if unmerged == "" || !inGit {
 			w.git(verb + " --abort") // it may have stopped at a commit that became empty

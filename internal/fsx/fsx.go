@@ -20,7 +20,7 @@ func Lock(path string) (unlock func(), err error) {
 		return nil, err
 	}
 	if filepath.Base(dir) == filepath.Base(RuntimeDir) {
-		if err := hideFromGit(dir); err != nil {
+		if err := HideFromGit(dir); err != nil {
 			return nil, err
 		}
 	}

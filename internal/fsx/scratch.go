@@ -1,8 +1,6 @@
 package fsx
 
 import (
-	"errors"
-	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,12 +13,12 @@ const RuntimeDir = ".trellis/.runtime"
 // Scratch returns the project's folder for temporary files, where those of a killed command
 // stay out of git's sight. It is "" if the folder cannot be made.
 func (t *Tree) Scratch() string {
-	name, info, err := t.Resolve(RuntimeDir + "/tmp")
+	name, _, err := t.Resolve(RuntimeDir + "/tmp")
 	if err != nil {
 		return ""
 	}
 	dir := t.Abs(name)
-	if info == nil && MkdirAll(filepath.Dir(dir)) != nil || hideFromGit(filepath.Dir(dir)) != nil || MkdirAll(dir) != nil {
+	if HideFromGit(filepath.Dir(dir)) != nil || MkdirAll(dir) != nil {
 		return ""
 	}
 	return dir
@@ -46,15 +44,19 @@ func scratchFor(dir string) string {
 	return tree.Scratch()
 }
 
-// hideFromGit makes git ignore a folder and all in it.
-func hideFromGit(dir string) error {
+// HideFromGit makes a folder if it is missing, and makes git ignore it and all in it.
+func HideFromGit(dir string) error {
 	file := filepath.Join(dir, ".gitignore")
-	if info, err := os.Lstat(file); err == nil && info.Size() > 0 {
+	if Exists(file) {
 		return nil
-	} else if err == nil { // its writer was killed, or is at work now
-		return os.WriteFile(file, []byte("*\n"), 0o666)
 	}
-	if err := create(file, []byte("*\n"), 0o666, OwnerFor(dir)); !errors.Is(err, fs.ErrExist) {
+	// Git never lists a file called .git, so a kill at any step leaves nothing to show.
+	temp := filepath.Join(dir, randomName(), ".git")
+	defer os.RemoveAll(filepath.Dir(temp))
+	if err := WriteNew(temp, []byte("*\n"), 0o666); err != nil {
+		return err
+	}
+	if err := os.Rename(temp, file); !Exists(file) { // another process may have been first
 		return err
 	}
 	return nil

@@ -20,7 +20,7 @@ func (p *Plan) backUp(changes []Change) error {
 	for _, change := range changes {
 		if change.backup && change.Before != nil {
 			kept = append(kept, change)
-		} else if change.removesAny() {
+		} else if change.removesAny() || p.planner.mayBeOnlyCopy[change.Path] {
 			removing, blobs = append(removing, change), append(blobs, git.Blob{Path: change.Path})
 		}
 	}

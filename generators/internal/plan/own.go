@@ -60,6 +60,7 @@ func (p *planner) addOwnRecords(l *locks, committed lock.Lock) error {
 		return err
 	}
 	found, inLastCommit := subjectsOf(lock.Parse(foundText).Records), p.askGit(doubts)
+	p.mayBeOnlyCopy = map[string]bool{}
 	for _, d := range doubts {
 		named := subjectsOf(p.owned[d.path])
 		counted := slices.DeleteFunc(d.records, func(record lock.Record) bool {
@@ -70,6 +71,7 @@ func (p *planner) addOwnRecords(l *locks, committed lock.Lock) error {
 		})
 		if slices.ContainsFunc(counted, isContent) {
 			p.owned[d.path] = append(p.owned[d.path], counted...)
+			p.mayBeOnlyCopy[d.target] = slices.ContainsFunc(counted, func(r lock.Record) bool { return found[r.Subject()] })
 		}
 	}
 	return nil
@@ -150,7 +152,9 @@ func (p *Plan) noteFound() error {
 		}
 		added := subjectsOf(f.added)
 		for _, record := range f.records {
-			if subject := record.Subject(); !added[subject] && isContent(record) && (wasFound[subject] || !wasOurs[subject]) {
+			subject := record.Subject()
+			importedEdit := f.change == nil && record.Key == "" && !p.planner.wrote(record.Path, record.Kind, record.Hash)
+			if !added[subject] && isContent(record) && (wasFound[subject] || !wasOurs[subject] || importedEdit) {
 				subject.Hash = "found"
 				found.Records = append(found.Records, subject)
 			}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"io/fs"
 	"maps"
 	"path"
@@ -19,7 +20,8 @@ import (
 func (p *Plan) refusePartialCheckout() error {
 	root := p.tree.Abs(".")
 	removes := slices.ContainsFunc(p.Changes, Change.removesAny)
-	if !removes && (len(p.Changes) == 0 && !p.LockOutdated || !git.MayBePartial(root)) {
+	same := len(p.Changes) == 0 && bytes.Equal(lock.WithLF(p.locks.committed), p.locks.wantedText)
+	if !removes && (same || !git.MayBePartial(root)) {
 		return nil
 	}
 	asked, linked, created := setOf([]string{p.sourceDir, guardrules.RootFolder}), p.linkedSources(trellisdir.Name, 0), []Change{}

@@ -156,6 +156,9 @@ type planner struct {
 	// merged has the subjects with two hashes in the lock, because git merged two branches that
 	// both changed them.
 	merged map[lock.Record]bool
+	// mayBeOnlyCopy has the files that only this checkout's record makes ours, and that it did not
+	// make. An import may have taken their text into a source that is gone again.
+	mayBeOnlyCopy map[string]bool
 	// sourceDir is .trellis/, or its target if it is a link.
 	sourceDir string
 	// unmodified lists the files that equal git's index.

@@ -2,7 +2,6 @@ package render
 
 import (
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
@@ -24,7 +23,7 @@ func (r *renderer) checkPaths() {
 				text.Shorten(file.Path, 60), why).WithHint("rename it"))
 		}
 		folded := strings.ToLower(file.Path)
-		for folder := path.Dir(folded); folder != "." && folder != "/" && folders[folder] == nil; folder = path.Dir(folder) {
+		for folder := parentOf(folded); folder != "" && folders[folder] == nil; folder = parentOf(folder) {
 			folders[folder] = file
 		}
 		first := written[folded]
@@ -49,6 +48,8 @@ func (r *renderer) checkPaths() {
 		}
 	}
 }
+
+func parentOf(name string) string { return name[:max(0, strings.LastIndexByte(name, '/'))] }
 
 // Limits on an output's path. The second leaves room for the project's own within the 1,024
 // bytes that macOS allows.

@@ -156,7 +156,7 @@ func (s *Store) writeNew(name string, d Draft, parent string) error {
 	outer := s.Abs(Dir + "/.new.tmp")
 	staging := filepath.Join(outer, "task")
 	defer os.RemoveAll(outer)
-	if err := errors.Join(os.RemoveAll(outer), fsx.WriteNew(filepath.Join(outer, ".gitignore"), []byte("*\n"), 0o666)); err != nil {
+	if err := errors.Join(os.RemoveAll(outer), fsx.HideFromGit(outer)); err != nil {
 		return err
 	}
 	for file, content := range files {
