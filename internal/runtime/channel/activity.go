@@ -36,7 +36,7 @@ type Activity struct {
 	Queue    int            `json:"queue"`
 	Tokens   int64          `json:"tokens,omitzero"`
 	CostUSD  float64        `json:"costUsd,omitzero"`
-	// Changed are the files that its editing tools were used on.
+	// Changed are the files that its editing tools were used on; in a worktree, during the open turn.
 	Changed      []string        `json:"changedFiles"`
 	RefusedCount int             `json:"refusedCount"`
 	Refused      []eventlog.Call `json:"refused"`

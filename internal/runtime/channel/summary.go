@@ -27,6 +27,7 @@ type summary struct {
 type workerState struct {
 	Stopped    bool
 	StopReason string
+	InWorktree bool
 	SessionID  string
 	Broadcasts bool
 	SpawnedAt  int64
@@ -107,14 +108,17 @@ func (s *summary) apply(record *eventlog.Record) {
 		if event.SessionID != "" && event.SessionID == earlier.SessionID {
 			worker.activityState = earlier.activityState // the conversation goes on
 		}
-		worker.Spawn, worker.SessionID = record.Offset, event.SessionID
+		worker.Spawn, worker.SessionID, worker.InWorktree = record.Offset, event.SessionID, event.Branch != ""
 		worker.SpawnedAt, worker.TurnBeforeRespawn = record.Seq, worker.LatestTurn
 	case eventlog.TurnStarted:
 		worker, input := s.worker(record.By), record.Event().InputSeq
 		worker.OpenTurn, worker.LatestTurn = input, max(worker.LatestTurn, input)
 		worker.LatestCall, worker.Question = 0, 0
 	case eventlog.TurnFinished:
-		s.worker(record.By).OpenTurn = 0
+		worker := s.worker(record.By)
+		if worker.OpenTurn = 0; worker.InWorktree {
+			worker.Edits = nil // between turns git knows better
+		}
 	case eventlog.Killed, eventlog.Error, eventlog.Done:
 		if event := record.Event(); event.EndsWorker() {
 			worker := s.worker(event.About())

@@ -52,6 +52,8 @@ const (
 	WakeFile WorkerFile = ".wake"
 	// WorktreeFile holds a Workplace, once that is whole.
 	WorktreeFile WorkerFile = ".worktree"
+	// ChangesFile caches the names of the files that are changed in its worktree.
+	ChangesFile WorkerFile = ".changes"
 	// StartLock is held while the worker is spawned or woken.
 	StartLock WorkerFile = ".start-lock"
 )

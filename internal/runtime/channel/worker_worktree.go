@@ -86,3 +86,29 @@ func (c Channel) removeWorktrees() error {
 	}
 	return nil
 }
+
+// notedChanges are a worktree's changed files, as git listed them at one time.
+type notedChanges struct {
+	Stamp   string
+	Stopped bool
+	Files   []string
+}
+
+// NoteChanges asks git for the changed files of the worker's worktree, and keeps the answer.
+func (w Worker) NoteChanges(place *Workplace, stopped bool) (files []string, err error) {
+	noted := notedChanges{Stamp: place.Stamp(), Stopped: stopped}
+	if noted.Files, err = place.Changed(); err == nil {
+		_ = w.Save(ChangesFile, noted) // a reader may have no right to write
+	}
+	return noted.Files, err
+}
+
+// KnownChanges returns the changed files as of the worker's last turn, stop, commit or merge. Git
+// would have to look at each file of the worktree, so it is asked only after one of those.
+func (w Worker) KnownChanges(place *Workplace, stopped bool) ([]string, error) {
+	var noted notedChanges
+	if json.Unmarshal([]byte(w.Read(ChangesFile)), &noted) == nil && noted.Stamp == place.Stamp() && noted.Stopped == stopped {
+		return noted.Files, nil
+	}
+	return w.NoteChanges(place, stopped)
+}

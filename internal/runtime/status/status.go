@@ -82,7 +82,8 @@ func (r *Report) readConversations() {
 		if c.Key.Platform() == supervisor.KeyPlatform || !c.Live() && (c.Current.Path == "" || c.Current.Stale) {
 			continue
 		}
-		shown := Conversation{Key: string(c.Key), Client: c.Key.Platform(), Checkout: c.Checkout, LastSeen: c.LastSeen.Truncate(time.Second)}
+		shown := Conversation{Key: string(c.Key), Client: c.Key.Platform(), Checkout: c.Checkout}
+		shown.LastSeen = c.LastSeen.Truncate(time.Second)
 		if t := cmp.Or(c.Current.Task, c.Current.Damaged); t != nil {
 			shown.Task = &Task{Name: t.Name, Title: t.Title, Status: t.Status}
 			r.folders = append(r.folders, t.Abs(""))
@@ -120,7 +121,7 @@ func (r *Report) readWorkers(store *channel.Store) {
 		}
 		if w.Worktree != "" { // a commit there, or a merge into the checkout, writes in git's folders
 			checkout := git.Locate(w.Worktree)
-			r.folders = append(r.folders, w.Worktree, checkout.GitDir, checkout.CommonDir)
+			r.folders = append(r.folders, checkout.GitDir, checkout.CommonDir)
 		}
 		if all[i].lately || w.running() || w.Worktree != "" && len(w.Changed) > 0 {
 			r.Workers = append(r.Workers, w)
@@ -138,8 +139,10 @@ func withWorktree(c channel.Channel, activity channel.Activity) Worker {
 	if w.problem = err; place == nil || !place.Exists() {
 		return w
 	}
-	changed, err := place.Changed()
-	w.Worktree, w.Branch, w.Changed, w.problem = place.Dir, place.Branch, append([]string{}, changed...), err
+	changed, err := c.Worker(w.Name).KnownChanges(place, w.State == channel.Stopped)
+	w.Worktree, w.Branch, w.Changed, w.problem = place.Dir, place.Branch, append(w.Changed, changed...), err
+	slices.Sort(w.Changed)
+	w.Changed = slices.Compact(w.Changed)
 	return w
 }
 

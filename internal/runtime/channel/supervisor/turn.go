@@ -103,6 +103,9 @@ func (s *supervisor) TurnEnded(result provider.Result) {
 		return
 	}
 	s.worker.EmptyOutbox()
+	if place, _ := s.worker.Workplace(); place != nil {
+		_, _ = s.worker.NoteChanges(place, false) // only status reads them
+	}
 	took := cmp.Or(result.Duration, time.Since(s.turn.started))
 	verdict := eventlog.Event{
 		Kind: eventlog.Done, By: s.worker.Name, DurationMS: float64(took.Milliseconds()),

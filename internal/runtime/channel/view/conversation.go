@@ -92,9 +92,10 @@ func (c *Conversation) describe(e *eventlog.Event, at time.Time) (style, headlin
 		return dim, cmp.Or(prefixed("set the title to ", e.Title.Text), "cleared the title"), ""
 	}
 	style, headline = c.describeWorkerEvent(e, at)
-	if e.Kind == eventlog.Error {
+	switch e.Kind {
+	case eventlog.Error:
 		body = e.Message
-	} else if e.Kind == eventlog.Progress {
+	case eventlog.Progress:
 		body = progressOf(e).Advice
 	}
 	return style, headline, body

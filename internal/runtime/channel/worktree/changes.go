@@ -113,3 +113,15 @@ func (w *Worktree) runWithIndex(index string, out io.Writer, args ...string) err
 	}
 	return nil
 }
+
+// Stamp changes when either side commits, merges or switches branch. It does not run git.
+func (w *Worktree) Stamp() (stamp string) {
+	for _, dir := range []string{w.Dir, w.Checkout} {
+		for _, name := range []string{"HEAD", "logs/HEAD"} {
+			if info, err := os.Stat(filepath.Join(git.Locate(dir).GitDir, name)); err == nil {
+				stamp += fmt.Sprintln(info.Size(), info.ModTime().UnixNano())
+			}
+		}
+	}
+	return stamp
+}

@@ -103,7 +103,8 @@ func (w *Worktree) commit(m Merge) error {
 	if err != nil || len(changed) == 0 && !merging {
 		return err
 	}
-	if unresolved := slices.DeleteFunc(changed, func(name string) bool { return !merging || !w.hasMarkers(name) }); len(unresolved) > 0 {
+	unresolved := slices.DeleteFunc(changed, func(name string) bool { return !merging || !w.hasMarkers(name) })
+	if len(unresolved) > 0 {
 		return fmt.Errorf("there are still conflict markers in %s, in %s", Abridge(unresolved), w.Dir)
 	}
 	if _, err := git.Run(w.Dir, "add", "--all"); err != nil {
