@@ -81,3 +81,39 @@ func TestGuardrailsBlock(t *testing.T) {
 		}
 	}, append(harness.Clients(), harness.CodexScripted)...)
 }
+
+const afterWriteSource = `
+-- .trellis/config.yaml --
+platforms: all
+-- .trellis/.gitignore --
+.runtime/
+-- .trellis/guard/project.yaml --
+read_only_paths: [infra/]
+-- format.sh --
+echo formatted >> "$1"
+exit $2
+-- src/a.txt --
+-- infra/main.tf --
+-- infra/other.tf --
+-- infra/users.tf --
+`
+
+// The hook cannot foresee what the script writes, so only the check after the call can tell the model.
+func TestGuardrailsReportAWrite(t *testing.T) {
+	harness.Each(t, func(t *testing.T, client *harness.Client) {
+		p := harness.NewProject(t, client, afterWriteSource)
+		p.Trellis("generate")
+		p.Exec("git", "add", "-A")
+		p.Exec("git", "commit", "-qm", "start")
+		p.Exec("sh", "format.sh", "infra/users.tf", "0")
+
+		run := p.Run("Format it.", harness.Shell("sh format.sh src/a.txt 0"), harness.Shell("sh format.sh infra/main.tf 0"),
+			harness.Shell("sh format.sh infra/other.tf 1"))
+
+		for file, want := range map[string]bool{"infra/main.tf": true, "infra/other.tf": true, "infra/users.tf": false} {
+			if told := strings.Contains(run.Text(), "That call broke a guardrail: "+file); told != want {
+				t.Errorf("told of %s: %v, want %v", file, told, want)
+			}
+		}
+	}, append(harness.Clients(), harness.CodexScripted)...)
+}

@@ -63,6 +63,8 @@ type HookCalls struct {
 	Unjudged []string `toml:"unjudged"`
 	// OfferedAs has the tools that the model knows by another name than hooks do, each with the hooks' name.
 	OfferedAs map[string]string `toml:"offered_as"`
+	// FailureEvent is what the client fires in place of PostToolUse after a call that failed.
+	FailureEvent string `toml:"failure_event"`
 	// PathMark is a prefix that the client drops from a tool's path.
 	PathMark string `toml:"path_mark"`
 }

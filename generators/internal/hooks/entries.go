@@ -34,6 +34,9 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 	r.mergeHeader(p, entries[0].source)
 	for _, entry := range entries {
 		event := p.Hooks.Events[entry.on]
+		if entry.failed {
+			event = p.Hooks.FailureEvent
+		}
 		place := r.placeFor(p, event)
 		path := slices.Clone(place.At)
 		if layout.Layout != platforms.List {

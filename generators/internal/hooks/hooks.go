@@ -32,6 +32,8 @@ type hookEntry struct {
 	missing whenMissing
 	native  bool // the command runs without the adapter
 	source  string
+	// failed puts it under the client's event for a call that failed.
+	failed bool
 }
 
 // whenMissing is what an entry does if this program cannot be run.
@@ -167,7 +169,11 @@ func (r *renderer) afterWriteEntries(p *platforms.Platform) []hookEntry {
 	}
 	entry := newHookEntry(p, spec.PostToolUse, spec.PostToolUse)
 	entry.matcher = writersMatcher(p)
-	return []hookEntry{entry}
+	entries := []hookEntry{entry}
+	if entry.failed = p.Hooks.FailureEvent != ""; entry.failed { // a linter may rewrite files, and then fail
+		entries = append(entries, entry)
+	}
+	return entries
 }
 
 // writersMatcher selects the calls that may write.

@@ -56,8 +56,12 @@ func (e *Event) answer(reply Reply) Output {
 	}
 	dialect := &e.Platform.Hooks
 	input, reply := e.denyUnsupported(event, reply)
+	named := event // an answer names the event that the client fired
+	if failure := dialect.FailureEvent; failure != "" && e.payload.text("hook_event_name") == failure {
+		named = Name(failure)
+	}
 	say := func(kind platforms.ReplyKind, text string) Output {
-		return render(dialect.Reply(kind, event), event, text, input)
+		return render(dialect.Reply(kind, event), named, text, input)
 	}
 	if reply.Deny != "" {
 		if dialect.Reply(platforms.Deny, event) != nil {
