@@ -110,7 +110,8 @@ func TestGuardrailsReportAWrite(t *testing.T) {
 		run := p.Run("Format it.", harness.Shell("sh format.sh src/a.txt 0"), harness.Shell("sh format.sh infra/main.tf 0"),
 			harness.Shell("sh format.sh infra/other.tf 1"))
 
-		for file, want := range map[string]bool{"infra/main.tf": true, "infra/other.tf": true, "infra/users.tf": false} {
+		afterFailure := client != harness.Droid // which fires no event after a command that failed
+		for file, want := range map[string]bool{"infra/main.tf": true, "infra/other.tf": afterFailure, "infra/users.tf": false} {
 			if told := strings.Contains(run.Text(), "That call broke a guardrail: "+file); told != want {
 				t.Errorf("told of %s: %v, want %v", file, told, want)
 			}

@@ -112,7 +112,7 @@ func (j *judge) look(old baseline, began time.Time) (now baseline, changes []wri
 			state.Theirs = state.Changed < began.UnixNano()
 			state.Created = !state.Theirs && !file.Tracked && (!known || earlier.Created)
 			if !state.Theirs {
-				changes = append(changes, written{file, !known, found})
+				changes = append(changes, written{file, !known && !file.Merging, found})
 			}
 		}
 		now[file.Path] = state

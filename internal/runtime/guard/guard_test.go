@@ -244,7 +244,7 @@ func TestSecrets(t *testing.T) {
 	for _, line := range []string{
 		"TOKEN=%s make", "tool --password %s", `curl -H "Authorization: Bearer %s"`, "psql postgres://a:%s@db", `echo 'api_key = "%s"' > a.py`,
 		"mysql -uroot -p%s app", "curl -u admin:%s localhost", "redis-cli -a %s ping", "redis-cli auth %s", "echo %s | sudo -S ls", "sshpass -p %s ssh a",
-		"git config user.password %s", "git clone https://a:%s@b.test/c", "docker login --password=%s", "mkpasswd %s", "grep %s README.md", "a '%s",
+		"git config user.password %s", "git clone https://a:%s@b.test/c", "docker login --password=%s", "./login.sh %s", "grep %s README.md", "a '%s",
 	} {
 		ask(hook.ToolCall{Command: fmt.Sprintf(line, random)})
 		ask(hook.ToolCall{Command: fmt.Sprintf(line, "opensesame")})

@@ -16,6 +16,10 @@ import (
 // leftOut stands for the words that the log does not keep.
 const leftOut = "…"
 
+// withSubcommands are common programs whose first argument says what they are to do.
+const withSubcommands = `alembic apt apt-get aws az brew bun bundle cargo composer conda deno docker dotnet gcloud gh git go
+	gradle gradlew helm just kubectl make mix mvn npm npx pip pip3 pnpm poetry pulumi rails rake ruff systemctl terraform uv yarn`
+
 // describe words a tool call for the log.
 func (p *Project) describe(tool *hook.ToolCall) string {
 	if len(tool.Changes) > 0 {
@@ -45,7 +49,6 @@ func (p *Project) outline(command shell.Command) string {
 	name := command.Name()
 	// These take names of branches and tasks, and no password as a word by itself.
 	takesNames := name == "git" && !slices.Contains(command.Args(), "config") || isOwnName(name)
-	takesText := shell.Among(name, "echo printf") || strings.Contains(name, "pass") || command.Reader && !takesNames
 	for i, word := range shell.Texts(command.Words[:min(len(command.Words), maxSubject)]) {
 		option, _, hasValue := strings.Cut(word, "=")
 		isValue := i > 0 && shell.IsOption(command.Words[i-1].Text)
@@ -55,10 +58,10 @@ func (p *Project) outline(command shell.Command) string {
 			if word = option; hasValue {
 				word += "=" + leftOut
 			}
-		case shell.IsOption(word) && len(word) > len("-rf") && !(takesNames && isPlainWord(word)):
+		case shell.IsOption(word) && len(word) > len("-rf") && (!takesNames || !isPlainWord(word)):
 			word = string([]rune(word)[:2]) + leftOut // the rest may be its value
 		case shell.IsOption(word):
-		case isPlainWord(word) && (takesNames && !isValue || i == 1 && !takesText):
+		case isPlainWord(word) && (takesNames && !isValue || i == 1 && shell.Among(name, withSubcommands)):
 		case word != "" && fsx.Exists(shell.Join(command.Dir, word)):
 		default:
 			word = leftOut

@@ -95,7 +95,8 @@ func (j *judge) outerFiles(target string) []string {
 	files := j.fixedFiles
 	// A git hook can be kept anywhere, or run by a hook manager, so ours is told by its text.
 	for _, file := range []string{target, filepath.Join(target, commitHook)} {
-		isHook := shell.Among(filepath.Base(file), commitHook+" .pre-commit-config.yaml") || strings.Contains(filepath.Base(file), "lefthook.")
+		name := filepath.Base(file)
+		isHook := name == commitHook || name == ".pre-commit-config.yaml" || strings.Contains(name, "lefthook.")
 		if isHook && callsGuard(file) {
 			files = append(files, file)
 		}

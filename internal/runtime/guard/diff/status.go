@@ -14,6 +14,8 @@ type Pending struct {
 	Path string
 	// Tracked says that git holds an earlier version.
 	Tracked bool
+	// Merging says that a merge or the like is under way, whose part in the file a restore would undo.
+	Merging bool
 
 	blob string // that version, if it is a file
 }
@@ -53,7 +55,7 @@ func Status(root string) ([]Pending, error) {
 				file.blob = blob
 			}
 		}
-		file.Path = strings.TrimPrefix(file.Path, prefix+"/")
+		file.Path, file.Merging = strings.TrimPrefix(file.Path, prefix+"/"), merging
 		files = append(files, file)
 	}
 	return files, err

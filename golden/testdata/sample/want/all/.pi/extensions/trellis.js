@@ -60,10 +60,11 @@ const paragraphs = (...texts) => texts.filter(Boolean).join("\n\n");
 // emit runs an event's entries in order, up to the first that refuses. A new
 // input is written into args, where the client and later entries see it.
 // prettier-ignore
-async function emit(event, payload, tool, args) {
+async function emit(event, payload, tool, args, failed) {
   const reply = {}
   for (const entry of entries) {
     if (entry.on !== event || (entry.tools && !new RegExp(entry.tools).test(tool))) continue
+    if (failed && entry.commands) continue // a call that failed may have written, which only the guardrails ask about
     const { context, deny, ask, input } = await answer(entry, payload)
     if (deny) return { deny }
     reply.context = paragraphs(reply.context, context)
@@ -121,7 +122,7 @@ export default function (pi) {
     if (context) beforeCall.set(event.toolCallId, context)
   })
   pi.on("tool_result", async (event, ctx) => {
-    const after = event.isError ? {} : await emit("PostToolUse", payload(event, ctx), event.toolName)
+    const after = await emit("PostToolUse", payload(event, ctx), event.toolName, {}, event.isError)
     const context = paragraphs(beforeCall.get(event.toolCallId), after.context)
     beforeCall.delete(event.toolCallId)
     if (context) return { content: [...event.content, { type: "text", text: context }] }
