@@ -2,6 +2,7 @@ package generators
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -32,7 +33,11 @@ type Project struct {
 
 // Open loads and renders the project whose root folder is root. For an invalid
 // source the error is a schemas.Diagnostics with every finding.
-func Open(root string, options Options) (*Project, error) {
+func Open(root string, options Options) (*Project, error) { return Preview(root, nil, options) }
+
+// Preview is Open for a source that is not written yet. It loads and renders files
+// in place of the folder root, to which Plan and Generate still compare the output.
+func Preview(root string, files fs.FS, options Options) (*Project, error) {
 	root, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
@@ -46,18 +51,21 @@ func Open(root string, options Options) (*Project, error) {
 			WithHint("keep the folder in the project; `trellis-gen pack add` brings in a source that projects share")
 		return nil, schemas.Diagnostics{problem}
 	}
-	project := &Project{Root: root, Catalog: platforms.Open(tree), options: options}
+	if files == nil {
+		files = tree
+	}
+	project := &Project{Root: root, Catalog: platforms.Open(files), options: options}
 	var invalidPlatforms, invalidSource schemas.Diagnostics
 	var reading sync.WaitGroup
 	reading.Go(func() {
-		config, _ := spec.ReadConfig(tree) // Load reports its faults
+		config, _ := spec.ReadConfig(files) // Load reports its faults
 		project.Platforms, invalidPlatforms = project.Catalog.Select(config.Platforms)
 	})
-	project.Source, invalidSource = spec.Load(tree)
+	project.Source, invalidSource = spec.Load(files)
 	reading.Wait()
 
 	var unrendered schemas.Diagnostics
-	project.Output, unrendered = render.Render(project.Source, project.Platforms, build.NewRepo(tree, options.Adopt))
+	project.Output, unrendered = render.Render(project.Source, project.Platforms, build.NewRepo(files, options.Adopt))
 	problems := slices.Concat(invalidSource, invalidPlatforms, unrendered, project.checkPlatforms()).Sorted()
 	if project.Source.Config.Platforms == nil && !problems.HasErrors() { // a fault may have hidden the list
 		problems.Add(schemas.Errorf(schemas.FileStart(trellisdir.Config), "no platforms are listed").
@@ -81,6 +89,13 @@ func (p *Project) checkPlatforms() schemas.Diagnostics {
 // Verify lays out every output, to find the faults of the source that only show then. The
 // error is a schemas.Diagnostics. Plan and Generate find the same faults.
 func (p *Project) Verify() error { return plan.Verify(p.Output) }
+
+// With returns the project with other options for Plan and Generate.
+func (p *Project) With(options Options) *Project {
+	other := *p
+	other.options = options
+	return &other
+}
 
 // Plan compares the output with the disk. It writes nothing.
 func (p *Project) Plan() (*Plan, error) { return plan.New(p.Root, p.Output, p.options) }

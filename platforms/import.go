@@ -1,7 +1,7 @@
 package platforms
 
-// Import holds what only the import command needs: places and names that a
-// client accepts, though we never write them.
+// Import holds places and names that a client accepts, and that we write only
+// where an imported source records them.
 type Import struct {
 	// Instructions are older files of always-on text.
 	Instructions []string `toml:"instructions"`
@@ -21,6 +21,8 @@ type Import struct {
 	MCP *MCP `toml:"mcp"`
 	// Embedded says, by kind, where a settings file defines items.
 	Embedded map[string]EmbeddedItems `toml:"embedded"`
+	// Roles says where a settings file gives agents' files their names and descriptions.
+	Roles *Roles `toml:"roles"`
 	// ServersOff and HooksOff are keys in its file of permissions: a list of MCP
 	// servers that it does not start, and a flag by which it runs no hook.
 	ServersOff string `toml:"servers_off"`
@@ -40,4 +42,11 @@ type EmbeddedItems struct {
 	// At is the top-level key that holds them, and Body the key of each one's text.
 	At   string `toml:"at"`
 	Body string `toml:"body"`
+}
+
+// Roles are agents that a table in a settings file lists by name.
+type Roles struct {
+	SettingKey
+	// FileKey names each one's file, from the folder of the settings file.
+	FileKey string `toml:"file_key"`
 }

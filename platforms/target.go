@@ -77,8 +77,14 @@ func (t *Target) PathFor(name string) string {
 }
 
 // Takes reports whether a field comes from a canonical key.
-func (t *Target) Takes(canonical string) bool {
-	return slices.ContainsFunc(t.Fields, func(f Field) bool { return f.Source() == canonical })
+func (t *Target) Takes(canonical string) bool { return t.FieldFrom(canonical) != nil }
+
+// FieldFrom returns the first field that comes from a canonical key, or nil.
+func (t *Target) FieldFrom(canonical string) *Field {
+	if i := slices.IndexFunc(t.Fields, func(f Field) bool { return f.Source() == canonical }); i >= 0 {
+		return &t.Fields[i]
+	}
+	return nil
 }
 
 // A Field is one key of a native header. Import reads it backwards.
@@ -119,3 +125,9 @@ func (f *Field) Source() string {
 	}
 	return cmp.Or(f.From, f.Key)
 }
+
+// Limits reports whether a field is part of an agent's tool limit.
+func (f *Field) Limits() bool {
+	return f.Without != nil || slices.Contains([]string{"tools", "disallowedTools", "toolServers", "toolPermissions"}, f.Source())
+}
+

@@ -55,6 +55,8 @@ type Hook struct {
 	// Options are further keys of its entry there, and TypedMatcher is nil if it has no matcher.
 	Options      map[string]any `yaml:"options" json:"-"`
 	TypedMatcher *string        `yaml:"-"       json:"-"`
+	// Description is a note, which its entry there has too.
+	Description string `yaml:"description" json:"-"`
 	// Group tells apart entries there that have one event and matcher.
 	Group int `yaml:"group" json:"-"`
 
@@ -68,7 +70,7 @@ func (h Hook) Targets(platform string) bool {
 
 // SharesGroup reports whether two neighbouring hooks make one entry in their origin.
 func (h Hook) SharesGroup(other Hook) bool {
-	return h.Origin == other.Origin && h.Event == other.Event && h.Group == other.Group &&
+	return h.Origin == other.Origin && h.Event == other.Event && h.Group == other.Group && h.Description == other.Description &&
 		reflect.DeepEqual(h.TypedMatcher, other.TypedMatcher)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -30,10 +31,10 @@ func newImportCommand() *cobra.Command {
 	var flags importFlags
 	cmd := &cobra.Command{
 		Use:   "import [PATH...]",
-		Short: "Move clients' own files, or a hand edit, into the source",
-		Long: `Move the instructions, agents, skills, commands, rules, MCP servers, permissions
-and hooks of the clients in use into .trellis/, and generate. The originals are
-kept in a backup, and whatever cannot move is listed and stays where it is.
+		Short: "Bring clients' own files, or a hand edit, into the source",
+		Long: `Copy the instructions, agents, skills, commands, rules, MCP servers, denies and
+hooks of the clients in use into .trellis/, and generate. Nothing is moved,
+renamed or rewritten: whatever would not come out the same is listed, and stays yours.
 
 With a PATH, only that file or folder is read. If it is a generated file that was
 edited by hand, the edit is made in its source.`,
@@ -98,7 +99,9 @@ func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags
 	done := showProgress("importing")
 	migration, err := migrate.Plan(root, options)
 	var outcome *migrate.Outcome
-	if err == nil && !flags.dryRun && !migration.Empty() {
+	if err == nil && flags.dryRun {
+		outcome, err = migration.Check()
+	} else if err == nil {
 		outcome, err = migration.Apply()
 	}
 	done()
@@ -121,8 +124,12 @@ func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags
 	if err != nil || outcome == nil {
 		return err
 	}
-	report := planReport{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), project: outcome.Project, plan: outcome.Plan}
-	return report.print()
+	if !flags.dryRun {
+		report := planReport{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), project: outcome.Project, plan: outcome.Plan}
+		err = report.print()
+	}
+	printEffects(cmd.OutOrStdout(), migration.Clients)
+	return err
 }
 
 // finishImport completes an import that was killed. Generating without it would
@@ -142,7 +149,7 @@ func finishImport(cmd *cobra.Command, root string, force []string) error {
 
 func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) {
 	for _, difference := range report.Differences {
-		fmt.Fprint(stderr, text.Printable(difference.Summary+"\n"+startOfDiff(difference.Diff)))
+		printLine(stderr, "%s", difference.Summary)
 	}
 	printSkipped(stderr, report.Skipped)
 	verb := "Imported"
@@ -153,6 +160,9 @@ func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) 
 		}
 		for _, path := range report.TakenOver {
 			fmt.Fprintln(stdout, "take over", text.Printable(path))
+		}
+		for _, path := range report.Removed {
+			fmt.Fprintln(stdout, "remove", text.Printable(path))
 		}
 	}
 	if report.Empty() {
@@ -167,17 +177,31 @@ func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) 
 }
 
 func countImported(report *migrate.Report) string {
+	return cmp.Or(countKinds(report.Imported), "the changes in "+text.Count(len(report.TakenOver), "file"))
+}
+
+func countKinds(counts map[string]int) string {
 	var parts []string
 	kinds := []string{"edit", "instructions", "agent", "skill", "command", "rule", "MCP server", "permission rule", "hook"}
 	for _, kind := range kinds {
-		if count := report.Imported[kind]; count > 0 {
+		if count := counts[kind]; count > 0 {
 			parts = append(parts, text.Count(count, strings.Replace(kind, "instructions", "instruction file", 1)))
 		}
 	}
-	if parts == nil {
-		return "the changes in " + text.Count(len(report.TakenOver), "file")
-	}
 	return strings.Join(parts, ", ")
+}
+
+func printEffects(stdout io.Writer, effects []migrate.Effect) {
+	if effects == nil {
+		return
+	}
+	table := newTable(stdout)
+	fmt.Fprintln(table, "\nCLIENT\tALWAYS-ON BYTES\tGAINS\tNEEDS TRELLIS-GEN INSTALLED")
+	for _, e := range effects {
+		printLine(table, "%s\t%d -> %d\t%s\t%s", e.Platform, e.AlwaysOnBefore, e.AlwaysOnAfter,
+			cmp.Or(countKinds(e.Gains), "nothing"), cmp.Or(strings.Join(e.NeedsProgram, ", "), "nothing"))
+	}
+	_ = table.Flush() // as with every other line of the report
 }
 
 func printSkipped(stderr io.Writer, skipped []migrate.Skipped) {
@@ -187,19 +211,4 @@ func printSkipped(stderr io.Writer, skipped []migrate.Skipped) {
 	for _, skip := range skipped {
 		fmt.Fprintln(stderr, text.Printable("  "+skip.Path+": "+skip.Why))
 	}
-}
-
-// startOfDiff indents the first lines of a diff, below its file names.
-func startOfDiff(diff string) string {
-	const shown = 12
-	var out strings.Builder
-	lines := slices.Collect(strings.Lines(diff))
-	lines = lines[min(len(lines), 2):]
-	for _, line := range lines[:min(len(lines), shown)] {
-		out.WriteString("  " + text.Shorten(strings.TrimSuffix(line, "\n"), 160) + "\n")
-	}
-	if len(lines) > shown {
-		fmt.Fprintf(&out, "  … and %s\n", text.Count(len(lines)-shown, "more line"))
-	}
-	return out.String()
 }

@@ -100,7 +100,7 @@ func TestTheLibraryWritesNothingWhileAnImportIsUnfinished(t *testing.T) {
 	p.expectImported("import")
 	// This is what a kill leaves after the source is in place: a record of the steps, and outputs to write.
 	p.write(trellisdir.PendingImport, "{}")
-	if err := os.RemoveAll(filepath.Join(p.root, ".codex")); err != nil {
+	if err := os.RemoveAll(filepath.Join(p.root, ".codex/agents/a1.toml")); err != nil {
 		t.Fatal(err)
 	}
 	before := p.files()

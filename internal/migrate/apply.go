@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -29,30 +30,20 @@ const (
 
 // steps are what an import does besides moving its files in. Each may be repeated.
 type steps struct {
-	Init *newProject
-	// Links are removed.
-	Links []string
+	// Removed are files of the source.
+	Removed []string
 	// Takeover makes the imported files ours.
 	Takeover generators.Options
 	Basis    basis
 }
 
-type newProject struct{ Platforms, NativeAgents []string }
-
-// An Outcome is the result of the generate run that ends an import.
-type Outcome struct {
-	Project *generators.Project
-	Plan    *generators.Plan
-}
-
-// Apply writes the source and generates. If generate refuses, everything is put
-// back as it was; with generators.ErrConflicts the Outcome names the files.
+// Apply writes the source and generates. It writes nothing if Check fails.
 func (m *Migration) Apply() (*Outcome, error) {
-	root := m.tree.Abs(".")
-	undo, err := m.snapshot()
-	if err != nil {
-		return nil, err
+	outcome, err := m.Check()
+	if err != nil || outcome == nil {
+		return outcome, err
 	}
+	root := m.Tree.Abs(".")
 	unlock, err := lockImports(root)
 	if err != nil {
 		return nil, err
@@ -61,18 +52,13 @@ func (m *Migration) Apply() (*Outcome, error) {
 	if stateOf(root) != m.basis {
 		return nil, errors.New("another run has changed the project meanwhile; import again")
 	}
-	var outcome *Outcome
-	if err = m.stage(root); err == nil {
-		outcome, err = m.steps.run(root)
+	pending, err := m.stage(root)
+	if err != nil {
+		return nil, errors.Join(err, clearStage(root))
 	}
-	switch {
-	case err == nil:
-	case outcome != nil && !errors.Is(err, generators.ErrConflicts): // some originals may be gone
+	outcome, err = pending.run(root, outcome.Project.With(m.takeover))
+	if err != nil && !errors.Is(err, generators.ErrConflicts) {
 		err = fmt.Errorf("%w; once that is fixed, `trellis-gen import` finishes the job", err)
-	default:
-		if failed := errors.Join(clearStage(root), undo()); failed != nil {
-			err = fmt.Errorf("%w; undoing the import failed too: %w", err, failed)
-		}
 	}
 	return outcome, err
 }
@@ -89,8 +75,10 @@ func Resume(root string, force []string) (*Outcome, error) {
 	}
 	defer unlock()
 	data, err := os.ReadFile(filepath.Join(root, stepsFile))
-	if err != nil {
-		return nil, ignoring(fs.ErrNotExist, err) // it was still running
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil //nolint:nilnil // it was still running, and has finished
+	} else if err != nil {
+		return nil, err
 	}
 	var pending steps
 	if err := json.Unmarshal(data, &pending); err != nil {
@@ -100,7 +88,7 @@ func Resume(root string, force []string) (*Outcome, error) {
 		return nil, clearStage(root)
 	}
 	pending.Takeover.Force = append(pending.Takeover.Force, force...)
-	return pending.run(root)
+	return pending.run(root, nil)
 }
 
 // stateOf returns a fingerprint that changes when another run imports or generates.
@@ -139,46 +127,54 @@ func clearStage(root string) error {
 	return nil
 }
 
-func (m *Migration) stage(root string) error {
+func (m *Migration) stage(root string) (*steps, error) {
 	stage, err := locate(root, stageDir)
 	if err = cmp.Or(err, clearStage(root)); err != nil {
-		return err
+		return nil, err
 	}
-	if err := cmp.Or(parallel.Map(m.Written, func(name string) error {
-		staged := filepath.Join(stage, filepath.FromSlash(name))
-		return fsx.WriteNew(staged, m.writes[name].content, m.writes[name].mode)
+	pending := &steps{Takeover: m.takeover}
+	var written []string
+	for name, file := range m.writes {
+		if file == nil {
+			pending.Removed = append(pending.Removed, name)
+		} else {
+			written = append(written, name)
+		}
+	}
+	slices.Sort(written)
+	if err := cmp.Or(parallel.Map(written, func(name string) error {
+		return fsx.WriteNew(filepath.Join(stage, filepath.FromSlash(name)), m.writes[name].Content, m.writes[name].Mode)
 	})...); err != nil {
-		return err
+		return nil, err
 	}
-	m.steps.Basis = m.basisOnDisk()
-	m.writes = nil                   // generating needs the memory
-	data, _ := json.Marshal(m.steps) // it holds nothing but text
-	return fsx.WriteAlone(filepath.Join(filepath.Dir(stage), path.Base(stepsFile)), data, 0o666)
+	pending.Basis = m.basisOnDisk(written)
+	data, _ := json.Marshal(pending) // it holds nothing but text
+	return pending, fsx.WriteAlone(filepath.Join(filepath.Dir(stage), path.Base(stepsFile)), data, 0o666)
 }
 
-// run does the steps and generates. The Outcome is nil unless outputs may have been written.
-func (s *steps) run(root string) (*Outcome, error) {
-	if s.Init != nil {
-		if err := s.Init.create(root); err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range s.Links {
-		if err := removeLink(root, name); err != nil {
-			return nil, err
-		}
-	}
+// run does the steps and generates. Project is the new source if it is rendered already, or nil.
+func (s *steps) run(root string, project *generators.Project) (*Outcome, error) {
 	tree, err := fsx.OpenTree(root)
 	if err != nil {
 		return nil, err
 	}
-	if err := moveIn(tree, trellisdir.Name); err != nil {
+	for _, name := range s.Removed {
+		file, err := tree.Locate(name)
+		if err = cmp.Or(err, fsx.Remove(file)); err != nil {
+			return nil, err
+		}
+	}
+	// With its config the folder is a project, in which `generate` can finish the job too.
+	if err := cmp.Or(moveIn(tree, trellisdir.Config), moveIn(tree, ".")); err != nil {
 		return nil, err
 	}
-	s.Takeover.EndsImport = true
-	project, err := generators.Open(root, s.Takeover)
-	if err != nil {
+	if _, err := scaffold.Init(root, scaffold.InitOptions{}); err != nil {
 		return nil, err
+	}
+	if s.Takeover.EndsImport = true; project == nil {
+		if project, err = generators.Open(root, s.Takeover); err != nil {
+			return nil, err
+		}
 	}
 	plan, err := project.Generate()
 	if plan == nil {
@@ -190,30 +186,9 @@ func (s *steps) run(root string) (*Outcome, error) {
 	return &Outcome{project, plan}, err
 }
 
-func (n *newProject) create(root string) error {
-	if _, err := scaffold.Init(root, scaffold.InitOptions{Platforms: n.Platforms}); err != nil {
-		return err
-	}
-	file := filepath.Join(root, trellisdir.Config)
-	config, err := os.ReadFile(file)
-	if err != nil || n.NativeAgents == nil {
-		return err
-	}
-	return fsx.WriteAlone(file, []byte(configured(config, nil, n.NativeAgents)), 0o666)
-}
-
-// removeLink removes a symbolic link, but not a file that an interrupted run put in its place.
-func removeLink(root, name string) error {
-	link, err := locate(root, name)
-	if info, _ := os.Lstat(link); err != nil || info == nil || info.Mode()&fs.ModeSymlink == 0 {
-		return err
-	}
-	return os.Remove(link)
-}
-
 // moveIn puts a staged file or folder in its place, with one rename if nothing is there yet.
 func moveIn(tree *fsx.Tree, name string) error {
-	staged, stagedInfo, err := tree.Resolve(stageDir + "/" + name)
+	staged, stagedInfo, err := tree.Resolve(path.Join(stageDir, name))
 	if err != nil || stagedInfo == nil {
 		return err
 	}
@@ -229,7 +204,7 @@ func moveIn(tree *fsx.Tree, name string) error {
 	}
 	entries, err := fs.ReadDir(tree, staged)
 	for _, entry := range entries {
-		err = cmp.Or(err, moveIn(tree, name+"/"+entry.Name()))
+		err = cmp.Or(err, moveIn(tree, path.Join(name, entry.Name())))
 	}
 	return err
 }

@@ -1,258 +1,188 @@
 package migrate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
-	"github.com/trellis-gen/trellis-gen/internal/format/merge"
-	"github.com/trellis-gen/trellis-gen/internal/format/settings"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/secret"
+	"github.com/trellis-gen/trellis-gen/internal/format/document"
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
+	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
+	"gopkg.in/yaml.v3"
 )
 
-// A hookElement is one element of a client's list of hooks, which is taken
-// over whole or not at all.
-type hookElement struct {
-	settings.Origin
-	event string
-	value spec.Fields
+// A foundHook is one element of a client's list of hooks, which is taken whole or not at all.
+type foundHook struct {
+	candidate
+	hooks []spec.Hook
+	// element is the team's entry, which the source must give back. Rulesync's hooks have none.
+	element *view.Hook
 }
 
-// findHooks reads a client's hook files.
-func (m *migrator) findHooks(p *platforms.Platform) error {
-	layout := &p.Hooks.Entries
-	if layout.Layout == platforms.Plugin {
-		m.readOrphanPlugin(p)
-	}
-	if layout.File == "" || layout.Layout == platforms.Plugin {
-		return nil
-	}
-	places := []platforms.HookPlace{{File: layout.File, At: layout.At}}
-	if layout.Hides.File != "" {
-		places = append(places, layout.Hides)
-	}
-	others, _ := fs.Glob(m.tree, p.Import.HookFiles) // a bad pattern matches nothing
-	for _, file := range others {
-		if file != layout.File {
-			places = append(places, platforms.HookPlace{File: file, At: layout.At})
+func (im *importer) gatherHook(p *platforms.Platform, element view.Hook) {
+	found := &foundHook{candidate: candidate{path: element.File, what: "a " + element.Event + " hook: "}, element: &element}
+	for _, handler := range element.Handlers() {
+		h, err := readHook(p, element.Event, handler)
+		if err == nil && (p.Hooks.Entries.Layout == platforms.List || !slices.Contains(p.Hooks.Entries.Files(), element.File)) {
+			err = errors.New("the source would register it in " + p.Hooks.Entries.File)
 		}
-	}
-	for _, place := range places {
-		if !m.exists(place.File) || !m.inScope(place.File) || m.isRulesyncProgram(place.File) {
-			continue
-		}
-		elements, err := m.hookElements(place)
 		if err != nil {
-			return err
-		}
-		m.claimRulesyncHooks(place.File)
-		m.importHookEdits(p, place, elements)
-		for _, element := range elements {
-			if m.isNewEntry(element.Origin) {
-				m.takeHooks(p, element)
-			}
-		}
-		// A file of nothing but hooks is removed once they have all moved.
-		file := m.resolved(place.File)
-		onlyHooks := slices.Contains(others, place.File) && place.File != layout.File
-		if onlyHooks && len(elements) > 0 && len(m.steps.Takeover.Claims[file]) == len(elements) {
-			delete(m.steps.Takeover.Claims, file)
-			m.adopt(file)
-		}
-	}
-	return nil
-}
-
-func (m *migrator) hookElements(place platforms.HookPlace) ([]hookElement, error) {
-	data, err := fsx.ReadFile(m.tree, place.File, merge.MaxBytes)
-	if err != nil {
-		return nil, err
-	}
-	values, err := merge.Decode(place.File, merge.JSONC, data)
-	return elementsIn(place, values), err
-}
-
-func elementsIn(place platforms.HookPlace, values spec.Fields) (elements []hookElement) {
-	add := func(path []string, event string, list any) {
-		members, _ := list.([]any)
-		for _, member := range members {
-			value, _ := member.(spec.Fields)
-			claim := claimOf(merge.Entry{Path: path, Value: member, Element: true})
-			trigger, _ := value.Get("trigger").(string)
-			origin := settings.Origin{File: place.File, Claims: []merge.Claim{claim}}
-			elements = append(elements, hookElement{origin, cmp.Or(event, trigger), value})
-		}
-	}
-	table := values.Get(place.At...)
-	add(place.At, "", table)
-	events, _ := table.(spec.Fields)
-	for _, event := range events {
-		add(append(slices.Clone(place.At), event.Key), event.Key, event.Value)
-	}
-	return elements
-}
-
-// handlers returns an element's commands, each with the keys that apply to it.
-func (e hookElement) handlers() (handlers []spec.Fields) {
-	common := slices.DeleteFunc(slices.Clone(e.value), func(member spec.Field) bool {
-		return slices.Contains([]string{"hooks", "action", "trigger", "name"}, member.Key)
-	})
-	inner, _ := e.value.Get("hooks").([]any)
-	if action := e.value.Get("action"); action != nil {
-		inner = []any{action}
-	}
-	for _, handler := range inner {
-		own, _ := handler.(spec.Fields)
-		handlers = append(handlers, slices.Concat(own, common))
-	}
-	if inner == nil {
-		return []spec.Fields{common}
-	}
-	return handlers
-}
-
-func (m *migrator) takeHooks(p *platforms.Platform, element hookElement) {
-	var hooks []spec.Hook
-	for _, handler := range element.handlers() {
-		read, ours, err := readHandler(p, element.event, handler)
-		if err != nil {
-			m.skip(element.File, fmt.Sprintf("a %s hook: %v", element.event, err))
+			im.leave(&found.candidate, err.Error())
 			return
 		}
-		if ours && m.locked[m.resolved(element.File)] != nil {
-			why := " hook: the edit is to what trellis-gen adds itself, or the source has changed too"
-			if m.options.Paths == nil {
-				why = " hook is generated and was edited; `trellis-gen import " + element.File + "` keeps the edit"
-			}
-			m.skip(element.File, "a "+element.event+why)
-			return
+		if matcher, typed := element.Value.Get("matcher").(string); typed {
+			h.Matcher, h.TypedMatcher = spec.Matcher(matcher), &matcher
 		}
-		if !ours || m.policy == nil {
-			hooks = append(hooks, read...)
+		if element.Value.Get("hooks") != nil {
+			h.Description, _ = element.Value.Get("description").(string)
 		}
-	}
-	for _, h := range hooks {
-		if m.switchOf(p, p.Import.HooksOff) == true {
+		if h.Origin = p.Name; !p.Hooks.Verbatim || !isPortable(h) || im.switchOf(p, p.Import.HooksOff) == true {
 			h.Platforms = []string{p.Name}
 		}
-		m.addHook(h, p.Name)
+		found.hooks = append(found.hooks, h)
 	}
-	m.claim(p, element.Origin)
-}
-
-// addHook adds a hook, unless the platform gets one like it already.
-func (m *migrator) addHook(h spec.Hook, platform string) {
-	if !slices.ContainsFunc(slices.Concat(m.source().Hooks, m.settings.hooks), func(known spec.Hook) bool {
-		if known.Event != h.Event || !known.Targets(platform) {
-			return false
-		}
-		// rulesync respells both the matcher and the path of a script.
-		script := strings.TrimPrefix(known.Command, "./")
-		isRulesyncCopy := m.options.Rulesync && platform != "" && strings.HasSuffix(h.Command, script)
-		return isRulesyncCopy || known.Command == h.Command && (known.Matcher == h.Matcher || h.Native && !known.Native)
-	}) {
-		m.settings.hooks = append(m.settings.hooks, h)
+	if found.hooks != nil {
+		im.settings.hooks = append(im.settings.hooks, found)
+		im.take(p, element.Origin)
 	}
 }
 
-// readHandler reads one command of a client's. Ours is true for an entry that
-// calls `trellis-gen hook`. Any other command expects its client's own input, so it
-// is kept for that client alone, unless the source's hooks get the same input.
-func readHandler(p *platforms.Platform, nativeEvent string, handler spec.Fields) (hooks []spec.Hook, ours bool, err error) {
-	values := map[string]any{}
-	for _, member := range handler {
-		values[cmp.Or(p.Import.HookKeys[member.Key], member.Key)] = member.Value
-	}
-	var h spec.Hook
-	h.Command, _ = values["command"].(string)
-	matcher, _ := values["matcher"].(string)
+// readHook reads one command of a client's, without its matcher.
+func readHook(p *platforms.Platform, nativeEvent string, handler spec.Fields) (h spec.Hook, err error) {
 	for event, native := range p.Hooks.Events {
 		if native == nativeEvent {
 			h.Event = event
 		}
 	}
-	timeout, _ := strconv.ParseFloat(fmt.Sprint(values["timeout"]), 64)
+	h.Options = map[string]any{"type": nil}
+	for _, field := range handler {
+		h.Options[field.Key] = document.Value(field.Value)
+	}
+	h.Command, _ = h.Options["command"].(string)
+	if delete(h.Options, "command"); h.Options["type"] == "command" {
+		delete(h.Options, "type")
+	}
+	unit := 1
 	if p.Hooks.Entries.Milliseconds {
-		timeout /= 1000
+		unit = 1000
 	}
-	h.Seconds = int(timeout + 0.999)
-	if entry, isOurs := callback.ParseHook(h.Command); isOurs {
-		h.Event, h.Matcher = entry.Event, canonicalMatcher(p, matcher)
-		for _, h.Command = range entry.Commands {
-			hooks = append(hooks, h)
-		}
-		return hooks, true, nil
+	const mostSeconds = 86400
+	if timeout, _ := strconv.Atoi(fmt.Sprint(h.Options["timeout"])); timeout > 0 && timeout%unit == 0 && timeout/unit <= mostSeconds {
+		h.Seconds = timeout / unit
+		delete(h.Options, "timeout")
 	}
-	for _, native := range p.Hooks.Events {
-		if h.Event == "" && strings.EqualFold(native, nativeEvent) {
-			return nil, false, fmt.Errorf(
-				"the source would register it as %s, and its script may not read that event's payload", native)
-		}
+	switch _, isOurs := callback.ParseHook(h.Command); {
+	case h.Event == "":
+		return h, errors.New("the source has no such event")
+	case strings.TrimSpace(h.Command) == "" || h.Options["type"] != nil:
+		return h, errors.New("the source has only hooks with a `command`")
+	case isOurs:
+		return h, errors.New("it calls trellis-gen, and no lock lists it")
+	case CommandHoldsSecret(h.Command) || secretIn(fmt.Sprint(h.Options)) != "" || secretSetting("", document.Value(handler), false) != "":
+		return h, errors.New("it holds a secret")
 	}
-	if h.Matcher = spec.Matcher(matcher); !p.Hooks.Verbatim {
-		h.Native, h.Platforms = true, []string{p.Name}
-	}
-	return []spec.Hook{h}, false, checkHook(h, values)
+	return h, nil
 }
 
-// checkHook says why a hook cannot go into the source.
-func checkHook(h spec.Hook, values map[string]any) error {
-	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(values)), func(key string) bool {
-		return slices.Contains([]string{"type", "command", "matcher", "timeout"}, key)
-	})
+// isPortable reports whether the adapter would run a hook when and as its own
+// client does. It knows no option that sets a condition or a way to run.
+func isPortable(h spec.Hook) bool {
+	for key := range h.Options {
+		if key != "statusMessage" && key != "timeout" && key != "description" {
+			return false
+		}
+	}
 	_, badMatcher := regexp.Compile(strings.TrimPrefix(string(h.Matcher), "*"))
 	tool := spec.ParseTool(string(h.Matcher))
-	switch {
-	case h.Event == "":
-		return errors.New("the source has no such event")
-	case strings.TrimSpace(h.Command) == "" || values["type"] != nil && values["type"] != "command":
-		return errors.New("it does not run a command")
-	case len(unknown) > 0:
-		return fmt.Errorf("the source has no %s", strings.Join(unknown, " or "))
-	case !h.Native && (badMatcher != nil || tool.Scope != "" && tool.Known()):
-		return errors.New("its matcher is neither tool names nor an RE2 expression")
-	case commandHoldsSecret(h.Command):
-		return errors.New("it holds a secret")
-	}
-	return nil
+	return badMatcher == nil && (tool.Scope == "" || !tool.Known())
 }
 
-func commandHoldsSecret(command string) bool {
-	return secret.InSetting("", command) != "" || slices.ContainsFunc(strings.Fields(command), func(word string) bool {
-		return strings.ContainsAny(word, "=@") && !strings.Contains(word, "$") && secret.InSetting("", word) != ""
+// runsAlready reports whether another client has registered the same command, or one with the same script.
+func (im *importer) runsAlready(name string, h spec.Hook) bool {
+	i := slices.IndexFunc(im.clients, func(client *view.View) bool { return client.Platform.Name == name })
+	if i < 0 || h.Origin == "" || name == h.Origin {
+		return false
+	}
+	return slices.ContainsFunc(im.clients[i].Hooks, func(element view.Hook) bool {
+		return strings.EqualFold(element.Event, im.clients[i].Platform.Hooks.Events[h.Event]) &&
+			slices.ContainsFunc(element.Handlers(), func(handler spec.Fields) bool {
+				return strings.Contains(fmt.Sprint(handler), scriptOf(h.Command))
+			})
 	})
 }
 
-// canonicalMatcher undoes the translation of a list of tools.
-func canonicalMatcher(p *platforms.Platform, matcher string) spec.Matcher {
-	names, plain := spec.Matcher(strings.TrimSuffix(strings.TrimPrefix(matcher, "^("), ")$")).Names()
-	if !plain || p.Hooks.Entries.Matchers == platforms.SameNames {
-		return spec.Matcher(matcher)
-	}
-	var tools []string
-	for _, name := range names {
-		known := false
-		for _, tool := range spec.KnownTools() {
-			natives := p.Hooks.Tools[tool]
-			known = known || slices.Contains(natives, name)
-			whole := !slices.ContainsFunc(natives, func(native string) bool { return !slices.Contains(names, native) })
-			if slices.Contains(natives, name) && whole && !slices.Contains(tools, tool) {
-				tools = append(tools, tool)
-			}
-		}
-		if !known && name != platforms.DeleteTool {
-			tools = append(tools, name)
+// scriptOf returns the name of the script that a command runs, or else the command.
+func scriptOf(command string) string {
+	for word := range strings.FieldsSeq(strings.NewReplacer(`"`, "", `'`, "").Replace(command)) {
+		if strings.Contains(word, "/") && path.Ext(word) != "" {
+			return "/" + path.Base(word)
 		}
 	}
-	return spec.Matcher(strings.Join(tools, "|"))
+	return command
+}
+
+func (im *importer) draftHooks() error {
+	var nodes []*yaml.Node
+	last := map[string]spec.Hook{} // by origin
+	for _, h := range im.source().Hooks {
+		last[h.Origin] = h
+	}
+	for _, found := range im.settings.hooks {
+		if found.left {
+			continue
+		}
+		first := found.hooks[0]
+		if first.Group = last[first.Origin].Group; first.Origin != "" && first.SharesGroup(last[first.Origin]) {
+			first.Group++
+		} else {
+			first.Group = 0
+		}
+		for _, h := range found.hooks {
+			h.Group = first.Group
+			h.Platforms = im.audience(func(name string) bool {
+				return h.Targets(name) && !slices.Contains(found.without, name) && !im.runsAlready(name, h)
+			})
+			nodes, last[h.Origin] = append(nodes, HookNode(h)), h
+		}
+	}
+	if nodes == nil {
+		return nil
+	}
+	im.Imported[kindHook] += len(nodes)
+	return im.EditYAML("hooks", func(root *yaml.Node) error {
+		all := yamledit.List(root, "hooks")
+		all.Content = append(all.Content, nodes...)
+		return nil
+	})
+}
+
+// HookNode returns a hook as an element of hooks.yaml.
+func HookNode(h spec.Hook) *yaml.Node {
+	fields := spec.Fields{{Key: "event", Value: string(h.Event)}}
+	add := func(present bool, key string, value any) {
+		if present {
+			fields = append(fields, spec.Field{Key: key, Value: value})
+		}
+	}
+	if h.Origin != "" && h.TypedMatcher != nil {
+		add(true, "matcher", *h.TypedMatcher)
+	} else {
+		add(h.Matcher != "" && (h.Native || h.Event != spec.Stop && h.Event != spec.UserPromptSubmit), "matcher", string(h.Matcher))
+	}
+	add(true, "command", h.Command)
+	add(h.Seconds > 0, "timeout", h.Seconds)
+	add(h.Description != "", "description", h.Description)
+	add(h.Origin != "", "origin", h.Origin)
+	add(len(h.Options) > 0, "options", document.Value(h.Options))
+	add(h.Group != 0, "group", h.Group)
+	add(h.Platforms != nil, "platforms", document.List(h.Platforms))
+	add(h.Native, "native", true)
+	return yamledit.Node(fields)
 }

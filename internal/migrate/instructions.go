@@ -1,232 +1,169 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
+	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-const instructionsFile = trellisdir.Name + "/instructions.md"
-
 // An instruction is one always-on text, with the files that hold it.
 type instruction struct {
-	text   string
-	files  []string
-	owners []string // the platforms that these files are written for
+	candidate
+	text  string
+	files []instructionFile
+	// places are the files in which rulesync wrote it, and where we now do.
+	places []string
+	// readers are the clients that load it. For a text with no files, nil is all.
+	readers []string
 }
 
-// ownInstructions lists the files that are written for a platform, as opposed
-// to other clients' files that it also reads.
-func (m *migrator) ownInstructions(p *platforms.Platform) []string {
-	files := []string{p.Instructions.File, p.Instructions.Private}
-	for _, also := range p.Instructions.AlsoReads {
-		if !slices.ContainsFunc(m.all, func(other *platforms.Platform) bool { return other.Instructions.File == also }) {
-			files = append(files, also)
+// An instructionFile is a file of the team's, in which our block will surround the text.
+type instructionFile struct {
+	view.Text
+	at block.Span
+}
+
+// gatherInstructions reads each file that is some client's instructions.
+func (im *importer) gatherInstructions() {
+	var files []view.Text
+	readers := map[string][]string{}
+	for _, client := range im.clients {
+		for _, file := range client.Instructions {
+			im.seen[file.Path] = true
+			if readers[file.Real] == nil && (!file.Imported || im.isSharedFile(file.Real)) {
+				files = append(files, file)
+			} else if readers[file.Real] == nil {
+				continue
+			}
+			readers[file.Real] = append(readers[file.Real], client.Platform.Name)
 		}
 	}
-	return slices.DeleteFunc(append(files, p.Import.Instructions...), func(file string) bool { return file == "" })
-}
-
-// isShared reports whether a file is the one that most clients read.
-func (m *migrator) isShared(file string) bool {
-	return slices.ContainsFunc(m.all, func(p *platforms.Platform) bool { return p.Instructions.Shares == file })
-}
-
-// findInstructions reads a client's always-on files.
-func (m *migrator) findInstructions(p *platforms.Platform) {
-	for _, file := range m.ownInstructions(p) {
-		if !m.exists(file) || !m.inScope(file) || m.seen[file] {
-			continue
-		}
-		m.seen[file] = true
-		text, err := m.handWritten(file)
-		if err != nil {
-			m.skipFor(file, err)
-			continue
-		}
-		if text != "" && m.isPersonal(file) {
-			continue
-		}
-		if text = m.withoutImport(p, file, m.withoutRulesync(text)); text != "" {
-			m.addInstruction(text, file, p.Name)
-		}
-		if text != "" || !m.owns(file, lock.Block) {
-			m.use(p)
-			m.adopt(m.resolved(file))
+	for _, file := range files {
+		if (im.includes(file.Path) || im.includes(file.Real)) && !im.rulesync.takesInstructions(file) {
+			im.gatherInstruction(file, readers[file.Real])
 		}
 	}
+	// The file that most clients read has the main text.
+	isMain := func(next *instruction) bool {
+		return slices.ContainsFunc(next.files, func(file instructionFile) bool { return im.isSharedFile(file.Real) })
+	}
+	if i := slices.IndexFunc(im.texts, isMain); i > 0 && im.texts[0].files != nil {
+		main := im.texts[i]
+		im.texts = slices.Insert(slices.Delete(im.texts, i, i+1), 0, main)
+	}
 }
 
-// handWritten returns the team's text in an instruction file. A block that
-// this project has no record of is the team's too.
-func (m *migrator) handWritten(file string) (string, error) {
-	target := m.resolved(file)
-	if !slices.ContainsFunc(m.all, func(p *platforms.Platform) bool { return slices.Contains(m.ownInstructions(p), target) }) {
-		return "", fmt.Errorf("it is a link to %s, which has other uses", target)
-	}
-	if m.edited[target] {
-		return "", fmt.Errorf("its generated block was edited; `trellis-gen import %s` keeps the edit", file)
-	}
-	data, err := fsx.ReadFile(m.tree, file, trellisdir.MaxTextBytes)
-	if err == nil && m.owns(file, lock.Block) {
-		data, err = block.Remove(file, data)
-	}
-	if err != nil {
-		return "", err
-	}
-	source, problems := schemas.DecodeText(file, data)
-	if kind := secretIn(source); kind != "" {
-		return "", fmt.Errorf("it holds a secret (%s)", kind)
-	}
-	return trimmed(withoutMarkers(source)), problems.Err()
+func (im *importer) isSharedFile(file string) bool {
+	return slices.ContainsFunc(im.all, func(p *platforms.Platform) bool {
+		return p.Instructions.Shares != "" && im.resolved(p.Instructions.Shares) == file
+	})
 }
 
-func isMarker(line string) bool {
-	return strings.HasPrefix(line, "<!-- trellis-gen:begin") || strings.HasPrefix(line, "<!-- trellis-gen:end")
-}
-
-func withoutMarkers(text string) string { return withoutLines(text, isMarker) }
-
-// trimmed drops the blank lines around a text, and ends it with one line end.
-func trimmed(text string) string {
-	if strings.TrimSpace(text) == "" {
-		return ""
+func (im *importer) gatherInstruction(file view.Text, readers []string) {
+	own, others := teamText(file.Content, im.owns(file.Real, lock.Block))
+	body := trimmed(withoutMarkers(strings.ReplaceAll(file.Content[own.Start:own.End], "\r\n", "\n")))
+	onlyImports := !slices.ContainsFunc(strings.Fields(body), func(word string) bool { return word[0] != '@' })
+	for _, other := range others {
+		im.Skip(file.Real, other)
 	}
-	return strings.Trim(text, "\n") + "\n"
-}
-
-// withoutImport drops the line by which a client's file takes in the shared
-// one, which generate writes anew, and makes other imports start at the root.
-func (m *migrator) withoutImport(p *platforms.Platform, file, text string) string {
-	mark, _, _ := strings.Cut(p.Instructions.Import, "{path}")
-	if mark == "" {
-		return text
+	if onlyImports {
+		return
 	}
-	var lines []string
-	for line := range strings.Lines(text) {
-		target, isImport := strings.CutPrefix(strings.TrimSpace(line), mark)
-		fromRoot := path.Join(path.Dir(file), target)
-		switch isImport = isImport && filepath.IsLocal(fromRoot) && m.exists(fromRoot); {
-		case isImport && fromRoot == p.Instructions.Shares:
-			m.sharing = append(m.sharing, p.Name)
-			continue
-		case isImport && path.Dir(file) != ".":
-			line = mark + fromRoot + "\n"
-		}
-		lines = append(lines, line)
+	if objection := im.instructionObjection(file, body); objection != "" {
+		im.Skip(file.Path, objection)
+		return
 	}
-	return trimmed(strings.Join(lines, ""))
-}
-
-func (m *migrator) addInstruction(text, file, platform string) {
-	i := slices.IndexFunc(m.instructions, func(known *instruction) bool { return sameText(known.text, text) })
+	i := slices.IndexFunc(im.texts, func(known *instruction) bool { return known.text == body && known.files != nil })
 	if i < 0 {
-		i, m.instructions = len(m.instructions), append(m.instructions, &instruction{text: text})
+		i, im.texts = len(im.texts), append(im.texts, &instruction{candidate: candidate{path: file.Real}, text: body})
 	}
-	known := m.instructions[i]
-	known.files, known.owners = append(known.files, file), append(known.owners, platform)
-	if m.isShared(file) { // the shared file's text goes first
-		m.instructions = slices.Insert(slices.Delete(m.instructions, i, i+1), 0, known)
-	}
+	im.texts[i].files = append(im.texts[i].files, instructionFile{file, own})
+	im.texts[i].readers = text.AppendNew(im.texts[i].readers, readers...)
+	im.use(readers...)
 }
 
-// repeatsInstructions reports whether an always-on rule has the same text as an
-// instruction file, and if so treats it as one more copy of that. An import from
-// a single client keeps the rule.
-func (m *migrator) repeatsInstructions(it *item) bool {
-	i := slices.IndexFunc(m.instructions, func(known *instruction) bool { return sameText(known.text, it.doc.body) })
-	if i < 0 || len(m.options.From) == 1 || it.kind != spec.KindRule || it.loaded.Rules[0].Activation != spec.Always {
-		return false
+func (im *importer) instructionObjection(file view.Text, body string) string {
+	isInstructions := func(p *platforms.Platform) bool { return slices.Contains(p.InstructionFiles(), file.Real) }
+	_, brokenBlock := block.Find(file.Real, []byte(file.Content))
+	switch {
+	case !utf8.ValidString(file.Content) || strings.ContainsRune(file.Content, 0):
+		return "it is not UTF-8 text"
+	case brokenBlock != nil:
+		return Reason(brokenBlock)
+	case file.Real != file.Path && !slices.ContainsFunc(im.all, isInstructions):
+		return "it is a link to " + file.Real + ", which may have other uses"
+	case secretIn(body) != "":
+		return fmt.Sprintf("it holds a secret (%s)", secretIn(body))
 	}
-	file := it.copies[0]
-	m.addInstruction(it.doc.body, file.path, file.platform.Name)
-	m.use(file.platform)
-	m.adopt(file.realPaths...)
-	return true
+	return cmp.Or(im.objection(view.File{Path: file.Path, Real: file.Real}), im.generatedObjection(body))
 }
 
-// saveInstructions gives the first text to every platform that has none of its
-// own instead, and each other text to its owners.
-func (m *migrator) saveInstructions() {
-	for i, next := range m.instructions {
-		audience := sortedSet(next.owners)
-		if i == 0 && (slices.ContainsFunc(next.files, m.isShared) || !m.hasInstructions) {
-			audience = m.audienceOfFirst()
+func (im *importer) draftInstructions() {
+	hasMain := slices.ContainsFunc(im.source().Rules, func(rule *spec.Rule) bool {
+		return rule.Kind == spec.KindInstructions && IsOwnSource(rule.Source)
+	})
+	for _, next := range im.texts {
+		if next.left {
+			continue
 		}
-		file, isNew := m.saveInstruction(next.text, audience, next.owners[0])
-		if first := m.instructions[0]; i > 0 && isNew {
-			m.Differences = append(m.Differences, Difference{
-				Summary: fmt.Sprintf("%s differs from %s, so it is kept for %s as %s",
-					next.files[0], first.files[0], m.enabledOf(audience), file),
-				Diff: udiff.Unified(first.files[0], next.files[0], first.text, next.text),
-			})
-		}
-	}
-}
-
-// audienceOfFirst lists the platforms that get the first text, or is nil if all do.
-func (m *migrator) audienceOfFirst() (audience []string) {
-	first := m.instructions[0]
-	for _, p := range m.all {
-		isOwn := func(other *instruction) bool { return slices.Contains(other.owners, p.Name) }
-		hasOther := slices.ContainsFunc(m.instructions[1:], isOwn)
-		reads := slices.Contains(first.owners, p.Name) || slices.ContainsFunc(first.files, func(file string) bool {
-			imports := m.isShared(file) && slices.Contains(m.sharing, p.Name)
-			return file == p.Instructions.File || slices.Contains(p.Instructions.AlsoReads, file) || imports
+		d := &document.Document{Body: next.text}
+		audience := im.audience(func(name string) bool {
+			inherits := next.readers == nil || next.files != nil && !hasMain && !im.hasInstructions(name, next.text)
+			return (inherits || slices.Contains(next.readers, name)) && !slices.Contains(next.without, name)
 		})
-		if reads || !hasOther {
-			audience = append(audience, p.Name)
+		if hasMain = true; audience != nil {
+			d.Set("platforms", document.List(audience))
 		}
-	}
-	if len(audience) == len(m.all) {
-		return nil
-	}
-	return audience
-}
-
-// saveInstruction adds a text to the source file for its audience, unless the
-// source has it.
-func (m *migrator) saveInstruction(text string, audience []string, label string) (file string, isNew bool) {
-	for n := 0; ; n++ {
-		switch file = fmt.Sprintf("%s/instructions.%s-%d.md", trellisdir.Name, label, n); n {
-		case 0:
-			file = instructionsFile
-		case 1:
+		places := slices.Clone(next.places)
+		for _, file := range next.files {
+			places = append(places, file.Real)
+			im.mark(file, block.Text(file.Real, []string{next.text}))
+		}
+		if places != nil {
+			d.Set("places", document.List(places))
+		}
+		file := trellisdir.Name + "/instructions.md"
+		for n := 1; im.isTaken(file); n++ {
+			label := strings.TrimSuffix(fmt.Sprintf("%s-%d", cmp.Or(cmp.Or(next.readers...), "more"), n), "-1")
 			file = trellisdir.Name + "/instructions." + label + ".md"
 		}
-		d := &document{}
-		if data, err := m.readSource(file); err == nil {
-			if d, err = parseMarkdown(spec.KindInstructions, file, data); err != nil {
-				continue
-			}
-			leftOut := func(name string) bool { return !slices.Contains(words(d.get("platforms")), name) }
-			covers := !d.has("platforms") || audience != nil && !slices.ContainsFunc(audience, leftOut)
-			if covers && strings.Contains("\n"+d.body, "\n"+text) {
-				return file, false
-			}
-			if !sameWords(d.get("platforms"), list(audience)) {
-				continue
-			}
-			d.body = strings.TrimRight(d.body, "\n") + "\n\n"
-		} else if m.isTaken(file) || m.exists(file+".tmpl") {
-			continue
-		} else if audience != nil {
-			d.set("platforms", list(audience))
-		}
-		d.body += text
-		m.writeText(file, d.String())
-		m.Imported[string(spec.KindInstructions)]++
-		return file, true
+		im.drafted[file] = &next.candidate
+		im.Imported[string(spec.KindInstructions)]++
+		im.Write(file, []byte(d.String()), false)
 	}
+}
+
+// hasInstructions reports whether a client has instructions of its own, or this very text as a rule.
+func (im *importer) hasInstructions(name, text string) bool {
+	i := slices.IndexFunc(im.clients, func(client *view.View) bool { return client.Platform.Name == name })
+	if i < 0 {
+		return false
+	}
+	return slices.ContainsFunc(im.clients[i].Instructions, func(file view.Text) bool { return strings.TrimSpace(file.Content) != "" }) ||
+		slices.ContainsFunc(im.clients[i].Items, func(it *view.Item) bool { return it.IsAlwaysOn() && sameText(it.Page.Body, text) })
+}
+
+// mark plans the file with our block in the place of the team's text. If it has
+// our block already, the text leaves its place, and generating adds it there.
+func (im *importer) mark(file instructionFile, ours string) {
+	content := []byte(file.Content)
+	if im.owns(file.Real, lock.Block) {
+		im.Write(file.Real, slices.Concat(content[:file.at.Start], content[file.at.End:]), false)
+		return
+	}
+	if strings.Contains(file.Content, ourMarker) { // a block that no lock lists
+		im.Force(file.Real)
+	}
+	im.Write(file.Real, block.Put(content, file.at, ours), false)
 }

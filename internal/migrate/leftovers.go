@@ -1,151 +1,151 @@
 package migrate
 
 import (
+	_ "embed"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
-	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/spec"
+	"github.com/trellis-gen/trellis-gen/internal/view"
 )
 
-// listLeftovers names whatever in the clients' folders and settings was not read.
-func (m *migrator) listLeftovers() {
-	var roots []string
-	for _, p := range m.clients {
-		roots = slices.Concat(roots, p.Detect, p.Skill.Folders, p.Import.Unread)
-	}
-	for file := range m.settingsKeys() {
-		m.seen[file] = true
-	}
-	byFolder := map[string][]string{}
-	for _, root := range sortedSet(roots) {
-		files := []string{root}
-		if info, err := m.tree.Stat(root); err != nil {
-			continue
-		} else if info.IsDir() {
-			files = m.walk(root, nil)
+//go:embed others.txt
+var othersList string
+
+// otherTools yields the path and the name of each tool whose files we do not read.
+func otherTools(yield func(root, name string) bool) {
+	for line := range strings.Lines(othersList) {
+		if root, name, _ := strings.Cut(strings.TrimSpace(line), " "); root != "#" && !yield(root, name) {
+			return
 		}
-		for _, file := range files {
-			if !m.seen[file] && m.inScope(file) && m.locked[m.resolved(file)] == nil && !m.takeRulesyncFile(file) {
-				// Each folder directly in a client's own makes one line.
-				parts := strings.SplitN(file, "/", 3)
-				folder := path.Join(parts[:min(len(parts), 2)]...)
-				m.seen[file], byFolder[folder] = true, append(byFolder[folder], file)
-			}
-		}
-	}
-	for folder, files := range byFolder {
-		m.listUnread(folder, files)
-	}
-	m.listOtherKeys()
-	if m.options.Paths == nil {
-		m.listNestedInstructions()
 	}
 }
 
-func (m *migrator) listUnread(folder string, files []string) {
-	const listedAtMost = 3
-	var unknown []string
-	for _, file := range files {
-		switch _, err := m.tree.Stat(file); {
-		case err != nil:
-			m.skipFor(file, err)
-		case strings.Contains(path.Base(file), ".local."):
-			m.skip(file, "it is personal")
-		case slices.ContainsFunc(m.settings.hooks, func(h spec.Hook) bool { return strings.Contains(h.Command, file) }):
-			m.skip(file, "a hook runs it from there")
-		default:
-			unknown = append(unknown, file)
+// otherTool names the tool that a file belongs to, if it is one of those.
+func otherTool(file string) string {
+	for root, name := range otherTools {
+		if strings.HasPrefix(file+"/", root+"/") {
+			return name
 		}
 	}
-	if len(unknown) > listedAtMost {
-		names := make([]string, len(unknown))
-		for i, file := range unknown {
-			names[i] = strings.TrimPrefix(file, folder+"/")
+	return ""
+}
+
+// listLeftovers names whatever in the clients' folders was not read.
+func (im *importer) listLeftovers() {
+	for _, client := range im.clients {
+		p := client.Platform
+		for _, file := range slices.Concat(p.MCP.Files, p.Permissions.Files, p.Hooks.Entries.Files()) {
+			im.seen[file] = true
 		}
-		examples := text.Shorten(strings.Join(names, ", "), 100)
-		m.skip(folder+"/", text.Count(len(unknown), "file")+" that the source has no place for: "+examples)
+	}
+	im.listUnread(im.clientFolders())
+	if im.paths != nil {
 		return
 	}
-	for _, file := range unknown {
-		m.skip(file, "the source has no place for it")
+	for root, name := range otherTools {
+		if im.exists(root) && (im.rulesync == nil || root != rulesyncDir) {
+			im.Skip(root, "it belongs to "+name+", whose files are not read")
+		}
+	}
+	var nested []string
+	for _, file := range im.nestedFiles() {
+		if strings.Count(path.Base(file), ".") > 1 {
+			im.Skip(file, "it is personal")
+		} else if !im.seen[file] && strings.Contains(file, "/") {
+			nested = append(nested, file)
+		}
+	}
+	im.skipAll(nested, "it applies to its own folder, where clients still read it")
+}
+
+func (im *importer) clientFolders() (roots []string) {
+	for _, client := range im.clients {
+		roots = slices.Concat(roots, client.Platform.Detect, client.Platform.Skill.Folders, client.Platform.Import.Unread)
+	}
+	return sortedSet(roots)
+}
+
+// skipAll lists a few files one by one, and more in one line.
+func (im *importer) skipAll(files []string, why string) {
+	const listedAtMost = 3
+	if len(files) > listedAtMost {
+		files, why = files[:1], why+" (likewise "+text.Count(len(files)-1, "other file")+")"
+	}
+	for _, file := range files {
+		im.Skip(file, why)
 	}
 }
 
-// settingsKeys lists, for each settings file, the keys that import reads or
-// that mean nothing by themselves.
-func (m *migrator) settingsKeys() map[string][]string {
-	keys := map[string][]string{}
-	for _, p := range m.clients {
-		hooks := platforms.SettingsFile{Files: []string{p.Hooks.Entries.File}, At: p.Hooks.Entries.At}
-		for _, place := range []platforms.SettingsFile{p.MCP.SettingsFile, p.Permissions.SettingsFile, hooks} {
-			for _, file := range place.Files {
-				if len(place.At) > 0 && m.exists(file) && m.inScope(file) && !m.isRulesyncProgram(file) {
-					keys[file] = slices.AppendSeq(append(keys[file], place.At[0], "$schema"), maps.Keys(p.Hooks.Entries.Header))
-					for _, embedded := range p.Import.Embedded {
-						keys[file] = append(keys[file], embedded.At)
-					}
-				}
+// listUnread names the files below some paths that nothing looked at, a line for each folder directly in a client's own.
+func (im *importer) listUnread(roots []string) {
+	byFolder := map[string][]string{}
+	for _, file := range im.unseenFiles(roots) {
+		switch {
+		case !im.includes(file.Path) || im.locked[file.Real] != nil:
+		case strings.Contains(path.Base(file.Path), ".local."):
+			im.Skip(file.Path, "it is personal")
+		case !im.isIgnored(file.Real):
+			parts := strings.SplitN(file.Path, "/", 3)
+			folder := path.Join(parts[:min(len(parts), 2)]...)
+			byFolder[folder] = append(byFolder[folder], file.Path)
+		}
+	}
+	for _, files := range byFolder {
+		im.skipAll(files, "the source has no place for it")
+	}
+}
+
+// unseenFiles lists the files at or below some paths that nothing has looked at yet.
+func (im *importer) unseenFiles(roots []string) (unseen []view.File) {
+	for _, root := range roots {
+		files, _ := im.reader.List(root) // the views have named what cannot be read
+		if target, info, _ := im.Tree.Resolve(root); info != nil && !info.IsDir() {
+			files = []view.File{{Path: root, Real: target}}
+		}
+		for _, file := range files {
+			if !im.seen[file.Path] && !im.seen[file.Real] {
+				im.seen[file.Path], unseen = true, append(unseen, file)
 			}
 		}
 	}
-	return keys
+	return unseen
 }
 
-// listOtherKeys names the settings beside servers, permissions and hooks.
-func (m *migrator) listOtherKeys() {
-	for file, known := range m.settingsKeys() {
-		for _, record := range m.locked[m.resolved(file)] {
-			known = append(known, outerKey(record.Key))
-		}
-		for _, claim := range m.steps.Takeover.Claims[m.resolved(file)] {
-			known = append(known, outerKey(claim.Key))
-		}
-		var others []string
-		for _, member := range m.settingsIn(file) {
-			if !slices.Contains(known, member.Key) {
-				others = append(others, member.Key)
-			}
-		}
-		if others != nil {
-			m.skip(file, "the client's own settings: "+strings.Join(others, ", "))
-		}
+// nestedFiles lists the instruction files in all folders, personal ones included.
+func (im *importer) nestedFiles() []string {
+	if im.nested != nil {
+		return im.nested
 	}
-}
-
-func outerKey(claimed string) string {
-	key, _, _ := strings.Cut(strings.TrimPrefix(claimed, "/"), "/")
-	return key
-}
-
-// listNestedInstructions names the instruction files of sub-folders, and personal ones.
-func (m *migrator) listNestedInstructions() {
-	var names []string
-	for _, p := range m.clients {
-		names = append(names, strings.TrimSuffix(p.Instructions.File, ".md"))
+	var stems []string
+	for _, client := range im.clients {
+		own := client.Platform.Instructions
+		stems = append(stems, strings.TrimSuffix(own.File, ".md"), strings.TrimSuffix(own.Fallback, ".md"))
 	}
+	im.nested = []string{}
 	// A folder that cannot be listed has nothing to name.
-	_ = fs.WalkDir(m.tree, ".", func(file string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(im.Tree, ".", func(file string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return fs.SkipDir
 		}
 		name := entry.Name()
 		stem, variant, _ := strings.Cut(strings.TrimSuffix(name, ".md"), ".")
-		notTheTeams := name[0] == '.' || name == "node_modules" || name == "vendor"
 		switch {
-		case entry.IsDir() && file != "." && (notTheTeams || strings.Count(file, "/") > trellisdir.MaxFolderDepth):
-			return fs.SkipDir
-		case m.seen[file] || !strings.HasSuffix(name, ".md") || !slices.Contains(names, stem):
-		case variant == "local" || variant == "override":
-			m.skip(file, "it is personal")
-		case variant == "" && file != name:
-			m.skip(file, "it applies to its own folder, where clients still read it")
+		case file == ".":
+		case entry.IsDir():
+			notTheTeams := name[0] == '.' || name == "node_modules" || name == "vendor" || im.ignored()[file]
+			if notTheTeams || strings.Count(file, "/") > trellisdir.MaxFolderDepth {
+				return fs.SkipDir
+			}
+		case stem != "" && strings.HasSuffix(name, ".md") && slices.Contains(stems, stem):
+			if variant == "" || variant == "local" || variant == "override" {
+				im.nested = append(im.nested, file)
+			}
 		}
 		return nil
 	})
+	return im.nested
 }

@@ -1,173 +1,199 @@
+// Package migrate implements `trellis-gen import`.
+//
+// A Migration is one planned change of the source, with the clients' files that
+// it takes over. Whatever fills it, Preview renders it without writing, and Apply
+// writes it and generates. AddClients fills it from clients' own files, and from
+// rulesync's. Packages edits and fromtrellis fill it from hand edits and from Trellis.
 package migrate
 
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 	"gopkg.in/yaml.v3"
 )
 
-// A Migration is an import that is ready to be made.
+// A Migration is an import that is being planned.
 type Migration struct {
 	Report
+	Tree *fsx.Tree
+	// Project is the project as it is now, or nil if the folder is none yet.
+	Project *generators.Project
 
-	tree   *fsx.Tree
-	writes map[string]file
-	steps  steps
+	// writes has the planned files by where their links lead, and nil for those to remove.
+	writes   map[string]*fsx.Planned
+	takeover generators.Options
 	// basis is the state of the project from which this was planned.
 	basis string
+	// preview is kept until the next change, so that Apply need not load the source again.
+	preview *Outcome
 }
 
-// A Report says what an import does. Paths start at the project root.
-type Report struct {
-	// Imported counts what is new in the source, by kind.
-	Imported map[string]int `json:"imported"`
-	// Enabled lists the platforms that are added to the config.
-	Enabled []string `json:"enabled,omitempty"`
-	// Written lists the source files that are created or changed.
-	Written []string `json:"written,omitempty"`
-	// TakenOver lists the clients' files that are generated from now on, whole or in part.
-	TakenOver   []string     `json:"takenOver,omitempty"`
-	Differences []Difference `json:"differences,omitempty"`
-	Skipped     []Skipped    `json:"skipped,omitempty"`
+// An Outcome is the planned source, rendered, and what generating it changes.
+type Outcome struct {
+	Project *generators.Project
+	Plan    *generators.Plan
 }
 
-// A Difference is a way in which two copies of an item disagreed.
-type Difference struct {
-	Summary string `json:"summary"`
-	Diff    string `json:"diff,omitempty"`
+// New starts a migration of the folder root, which need not be a project yet.
+func New(root string) (*Migration, error) {
+	m, err := Start(root)
+	if err == nil && fsx.ExistsIn(m.Tree, trellisdir.Config) {
+		m.Project, err = generators.Open(root, generators.Options{})
+	} else if err == nil {
+		err = scaffold.CheckRoot(m.Tree)
+	}
+	return m, err
 }
 
-// Skipped is a file, or a part of one, that stays as it is.
-type Skipped struct {
-	Path string `json:"path"`
-	Why  string `json:"why"`
+// Start is New for a folder whose .trellis/ is not ours to load yet.
+func Start(root string) (m *Migration, err error) {
+	// The state comes first: a tree remembers which folders it found, and must not be older than that.
+	m = &Migration{basis: stateOf(root), Report: Report{Imported: map[string]int{}}, writes: map[string]*fsx.Planned{}}
+	m.takeover = generators.Options{Claims: map[string][]merge.Claim{}, EndsImport: true}
+	m.Tree, err = fsx.OpenTree(root)
+	return m, err
 }
 
-type file struct {
-	content []byte
-	mode    fs.FileMode
+// resolved returns where the links in a path lead.
+func (m *Migration) resolved(name string) string {
+	if target, _, err := m.Tree.Resolve(name); err == nil { // reading or writing it reports an error
+		return target
+	}
+	return name
 }
 
-// Empty reports whether the import has nothing to do.
-func (r *Report) Empty() bool { return len(r.Written)+len(r.TakenOver) == 0 }
+func (m *Migration) exists(name string) bool { return fsx.ExistsIn(m.Tree, name) }
 
-func (r *Report) skip(file, why string) { r.Skipped = append(r.Skipped, Skipped{file, why}) }
-
-func (r *Report) skipFor(file string, err error) { r.skip(file, reason(err)) }
-
-func (r *Report) noteDifference(format string, args ...any) {
-	r.Differences = append(r.Differences, Difference{Summary: fmt.Sprintf(format, args...)})
+// ReadSource returns a file as the migration has it so far.
+func (m *Migration) ReadSource(name string) ([]byte, error) {
+	switch planned, changed := m.writes[m.resolved(name)]; {
+	case planned != nil:
+		return planned.Content, nil
+	case changed:
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return fsx.ReadFile(m.Tree, name, trellisdir.MaxTextBytes)
 }
 
-func (r *Report) add(more Report) {
-	r.Skipped, r.Differences = append(r.Skipped, more.Skipped...), append(r.Differences, more.Differences...)
+// Write plans a file, in the source or anywhere else in the project.
+func (m *Migration) Write(name string, content []byte, executable bool) {
+	planned := &fsx.Planned{Content: content, Mode: 0o666}
+	if executable {
+		planned.Mode = 0o777
+	}
+	m.writes[m.resolved(name)], m.preview = planned, nil
 }
 
-// reason returns an error's text without the file's name, which the caller prints.
-func reason(err error) string {
-	if problems, ok := errors.AsType[schemas.Diagnostics](err); ok {
-		why := problems[0].Message
-		if problems[0].Line > 1 {
-			why = fmt.Sprintf("line %d: %s", problems[0].Line, why)
+// WriteText is Write that keeps the line ends of a file that exists.
+func (m *Migration) WriteText(name, content string) {
+	old, _ := fsx.ReadFile(m.Tree, name, trellisdir.MaxTextBytes) // a new file has none
+	m.Write(name, []byte(text.WithLineEndsOf(old, content)), false)
+}
+
+// Remove plans to delete a file. Outside the source, an output may take its
+// place, and it is kept in a backup.
+func (m *Migration) Remove(name string) {
+	if strings.HasPrefix(name, trellisdir.Name+"/") {
+		m.writes[m.resolved(name)] = nil
+	} else {
+		m.takeover.Adopt = append(m.takeover.Adopt, m.resolved(name))
+	}
+	m.preview = nil
+}
+
+// Force lets generating replace files that were edited by hand.
+func (m *Migration) Force(paths ...string) {
+	m.takeover.Force, m.preview = append(m.takeover.Force, paths...), nil
+}
+
+// Claim makes entries of a settings file ours, to be kept, replaced or removed as the source says.
+func (m *Migration) Claim(file string, claims ...merge.Claim) {
+	if file = m.resolved(file); len(claims) > 0 {
+		m.takeover.Claims[file], m.preview = append(m.takeover.Claims[file], claims...), nil
+	}
+}
+
+// EditYAML changes one of the source's YAML files, named without its extension, and keeps its comments.
+func (m *Migration) EditYAML(name string, change func(root *yaml.Node) error) error {
+	file := trellisdir.Name + "/" + name + ".yml"
+	if !m.exists(file) {
+		file = trellisdir.Name + "/" + name + ".yaml"
+	}
+	old, err := m.ReadSource(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	// Without a config there is no project, so nothing has checked this file yet.
+	if _, problems := schemas.Load(schemas.Kind(name), file, old, nil); old != nil && problems.HasErrors() {
+		return problems
+	}
+	source, _ := text.Decode(old) // it has loaded
+	edited, err := yamledit.Edit(source, change)
+	m.WriteText(file, edited)
+	return err
+}
+
+// Preview loads and renders the planned source, and compares the result with the
+// disk. It writes nothing. With an error from the comparison, only the Plan is nil.
+func (m *Migration) Preview() (*Outcome, error) {
+	if m.preview != nil {
+		return m.preview, nil
+	}
+	project, err := generators.Preview(m.Tree.Abs("."), m.Tree.With(m.writes), m.takeover)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := project.Plan()
+	if err != nil {
+		return &Outcome{Project: project}, err
+	}
+	m.preview = &Outcome{project, plan}
+	return m.preview, nil
+}
+
+// Check completes the Report, and fails if Apply would. With
+// generators.ErrConflicts the Outcome names the files.
+func (m *Migration) Check() (*Outcome, error) {
+	m.Written, m.TakenOver = nil, slices.Concat(m.takeover.Adopt, m.takeover.Force, slices.Collect(maps.Keys(m.takeover.Claims)))
+	for _, name := range slices.Sorted(maps.Keys(m.writes)) {
+		if strings.HasPrefix(name, m.resolved(trellisdir.Name)+"/") {
+			m.Written = append(m.Written, name)
+		} else {
+			m.TakenOver = append(m.TakenOver, name)
 		}
-		if problems[0].Hint != "" {
-			why += " (" + problems[0].Hint + ")"
-		}
-		return why
 	}
-	if failed, ok := errors.AsType[*fs.PathError](err); ok {
-		err = failed.Err
+	m.TakenOver = sortedSet(m.TakenOver)
+	slices.SortFunc(m.Skipped, func(a, b Skipped) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Why, b.Why)) })
+	if m.Skipped = slices.Compact(m.Skipped); m.Empty() {
+		return nil, nil //nolint:nilnil // there is nothing to render
 	}
-	return err.Error()
-}
-
-// readSource returns a source file as the import has it so far.
-func (m *migrator) readSource(name string) ([]byte, error) {
-	if planned, ok := m.writes[name]; ok {
-		return planned.content, nil
+	outcome, err := m.Preview()
+	if err != nil {
+		return nil, err
 	}
-	return fsx.ReadFile(m.tree, name, trellisdir.MaxTextBytes)
-}
-
-// isTaken ignores letter case, as most Macs and Windows machines do.
-func (m *migrator) isTaken(name string) bool {
-	return m.planned[strings.ToLower(name)] || m.exists(name)
-}
-
-func (m *migrator) write(name string, content []byte, executable bool) {
-	m.planned[strings.ToLower(name)] = true
-	if m.writes[name] = (file{content, 0o666}); executable {
-		m.writes[name] = file{content, 0o777}
-	}
-}
-
-// writeText keeps the line ends of a file that exists.
-func (m *migrator) writeText(name, content string) {
-	old, _ := fsx.ReadFile(m.tree, name, trellisdir.MaxTextBytes)
-	m.write(name, []byte(text.WithLineEndsOf(old, content)), false)
-}
-
-func (m *migrator) adopt(files ...string) {
-	m.steps.Takeover.Adopt = append(m.steps.Takeover.Adopt, files...)
-}
-
-// dropLink plans to remove the link by which one of two names leads to the
-// other's file.
-func (m *migrator) dropLink(names ...string) {
-	for _, name := range names {
-		for ; name != "."; name = path.Dir(name) {
-			if fsx.IsLink(m.tree.Abs(name)) {
-				m.sharedLinks[name] = m.resolved(names[0])
-				return
-			}
+	m.Removed = nil
+	for _, change := range outcome.Plan.Changes {
+		if change.Action == generators.Remove {
+			m.Removed = append(m.Removed, change.Path)
 		}
 	}
+	if len(outcome.Plan.Conflicts) > 0 {
+		return outcome, generators.ErrConflicts
+	}
+	return outcome, nil
 }
 
-func (m *migrator) finish() {
-	m.steps.Takeover.Adopt = sortedSet(m.steps.Takeover.Adopt)
-	for link, target := range m.sharedLinks {
-		if _, adopted := slices.BinarySearch(m.steps.Takeover.Adopt, target); adopted {
-			m.steps.Links = append(m.steps.Links, link)
-		}
-	}
-	m.Written = slices.Sorted(maps.Keys(m.writes))
-	claimed := slices.Collect(maps.Keys(m.steps.Takeover.Claims))
-	m.TakenOver = sortedSet(slices.Concat(m.steps.Takeover.Adopt, m.steps.Takeover.Force, m.steps.Links, claimed))
-	slices.SortStableFunc(m.Skipped, func(a, b Skipped) int { return cmp.Compare(a.Path, b.Path) })
-	m.Skipped = slices.Compact(m.Skipped)
-}
-
-// configured returns a config with more platforms, and with native sub-agents for some.
-func configured(config []byte, enabled, nativeAgents []string) string {
-	source, _ := schemas.DecodeText(trellisdir.Config, config) // the project has loaded
-	root, _ := schemas.Parse(trellisdir.Config, source)
-	d := splitEntries(source, 1, root)
-	all := append(words(d.get("platforms")), enabled...)
-	switch {
-	case enabled == nil:
-	case root.Style&yaml.FlowStyle != 0: // a config in braces is written anew
-		d.set("platforms", list(all))
-	default:
-		source = yamledit.AddToList(source, root, "platforms", enabled, all)
-		root, _ = schemas.Parse(trellisdir.Config, source)
-		d = splitEntries(source, 1, root)
-	}
-	for _, name := range nativeAgents {
-		d.set("dispatch", withField(d.fields("dispatch"), name, string(spec.Native)))
-	}
-	return d.header()
-}
+func sortedSet(words []string) []string { return slices.Compact(slices.Sorted(slices.Values(words))) }

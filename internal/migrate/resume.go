@@ -7,7 +7,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
 )
 
 // A basis has the hashes of the files that an import's steps rest on. Between a kill and the
@@ -24,13 +24,14 @@ func hashOnDisk(root, name string) string {
 	return lock.Hash(content)
 }
 
-func (m *Migration) basisOnDisk() basis {
+func (m *Migration) basisOnDisk(written []string) basis {
 	b := basis{Before: map[string]string{}, After: map[string]string{}}
-	for _, name := range slices.Concat(m.Written, m.steps.Takeover.Adopt, m.steps.Takeover.Force) {
-		b.Before[name] = hashOnDisk(m.tree.Abs("."), name)
+	names := slices.Concat(written, m.takeover.Adopt, m.takeover.Force)
+	for i, hash := range parallel.Map(names, func(name string) string { return hashOnDisk(m.Tree.Abs("."), name) }) {
+		b.Before[names[i]] = hash
 	}
-	for _, name := range m.Written {
-		b.After[name] = lock.Hash(m.writes[name].content)
+	for i, hash := range parallel.Map(written, func(name string) string { return lock.Hash(m.writes[name].Content) }) {
+		b.After[written[i]] = hash
 	}
 	return b
 }
@@ -42,8 +43,7 @@ func (s *steps) fitTo(root string) bool {
 		if fsx.Exists(filepath.Join(root, stageDir, name)) {
 			expected = s.Basis.Before[name]
 		}
-		madeByInit := s.Init != nil && name == trellisdir.Config
-		if !madeByInit && hashOnDisk(root, name) != expected {
+		if hashOnDisk(root, name) != expected {
 			return false
 		}
 	}

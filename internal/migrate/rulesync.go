@@ -1,15 +1,20 @@
 package migrate
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -19,8 +24,11 @@ const Rulesync = "rulesync"
 
 const rulesyncDir = ".rulesync"
 
-// rulesyncOutputs is what lets us tell rulesync's outputs from the team's files.
-type rulesyncOutputs struct {
+// A rulesync is a rulesync project that is being read. Its sources become ours. A
+// client's file or entry that repeats one of them is its output, which ours replace.
+// The methods that the import from clients calls do nothing on nil.
+type rulesync struct {
+	*importer
 	// bodies has the text of each of its sources.
 	bodies  map[string]bool
 	rules   []string
@@ -32,14 +40,14 @@ type rulesyncOutputs struct {
 }
 
 // readRulesync converts .rulesync/, which it leaves as it is.
-func (m *migrator) readRulesync() error {
-	if !m.exists(rulesyncDir) {
-		return exit.Errorf(exit.Usage, "there is no %s/ here", rulesyncDir)
+func readRulesync(im *importer) (*rulesync, error) {
+	if !im.exists(rulesyncDir) {
+		return nil, exit.Errorf(exit.Usage, "there is no %s/ here", rulesyncDir)
 	}
-	m.rulesync = rulesyncOutputs{bodies: map[string]bool{}, servers: map[string]bool{}}
-	config, file, err := m.rulesyncFile("rulesync")
+	r := &rulesync{importer: im, bodies: map[string]bool{}, servers: map[string]bool{}}
+	config, file, err := r.readFile("rulesync")
 	if err != nil {
-		return err
+		return nil, err
 	}
 	targets := config.Get("targets")
 	if byName, ok := targets.(spec.Fields); ok {
@@ -49,55 +57,46 @@ func (m *migrator) readRulesync() error {
 		}
 		targets = names
 	}
-	enabled := m.rulesyncTargets(file, targets)
-	for _, p := range m.all {
-		if slices.Contains(enabled, p.Name) || enabled == nil && (targets != nil && p.Import.Rulesync != nil || p.Default) {
-			m.use(p)
+	enabled := r.targets(file, targets)
+	for _, p := range r.all {
+		r.used[p.Name] = slices.Contains(enabled, p.Name) || enabled == nil && (targets != nil && p.Import.Rulesync != nil || p.Default)
+	}
+	read := func(kind spec.Kind, folder string) []*view.Item {
+		return r.reader.Items(rulesyncFormat(), kind, &platforms.Target{Path: rulesyncDir + "/" + folder + "/{name}.md", ImportVerbatim: true})
+	}
+	for _, it := range slices.Concat(
+		read(spec.KindRule, "rules"), read(spec.KindAgent, "subagents"), read(spec.KindCommand, "commands"),
+		r.reader.Skills(rulesyncDir+"/skills"),
+	) {
+		if err := r.convert(it); err != nil {
+			r.Skip(it.Path, Reason(err))
 		}
 	}
-	m.readRulesyncItems(spec.KindRule, rulesyncDir+"/rules")
-	m.readRulesyncItems(spec.KindAgent, rulesyncDir+"/subagents")
-	m.readRulesyncItems(spec.KindCommand, rulesyncDir+"/commands")
-	for _, f := range m.findSkills(platforms.Plain(), rulesyncDir+"/skills") {
-		m.convertRulesync(f)
+	if err := r.readSettings(); err != nil {
+		return nil, err
 	}
-	if err := m.readRulesyncSettings(); err != nil {
-		return err
-	}
-	m.listUnread(rulesyncDir, slices.DeleteFunc(m.filesIn(rulesyncDir), func(file string) bool { return m.seen[file] }))
-	return nil
+	r.listUnread([]string{rulesyncDir})
+	return r, nil
 }
 
-func (m *migrator) readRulesyncItems(kind spec.Kind, folder string) {
-	for _, file := range m.filesIn(folder) {
-		place, ok := strings.CutSuffix(file[len(folder)+1:], ".md")
-		if ok && !strings.Contains("/"+place, "/.") && !spec.IsDocumentation(path.Base(place)) {
-			m.seen[file] = true
-			for _, f := range m.appendRead(nil, &clientFile{platform: platforms.Plain(), kind: kind, path: file, place: place}) {
-				m.convertRulesync(f)
-			}
-		}
-	}
-}
-
-// rulesyncPlatform returns the platform that rulesync has a name for, or nil.
-func (m *migrator) rulesyncPlatform(name string) *platforms.Platform {
+// platform returns the platform that rulesync has a name for, or nil.
+func (r *rulesync) platform(name string) *platforms.Platform {
 	hasName := func(p *platforms.Platform) bool { return slices.Contains(p.Import.Rulesync, name) }
-	if i := slices.IndexFunc(m.all, hasName); i >= 0 {
-		return m.all[i]
+	if i := slices.IndexFunc(r.all, hasName); i >= 0 {
+		return r.all[i]
 	}
 	return nil
 }
 
-// rulesyncTargets translates a list of targets. Nil is all of them.
-func (m *migrator) rulesyncTargets(file string, targets any) []string {
-	if targets == nil || slices.Contains(words(targets), "*") {
+// targets translates a list of targets. Nil is all of them.
+func (r *rulesync) targets(file string, targets any) []string {
+	if targets == nil || slices.Contains(document.Words(targets), "*") {
 		return nil
 	}
 	names := []string{}
-	for _, target := range words(targets) {
-		if p := m.rulesyncPlatform(target); p == nil {
-			m.skip(file, "the target "+target+": there is no such platform")
+	for _, target := range document.Words(targets) {
+		if p := r.platform(target); p == nil {
+			r.Skip(file, "the target "+target+": there is no such platform")
 		} else if !slices.Contains(names, p.Name) {
 			names = append(names, p.Name)
 		}
@@ -105,154 +104,204 @@ func (m *migrator) rulesyncTargets(file string, targets any) []string {
 	return names
 }
 
-// convertRulesync adds one of rulesync's sources to ours.
-func (m *migrator) convertRulesync(f *clientFile) {
-	if f.page.get("localRoot") == true {
-		m.skip(f.path, "it is personal")
-		return
+// convert adds one of rulesync's sources to ours.
+func (r *rulesync) convert(it *view.Item) error {
+	for _, file := range append([]view.File{it.File}, it.Beside...) {
+		r.seen[file.Path] = true
 	}
-	it := &item{kind: f.kind, file: sourceFile(f.kind, f.place), doc: m.rulesyncHeader(f), assets: f.assets, origin: f.path}
-	it.doc.body = trimmed(f.page.body)
-	if err := it.check(); err != nil {
-		m.skipFor(f.path, err)
-		return
+	if it.Err() != nil {
+		return it.Err()
 	}
-	if m.rulesync.bodies[strings.TrimSpace(it.doc.body)] = true; f.kind == spec.KindRule {
-		m.rulesync.rules = append(m.rulesync.rules, it.doc.body)
+	if it.Page.Get("localRoot") == true {
+		return errors.New("it is personal")
 	}
-	if f.page.get("root") == true {
-		m.saveInstruction(it.doc.body, it.model().Platforms, spec.Slug(spec.KindSkill, f.place))
-		m.hasInstructions = true
-		return
+	c := &clientCopy{candidate: candidate{path: it.Path}, Item: it, source: r.header(it)}
+	if err := r.readAssets(c); err != nil {
+		return err
 	}
-	family := m.family(identity{it.kind, it.name()})
-	clashes := func(other *item) bool { return other.doc == nil || other.model().Clashes(it.model()) }
-	switch i := slices.IndexFunc(family.members, clashes); {
-	case i < 0:
-		family.members = append(family.members, it)
-	case family.members[i].doc == nil || !sameText(family.members[i].doc.body, it.doc.body):
-		m.skip(f.path, family.members[i].origin+" has the same name")
+	if err := CheckSecrets(it.Page, c.assets); err != nil {
+		return err
 	}
+	body := trimmed(it.Page.Body)
+	if c.source.Body = body; body == "" && len(it.Page.Entries) == 0 {
+		return errors.New("it is empty")
+	}
+	if r.bodies[strings.TrimSpace(body)] = body != ""; it.Kind == spec.KindRule && body != "" {
+		r.rules = append(r.rules, body)
+	}
+	v := c.asVersion(nil)
+	if v.copies = nil; c.source.Has("platforms") {
+		v.offered = document.Words(c.source.Get("platforms"))
+	}
+	id := identityOf(it.Kind, it.Name)
+	switch isRoot := it.Page.Get("root") == true; {
+	case isRoot && !slices.ContainsFunc(r.source().Rules, func(rule *spec.Rule) bool { return sameText(rule.Body.Text, body) }):
+		r.texts = append(r.texts, &instruction{candidate: c.candidate, text: body, readers: v.offered})
+	case isRoot:
+	case r.items.existing[id] == nil:
+		r.items.family(id).given = append(r.items.family(id).given, v)
+	case !sameText(r.items.existing[id][0].Body.Text, body):
+		return errors.New(r.items.existing[id][0].Source + " has the same name")
+	}
+	return nil
 }
 
-// rulesyncHeader lifts Claude's section to the top, so that its tools limit an
+// header lifts Claude's section to the top, so that its tools limit an
 // agent on every client, and makes overrides of the other sections.
-func (m *migrator) rulesyncHeader(f *clientFile) *document {
-	d := &document{lead: f.page.lead}
-	for _, e := range f.page.entries {
-		section, isSection := e.value.(spec.Fields)
-		switch p := m.rulesyncPlatform(e.key); {
-		case e.key == "root" || e.key == "localRoot" || isEmpty(e.value):
-		case e.key == "targets":
-			if names := m.rulesyncTargets(f.path, e.value); names != nil {
-				d.set("platforms", list(names))
+func (r *rulesync) header(it *view.Item) *document.Document {
+	d := &document.Document{Lead: it.Page.Lead}
+	for _, e := range it.Page.Entries {
+		section, isSection := e.Value.(spec.Fields)
+		switch p := r.platform(e.Key); {
+		case e.Key == "root" || e.Key == "localRoot" || e.Value == nil || e.Value == "":
+		case e.Key == "targets":
+			if names := r.targets(it.Path, e.Value); names != nil {
+				d.Set("platforms", document.List(names))
 			}
-		case e.key == "globs":
-			if globs := words(e.value); len(globs) > 0 && !slices.Contains(globs, "**/*") && !slices.Contains(globs, "**") {
-				d.set("paths", list(globs))
+		case e.Key == "globs":
+			if globs := document.Words(e.Value); len(globs) > 0 && !slices.Contains(globs, "**/*") && !slices.Contains(globs, "**") {
+				d.Set("paths", document.List(globs))
 			}
-		case !isSection || e.key == "metadata":
-			d.entries = append(d.entries, e)
-		case p == nil || f.page.get("root") == true || f.kind == spec.KindSkill && !p.Import.RulesyncShared:
-			m.skip(f.path, "its section "+e.key+": the source has no place for it")
+		case !isSection || e.Key == "metadata":
+			d.Entries = append(d.Entries, e)
+		case p == nil || it.Page.Get("root") == true || it.Kind == spec.KindSkill && !p.Import.RulesyncShared:
+			r.Skip(it.Path, "its section "+e.Key+": the source has no place for it")
 		default:
-			readRulesyncSection(d, f.kind, p, section)
+			readRulesyncSection(d, it.Kind, p, section)
 		}
 	}
-	if f.kind == spec.KindAgent && !d.has("description") {
-		d.set("description", cmp.Or(d.text("name"), path.Base(f.place)))
+	if it.Kind == spec.KindAgent && !d.Has("description") {
+		d.Set("description", it.Name)
 	}
 	return d
 }
 
-func readRulesyncSection(d *document, kind spec.Kind, p *platforms.Platform, section spec.Fields) {
+func readRulesyncSection(d *document.Document, kind spec.Kind, p *platforms.Platform, section spec.Fields) {
 	for _, field := range section {
 		if globs, isList := field.Value.([]any); kind == spec.KindRule && isList && len(globs) == 0 {
 			field.Value = nil
 		}
 		switch {
 		case p.Import.RulesyncShared && field.Value != nil:
-			d.set(field.Key, field.Value)
+			d.Set(field.Key, field.Value)
 		case !p.Import.RulesyncShared:
-			d.override(p.Name, field.Key, field.Value)
+			d.Override(p.Name, field.Key, field.Value)
 		}
 	}
 }
 
-// isRulesyncOutput takes over a client's file that has the text of one of
-// rulesync's sources. Any other is the team's own.
-func (m *migrator) isRulesyncOutput(f *clientFile) bool {
-	if !m.rulesync.bodies[strings.TrimSpace(f.page.body)] && !m.rulesync.bodies[strings.TrimSpace(f.canonical().body)] {
+// takesOutput removes a client's file that has the text of one of rulesync's sources.
+func (r *rulesync) takesOutput(c *clientCopy) bool {
+	if r == nil || c.Embedded || !r.bodies[strings.TrimSpace(c.Page.Body)] && !r.bodies[strings.TrimSpace(c.source.Body)] {
 		return false
 	}
-	m.use(f.platform)
-	m.adopt(f.realPaths...)
-	m.forgetMentions(f.path)
+	// A file that someone added to a generated skill is not rulesync's.
+	source := rulesyncDir + "/skills/" + c.Name + "/"
+	for _, asset := range c.assets {
+		if theirs, _ := fsx.ReadFile(r.Tree, source+asset.Path, trellisdir.MaxAssetBytes); theirs != nil && bytes.Equal(theirs, asset.Content) {
+			r.Remove(path.Dir(c.Path) + "/" + asset.Path)
+		}
+	}
+	r.use(c.owners...)
+	r.removeOutput(c.Path)
 	return true
 }
 
-// isRulesyncProgram spots the plugins and files of rules that rulesync names
-// after itself.
-func (m *migrator) isRulesyncProgram(file string) bool {
-	return m.options.Rulesync && strings.HasPrefix(path.Base(file), Rulesync)
-}
-
-// claimRulesyncHooks takes the hooks that a client's file groups under rulesync's name.
-func (m *migrator) claimRulesyncHooks(file string) {
-	if group := m.settingsIn(file).Get(Rulesync); group != nil && m.options.Rulesync && !m.rulesync.leftHooks {
-		m.addClaims(file, claimOf(merge.Entry{Path: []string{Rulesync}, Value: group}))
-	}
-}
-
-// takeRulesyncFile takes over an output in a place where we would not have looked.
-func (m *migrator) takeRulesyncFile(file string) bool {
-	if !m.options.Rulesync {
+// takesInstructions removes an instruction file that has nothing but rulesync's rules
+// and its index of them. From any other, only those parts go.
+func (r *rulesync) takesInstructions(file view.Text) bool {
+	if r == nil || r.locked[file.Real] != nil {
 		return false
 	}
-	data, _ := fsx.ReadFile(m.tree, file, trellisdir.MaxTextBytes) // one that cannot be read stays
-	page, err := parseMarkdown(spec.KindRule, file, data)
-	isProgram := m.isRulesyncProgram(file)
-	if isProgram && m.rulesync.leftHooks && strings.Contains(file, "hook") {
-		m.skip(file, "it runs a hook that could not move; the others run twice until you delete it")
-		return true
+	slices.SortFunc(r.rules, func(a, b string) int { return len(b) - len(a) })
+	whole := "\n" + trimmed(strings.ReplaceAll(file.Content, "\r\n", "\n"))
+	rest := whole
+	for _, rule := range r.rules {
+		rest = strings.Replace(rest, "\n"+rule, "\n", 1)
 	}
-	if !isProgram && (err != nil || page.body == "" || !m.rulesync.bodies[strings.TrimSpace(page.body)]) {
+	if rest == whole {
 		return false
 	}
-	m.adopt(m.resolved(file))
-	m.forgetMentions(file)
-	return true
-}
-
-// forgetMentions drops a file from the lists in clients' settings.
-func (m *migrator) forgetMentions(file string) {
-	for _, p := range m.clients {
-		for _, settingsFile := range p.MCP.Files {
-			m.claimMentions(settingsFile, file)
-		}
-	}
-}
-
-func (m *migrator) claimMentions(settingsFile, file string) {
-	for _, member := range m.settingsIn(settingsFile) {
-		if names, _ := member.Value.([]any); slices.Contains(names, any(file)) {
-			m.addClaims(settingsFile, claimOf(merge.Entry{Path: []string{member.Key}, Value: file, Element: true}))
-		}
-	}
-}
-
-// withoutRulesync leaves the team's own text of an instruction file that
-// rulesync wrote: neither its rules nor its index of them.
-func (m *migrator) withoutRulesync(text string) string {
-	if !m.options.Rulesync {
-		return text
-	}
-	slices.SortFunc(m.rulesync.rules, func(a, b string) int { return len(b) - len(a) })
-	text = "\n" + text
-	for _, rule := range m.rulesync.rules {
-		text = strings.Replace(text, "\n"+rule, "\n", 1)
-	}
-	return trimmed(strings.Join(slices.DeleteFunc(strings.Split(text, "\n\n"), func(paragraph string) bool {
+	rest = trimmed(strings.Join(slices.DeleteFunc(strings.Split(rest, "\n\n"), func(paragraph string) bool {
 		return strings.HasPrefix(strings.TrimSpace(paragraph), "rules[") || strings.Contains(paragraph, "TOON format")
 	}), "\n\n"))
+	if rest == "" {
+		r.Remove(file.Real)
+		for _, root := range r.texts {
+			if root.files == nil && strings.Contains(whole, root.text) {
+				root.places = append(root.places, file.Real)
+			}
+		}
+		return true
+	}
+	r.WriteText(file.Real, rest)
+	r.Skip(file.Path, "the text that is not rulesync's; `trellis-gen import` takes it next time")
+	return true
+}
+
+// isProgram spots the plugins and files of rules that rulesync names after itself.
+func (r *rulesync) isProgram(file string) bool {
+	return r != nil && strings.HasPrefix(path.Base(file), Rulesync)
+}
+
+// takeOtherOutputs removes the outputs in places where we would not have looked.
+func (r *rulesync) takeOtherOutputs() {
+	if r == nil {
+		return
+	}
+	for _, file := range r.unseenFiles(r.clientFolders()) {
+		data, _ := fsx.ReadFile(r.Tree, file.Path, trellisdir.MaxTextBytes) // one that cannot be read stays
+		switch page, err := document.Parse(spec.KindRule, file.Path, data); {
+		case r.isProgram(file.Path) && r.leftHooks && strings.Contains(file.Path, "hook"):
+			r.Skip(file.Path, "it runs a hook that could not move; the others run twice until you delete it")
+		case r.locked[file.Real] == nil && (r.isProgram(file.Path) || err == nil && r.bodies[strings.TrimSpace(page.Body)]):
+			r.removeOutput(file.Path)
+		default:
+			delete(r.seen, file.Path)
+		}
+	}
+}
+
+// removeOutput also drops the file from the lists in clients' settings.
+func (r *rulesync) removeOutput(file string) {
+	r.Remove(file)
+	for _, client := range r.clients {
+		for _, settingsFile := range client.Platform.MCP.Files {
+			for _, member := range r.reader.Settings(settingsFile) {
+				if names, _ := member.Value.([]any); slices.Contains(names, any(file)) {
+					r.Claim(settingsFile, claimOf(merge.Entry{Path: []string{member.Key}, Value: file, Element: true}))
+				}
+			}
+		}
+	}
+}
+
+// takeSettings claims a client's copies of the servers, rules and hooks that moved.
+func (r *rulesync) takeSettings(client *view.View) {
+	if r == nil {
+		return
+	}
+	for _, server := range client.Servers {
+		if r.servers[server.Name] {
+			r.Claim(server.File, server.Claims...)
+		}
+	}
+	r.claimRules(client)
+	for _, element := range client.Hooks {
+		if handlers := element.Handlers(); handlers != nil && !slices.ContainsFunc(handlers, r.isOthersHook) {
+			r.Claim(element.File, element.Claims...)
+		}
+	}
+	file := client.Platform.Hooks.Entries.File
+	if group := r.reader.Settings(file).Get(Rulesync); group != nil && !r.leftHooks {
+		r.Claim(file, claimOf(merge.Entry{Path: []string{Rulesync}, Value: group}))
+	}
+}
+
+// isOthersHook reports whether a command is none of rulesync's, which respells the path of a script.
+func (r *rulesync) isOthersHook(handler spec.Fields) bool {
+	command := cmp.Or(handler.Get("command"), handler.Get("bash"))
+	return !slices.ContainsFunc(r.settings.hooks, func(found *foundHook) bool {
+		return found.element == nil && strings.HasSuffix(fmt.Sprint(command), strings.TrimPrefix(found.hooks[0].Command, "./"))
+	})
 }

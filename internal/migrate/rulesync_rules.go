@@ -3,17 +3,18 @@ package migrate
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
-	"testing/fstest"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -24,7 +25,7 @@ type rulesyncPermission struct {
 	category, pattern string
 }
 
-func (m *migrator) readRulesyncRules(block rulesyncBlock) {
+func (r *rulesync) readRules(block rulesyncBlock) {
 	for _, category := range block.members {
 		patterns, isTable := category.Value.(spec.Fields)
 		if !isTable {
@@ -41,14 +42,13 @@ func (m *migrator) readRulesyncRules(block rulesyncBlock) {
 			case rule.Scope == "" && effect != spec.Allow && hasGrants:
 				err = errors.New("in the source it would outrank the rules that allow; it stays in the clients' own files")
 			default:
-				m.addRuleOnce(rule)
-				m.rulesync.permissions = append(m.rulesync.permissions, rulesyncPermission{rule, category.Key, pattern.Key})
+				r.settings.addRule(block.file, rule)
+				r.permissions = append(r.permissions, rulesyncPermission{rule, category.Key, pattern.Key})
 			}
 			if err != nil {
-				m.skip(block.file, fmt.Sprintf("%s %s %s: %v", effect, category.Key, secret.Redact(pattern.Key), err))
+				r.Skip(block.file, fmt.Sprintf("%s %s %s: %v", effect, category.Key, secret.Redact(pattern.Key), err))
 			}
 		}
-		m.settings.granter = Rulesync // what it allows one client stays with that client
 	}
 }
 
@@ -70,14 +70,14 @@ func rulesyncRule(effect spec.Effect, category, pattern string) (spec.Permission
 	return rule, err
 }
 
-// readRulesyncIgnore makes a rule against reading of each ignored path.
-func (m *migrator) readRulesyncIgnore() {
+// readIgnore makes a rule against reading of each ignored path.
+func (r *rulesync) readIgnore() {
 	file := rulesyncDir + "/.aiignore"
-	if !m.exists(file) {
+	if !r.exists(file) {
 		file = ".rulesyncignore"
 	}
-	m.seen[file] = true
-	data, _ := fsx.ReadFile(m.tree, file, trellisdir.MaxTextBytes) // most projects have none
+	r.seen[file] = true
+	data, _ := fsx.ReadFile(r.Tree, file, trellisdir.MaxTextBytes) // most projects have none
 	source, _ := text.Decode(data)
 	for line := range strings.Lines(source) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
@@ -89,38 +89,39 @@ func (m *migrator) readRulesyncIgnore() {
 			}
 		}
 		if rule, err := spec.ParsePermission(spec.Deny, "Read("+line+")"); err != nil || line[0] == '!' {
-			m.skip(file, line+": no rule of the source says the same")
+			r.Skip(file, line+": no rule of the source says the same")
 		} else {
-			m.addRuleOnce(rule)
+			r.settings.addRule(file, rule)
 		}
 	}
 }
 
-// withoutRulesyncRules claims the copies that rulesync made of the rules that
-// moved, and returns the repository as it would be without them. It copies a
-// pattern as it is, so a client may read it as another rule, or as none.
-func (m *migrator) withoutRulesyncRules(p *platforms.Platform) fs.FS {
-	i := slices.IndexFunc(p.Permissions.Files, m.exists)
-	if i < 0 || m.rulesync.permissions == nil {
-		return m.tree
+// claimRules claims the copies that rulesync made of the rules that moved. It copies
+// a pattern as it is, so a client may read it as another rule, or as none.
+func (r *rulesync) claimRules(client *view.View) {
+	form := &client.Platform.Permissions
+	i := slices.IndexFunc(form.Files, r.exists)
+	if i < 0 {
+		return
 	}
-	file := p.Permissions.Files[i]
-	var claims []merge.Claim
-	for _, rule := range m.rulesync.permissions {
-		for _, entry := range rule.copiesIn(m.settingsIn(file), &p.Permissions) {
-			if claim := claimOf(entry); !m.wroteEntry(file, claim) {
-				claims = append(claims, claim)
+	values := r.reader.Settings(form.Files[i])
+	for _, rule := range r.permissions {
+		for _, entry := range rule.copiesIn(values, form) {
+			claim := claimOf(entry)
+			if !slices.ContainsFunc(r.locked[r.resolved(form.Files[i])], func(record lock.Record) bool { return record.Key == claim.Key }) {
+				r.Claim(form.Files[i], claim)
 			}
 		}
 	}
-	data, _ := fsx.ReadFile(m.tree, file, merge.MaxBytes) // reading its rules reports the error
-	rest, err := merge.Apply(file, settingsFormat(file), data, nil, claims, false)
-	if claims == nil || err != nil {
-		return m.tree
-	}
-	m.addClaims(file, claims...)
-	m.use(p)
-	return overlay{m.tree, fstest.MapFS{file: {Data: rest.Content}}}
+}
+
+// wrote reports whether a rule that could not be read is a copy of one that moved.
+func (r *rulesync) wrote(left settings.Left) bool {
+	return r != nil && slices.ContainsFunc(r.permissions, func(rule rulesyncPermission) bool {
+		written := strings.ToLower(left.What)
+		return strings.HasPrefix(written, string(rule.Effect)) &&
+			(rule.pattern != "*" && strings.Contains(left.What, rule.pattern) || rule.pattern == "*" && strings.Contains(written, " "+rule.category))
+	})
 }
 
 // copiesIn returns the entries of a client's settings that repeat the
@@ -167,17 +168,4 @@ func (r rulesyncPermission) isCopiedAs(written string, form *platforms.Permissio
 		slices.ContainsFunc(permission.Spell(form, r.Permission).Texts, func(ours string) bool {
 			return strings.HasPrefix(ours, tool+"(")
 		}))
-}
-
-// An overlay is a file system in which some files are replaced.
-type overlay struct {
-	base     fs.FS
-	replaced fstest.MapFS
-}
-
-func (o overlay) Open(name string) (fs.File, error) {
-	if o.replaced[name] != nil {
-		return o.replaced.Open(name)
-	}
-	return o.base.Open(name)
 }

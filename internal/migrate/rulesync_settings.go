@@ -17,15 +17,15 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// rulesyncFile reads STEM.jsonc, or else STEM.json. Without either it is empty.
-func (m *migrator) rulesyncFile(stem string) (values spec.Fields, file string, err error) {
-	if file = stem + ".jsonc"; !m.exists(file) {
-		if file = stem + ".json"; !m.exists(file) {
+// readFile reads STEM.jsonc, or else STEM.json. Without either it is empty.
+func (r *rulesync) readFile(stem string) (values spec.Fields, file string, err error) {
+	if file = stem + ".jsonc"; !r.exists(file) {
+		if file = stem + ".json"; !r.exists(file) {
 			return nil, file, nil
 		}
 	}
-	m.seen[file] = true
-	data, err := fsx.ReadFile(m.tree, file, merge.MaxBytes)
+	r.seen[file] = true
+	data, err := fsx.ReadFile(r.Tree, file, merge.MaxBytes)
 	if err == nil {
 		values, err = merge.Decode(file, merge.JSONC, data)
 	}
@@ -39,46 +39,46 @@ type rulesyncBlock struct {
 	members  spec.Fields
 }
 
-// rulesyncBlocks returns what a file has under a key, the shared block first.
-func (m *migrator) rulesyncBlocks(stem, key string) ([]rulesyncBlock, error) {
-	values, file, err := m.rulesyncFile(rulesyncDir + "/" + stem)
+// blocks returns what a file has under a key, the shared block first.
+func (r *rulesync) blocks(stem, key string) ([]rulesyncBlock, error) {
+	values, file, err := r.readFile(rulesyncDir + "/" + stem)
 	shared, _ := values.Get(key).(spec.Fields)
 	blocks := []rulesyncBlock{{file, nil, shared}}
 	for _, member := range values {
 		section, isSection := member.Value.(spec.Fields)
 		own, _ := section.Get(key).(spec.Fields)
-		p := m.rulesyncPlatform(member.Key)
+		p := r.platform(member.Key)
 		if p != nil && own != nil {
 			blocks = append(blocks, rulesyncBlock{file, p, own})
 		}
 		if isSection && member.Key != key && (p == nil || own == nil || len(section) > 1) {
-			m.skip(file, "the settings for "+member.Key+" alone: they stay in that client's own file")
+			r.Skip(file, "the settings for "+member.Key+" alone: they stay in that client's own file")
 		}
 	}
 	return blocks, err
 }
 
-func (m *migrator) readRulesyncSettings() error {
-	servers, badServers := m.rulesyncBlocks("mcp", "mcpServers")
-	rules, badRules := m.rulesyncBlocks("permissions", "permission")
-	hooks, badHooks := m.rulesyncBlocks("hooks", "hooks")
+func (r *rulesync) readSettings() error {
+	servers, badServers := r.blocks("mcp", "mcpServers")
+	rules, badRules := r.blocks("permissions", "permission")
+	hooks, badHooks := r.blocks("hooks", "hooks")
 	if err := cmp.Or(badServers, badRules, badHooks); err != nil {
 		return err
 	}
 	for _, block := range servers {
 		for _, member := range block.members {
-			if err := m.readRulesyncServer(block, member); err != nil {
-				m.skip(block.file, "the MCP server "+member.Key+": "+reason(err))
+			if err := r.readServer(block, member); err != nil {
+				r.Skip(block.file, "the MCP server "+member.Key+": "+Reason(err))
 			}
 		}
 	}
 	for _, block := range rules {
-		m.readRulesyncRules(block)
+		r.readRules(block)
 	}
 	for _, block := range hooks {
-		m.readRulesyncHooks(block)
+		r.readHooks(block)
 	}
-	m.readRulesyncIgnore()
+	r.readIgnore()
 	return nil
 }
 
@@ -89,45 +89,38 @@ var rulesyncFormat = sync.OnceValue(func() *platforms.Platform {
 	return builtin[slices.IndexFunc(builtin, func(p *platforms.Platform) bool { return p.Import.RulesyncShared })]
 })
 
-func (m *migrator) readRulesyncServer(block rulesyncBlock, member spec.Field) error {
-	named := func(server *spec.Server) bool { return server.Name == member.Key }
-	if member.Key == "$schema" || slices.ContainsFunc(m.source().Settings.Servers, named) {
+func (r *rulesync) readServer(block rulesyncBlock, member spec.Field) error {
+	if member.Key == "$schema" || slices.Contains(r.source().ServerNames(), member.Key) {
 		return nil
 	}
-	m.rulesync.servers[member.Key] = true
 	fields, _ := member.Value.(spec.Fields)
-	i := slices.IndexFunc(m.settings.servers, named)
-	if block.platform != nil && i >= 0 {
-		// That client's own file has its version, which is then kept as overrides.
-		delete(m.rulesync.servers, member.Key)
-		if shared := m.settings.servers[i]; fields == nil {
-			excluded := func(name string) bool { return name == block.platform.Name || !shared.Targets(name) }
-			shared.Platforms = slices.DeleteFunc(platformNames(m.all), excluded)
-			return nil
-		}
+	shared := r.settings.server(member.Key)
+	if block.platform != nil && shared != nil && fields == nil {
+		shared.without = append(shared.without, block.platform.Name)
+		return nil
 	}
-	server, err := m.rulesyncServer(member.Key, fields)
+	server, err := rulesyncServer(member.Key, fields)
 	switch {
 	case err != nil:
-		delete(m.rulesync.servers, member.Key)
 		return err
-	case i >= 0 && !settings.Reconcile(m.settings.servers[i], server, block.platform):
-		return errors.New("its version for " + block.platform.Name + " differs too much")
-	case i >= 0:
+	case shared != nil && (block.platform == nil || !settings.Reconcile(shared.Server, server, block.platform)):
+		return errors.New("it differs too much from the other one of that name")
+	case shared != nil:
 		return nil
 	case fields.Get("enabled") == false || fields.Get("disabled") == true:
 		server.Platforms = []string{}
 	case block.platform != nil:
 		server.Platforms = []string{block.platform.Name}
 	default:
-		server.Platforms = m.rulesyncTargets(block.file, fields.Get("targets"))
+		server.Platforms = r.targets(block.file, fields.Get("targets"))
 	}
-	m.settings.servers = append(m.settings.servers, server)
+	r.servers[server.Name] = true
+	r.settings.addServer(block.file, server)
 	return nil
 }
 
 // rulesyncServer reads a server, which has the form of Claude's but for a few keys.
-func (m *migrator) rulesyncServer(name string, fields spec.Fields) (*spec.Server, error) {
+func rulesyncServer(name string, fields spec.Fields) (*spec.Server, error) {
 	var plain spec.Fields
 	for _, field := range fields {
 		switch argv, isList := field.Value.([]any); {
@@ -162,7 +155,7 @@ func (m *migrator) rulesyncServer(name string, fields spec.Fields) (*spec.Server
 	return nil, cmp.Or(err, errors.New("it is not a server"))
 }
 
-func (m *migrator) readRulesyncHooks(block rulesyncBlock) {
+func (r *rulesync) readHooks(block rulesyncBlock) {
 	canonical := rulesyncFormat()
 	for _, member := range block.members {
 		event := member.Key
@@ -174,22 +167,27 @@ func (m *migrator) readRulesyncHooks(block rulesyncBlock) {
 		handlers, _ := member.Value.([]any)
 		for _, handler := range handlers {
 			fields, _ := handler.(spec.Fields)
-			hooks, _, err := readHandler(canonical, event, fields)
+			h, err := readHook(canonical, event, slices.DeleteFunc(slices.Clone(fields), func(f spec.Field) bool { return f.Key == "matcher" }))
+			matcher, _ := fields.Get("matcher").(string)
+			if delete(h.Options, "type"); err == nil {
+				if h.Matcher = spec.Matcher(matcher); !isPortable(h) {
+					err = errors.New("it has a matcher or an option that only some clients know")
+				}
+			}
 			if err == nil && block.platform != nil && !block.platform.Hooks.Verbatim {
 				err = errors.New("it is for " + block.platform.Name + " alone, so it is read from that client's own file")
 			}
 			if err != nil {
-				m.skip(block.file, fmt.Sprintf("a %s hook: %v", member.Key, err))
+				r.Skip(block.file, fmt.Sprintf("a %s hook: %v", member.Key, err))
 				needsPlugin := block.platform == nil || block.platform.Hooks.Entries.Layout == platforms.Plugin
-				m.rulesync.leftHooks = m.rulesync.leftHooks || needsPlugin
+				r.leftHooks = r.leftHooks || needsPlugin
 				continue
 			}
-			for _, h := range hooks {
-				if block.platform != nil {
-					h.Platforms = []string{block.platform.Name}
-				}
-				m.addHook(h, "")
+			if h.Options = nil; block.platform != nil {
+				h.Platforms = []string{block.platform.Name}
 			}
+			saved := slices.ContainsFunc(r.source().Hooks, func(known spec.Hook) bool { return known.Event == h.Event && known.Command == h.Command })
+			r.settings.hooks = append(r.settings.hooks, &foundHook{candidate: candidate{path: block.file, left: saved}, hooks: []spec.Hook{h}})
 		}
 	}
 }

@@ -1,216 +1,55 @@
 package migrate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
+	"gopkg.in/yaml.v3"
 )
 
-// foundSettings is what is new for mcp.yaml, permissions.yaml and hooks.yaml.
+// The keys of Report.Imported for settings.
+const (
+	kindServer = "MCP server"
+	kindRule   = "permission rule"
+	kindHook   = "hook"
+)
+
+// foundSettings are the candidates for mcp.yaml, permissions.yaml and hooks.yaml.
 type foundSettings struct {
-	servers []*spec.Server
-	rules   []spec.Permission
-	hooks   []spec.Hook
-	// changed holds the project's own servers that the import changes.
-	changed map[string]*spec.Server
-	// knownRules has the new rules and the project's own.
-	knownRules map[ruleKey]bool
-	// dropped has the project's own rules that were removed by hand.
-	dropped []spec.Permission
-	// editedHooks has, by index, the project's own hooks that were edited by
-	// hand, and nil for those that were removed.
-	editedHooks map[int]*spec.Hook
-	// granter names the one client, or rulesync, whose allow rules are imported.
-	granter string
-	// verbatimGrantsOnly takes allows only from a client that has them in the source's own words.
-	verbatimGrantsOnly bool
+	servers []*foundServer
+	rules   []*foundRule
+	hooks   []*foundHook
+	// origins are the team's entries behind them. Each becomes ours if the source gives that very entry.
+	origins []settings.Origin
+	// known has the rules found so far and the project's own, and met the entries.
+	known map[ruleKey]bool
+	met   map[entryKey]bool
 }
 
-func (s *foundSettings) count() int { return len(s.servers) + len(s.rules) + len(s.hooks) }
-
-func (m *migrator) source() *spec.Project {
-	if m.project == nil {
-		return &spec.Project{}
-	}
-	return m.project.Source
+type foundServer struct {
+	candidate
+	*spec.Server
+	// entries has, by file, the client whose entry there it came from.
+	entries map[string]*platforms.Platform
+	// adjusted has, by file, the trial that gave it overrides for that file.
+	adjusted map[string]*trial
 }
 
-// findSettings reads a client's MCP servers, permission rules and hooks.
-func (m *migrator) findSettings(p *platforms.Platform) error {
-	found, err := settings.Read(m.withoutRulesyncRules(p), p)
-	if err != nil {
-		return err
-	}
-	m.importRemovedRules(p)
-	for _, left := range found.Left {
-		m.leave(left)
-	}
-	for _, server := range found.Servers {
-		if m.isNewEntry(server.Origin) {
-			m.addServer(p, server)
-		}
-	}
-	for _, rule := range found.Rules {
-		if m.isNewEntry(rule.Origin) {
-			m.addRule(p, rule)
-		}
-	}
-	return cmp.Or(m.moveOtherServers(p), m.findHooks(p))
-}
-
-func (m *migrator) leave(left settings.Left) {
-	if !m.inScope(left.File) || m.generated[left.File] || m.isRulesyncProgram(left.File) {
-		return
-	}
-	m.seen[left.File] = true
-	m.skip(left.File, left.What+": "+left.Why)
-}
-
-// isNewEntry reports whether an entry is the team's, and met for the first time.
-func (m *migrator) isNewEntry(origin settings.Origin) bool {
-	if m.isRulesyncProgram(origin.File) {
-		return false
-	}
-	m.seen[origin.File] = true
-	file := m.resolved(origin.File)
-	known := func(claim merge.Claim) bool {
-		return m.isClaimed(file, claim) || slices.ContainsFunc(m.locked[file], func(record lock.Record) bool {
-			// An edit of our entry is taken only where the user names the file.
-			return record.Key == claim.Key && (record.Hash == claim.Hash || m.options.Paths == nil)
-		})
-	}
-	return m.inScope(origin.File) && !m.generated[file] && !slices.ContainsFunc(origin.Claims, known) && !m.isPersonal(file)
-}
-
-func (m *migrator) claim(p *platforms.Platform, origin settings.Origin) {
-	m.addClaims(origin.File, origin.Claims...)
-	m.use(p)
-}
-
-// addClaims makes entries of a settings file ours, to be replaced or removed.
-func (m *migrator) addClaims(file string, claims ...merge.Claim) {
-	if file = m.resolved(file); claims != nil {
-		m.steps.Takeover.Claims[file] = append(m.steps.Takeover.Claims[file], claims...)
-	}
-}
-
-func (m *migrator) isClaimed(file string, claim merge.Claim) bool {
-	return slices.Contains(m.steps.Takeover.Claims[m.resolved(file)], claim)
-}
-
-func claimOf(entry merge.Entry) merge.Claim {
-	claim, _ := merge.ClaimOf(entry) // a value that JSON lacks has the empty claim, which matches nothing
-	return claim
-}
-
-// moveOtherServers moves the servers in a client's second MCP file to its main one.
-// Other clients read that too, so a server with keys that only this one knows stays.
-func (m *migrator) moveOtherServers(p *platforms.Platform) error {
-	if p.Import.MCP == nil {
-		return nil
-	}
-	other := &platforms.Platform{Name: p.Name, MCP: *p.Import.MCP}
-	found, err := settings.Read(m.tree, other)
-	for _, left := range found.Left {
-		m.leave(left)
-	}
-	for _, server := range found.Servers {
-		if !m.isNewEntry(server.Origin) {
-			continue
-		}
-		known := slices.Concat(m.source().Settings.Servers, m.settings.servers)
-		i := slices.IndexFunc(known, func(namesake *spec.Server) bool { return namesake.Name == server.Name })
-		switch what := "the MCP server " + server.Name; {
-		case m.rulesync.servers[server.Name], i >= 0 && known[i].Targets(p.Name) && sameServer(known[i], server.Server):
-			m.claim(p, server.Origin)
-		case i >= 0:
-			m.skip(server.File, what+": there is a different one of that name")
-		case server.Overrides != nil:
-			keys := slices.Sorted(maps.Keys(server.Overrides[p.Name]))
-			m.skip(server.File, what+": no other file takes its "+strings.Join(keys, " or "))
-		case !m.exists(p.MCP.Files[0]) && slices.ContainsFunc(p.MCP.Files, m.exists):
-			m.skip(server.File, what+": it can move only to "+p.MCP.Files[0]+", which this project does not use")
-		default:
-			m.addServer(p, server)
-		}
-	}
-	return err
-}
-
-func sameServer(a, b *spec.Server) bool {
-	return a.Transport() == b.Transport() && a.Command == b.Command && a.URL == b.URL && slices.Equal(a.Args, b.Args) &&
-		maps.Equal(a.Env, b.Env) && maps.Equal(a.Headers, b.Headers) && b.Overrides == nil
-}
-
-// switchOf returns a setting by which a client turns something off. No other
-// client would know it, so what is off must not reach them.
-func (m *migrator) switchOf(p *platforms.Platform, key string) any {
-	if key == "" || p.Permissions.Files == nil {
-		return nil
-	}
-	return m.settingsIn(p.Permissions.Files[0]).Get(key)
-}
-
-func (m *migrator) addServer(p *platforms.Platform, found settings.FoundServer) {
-	named := func(server *spec.Server) bool { return server.Name == found.Name }
-	if i := slices.IndexFunc(m.source().Settings.Servers, named); i >= 0 {
-		m.changeServer(p, m.source().Settings.Servers[i], found)
-		return
-	}
-	if slices.Contains(words(m.switchOf(p, p.Import.ServersOff)), found.Name) {
-		found.Platforms = spec.PlatformList{p.Name}
-	}
-	switch i := slices.IndexFunc(m.settings.servers, named); {
-	case i < 0:
-		m.settings.servers = append(m.settings.servers, found.Server)
-	case m.rulesync.servers[found.Name]:
-	case !settings.Reconcile(m.settings.servers[i], found.Server, p):
-		m.skip(found.File, fmt.Sprintf("the MCP server %s: another client has a different one of that name", found.Name))
-		return
-	case m.settings.servers[i].Overrides[p.Name] != nil:
-		keys := slices.Sorted(maps.Keys(m.settings.servers[i].Overrides[p.Name]))
-		m.noteDifference("the MCP server %s differs in %s, which keeps its %v as overrides", found.Name, found.File, keys)
-	}
-	m.claim(p, found.Origin)
-}
-
-// addRule imports a permission rule. A rule in the source holds for all clients,
-// so allows are taken from one client only. An allow of a whole tool is taken only
-// from a client whose rules have the source's own syntax.
-func (m *migrator) addRule(p *platforms.Platform, found settings.FoundRule) {
-	needsVerbatim := found.Scope == "" || m.settings.verbatimGrantsOnly
-	switch grants := found.Effect == spec.Allow; {
-	case m.settings.knownRules[keyOf(found.Permission)]:
-	case found.Effect == spec.Ask && found.Scope == "" && slices.ContainsFunc(m.allRules(), func(rule spec.Permission) bool {
-		return rule.Effect == spec.Allow && rule.Name == found.Name
-	}):
-		m.skip(found.File, fmt.Sprintf("ask %s: in the source it would outrank the rules that allow", found.Tool))
-		return
-	case grants && (m.settings.granter != "" && m.settings.granter != p.Name || needsVerbatim && !p.Permissions.Verbatim):
-		m.skip(found.File, fmt.Sprintf("allow %s: in the source it would be allowed in every client", found.Tool))
-		return
-	default:
-		if m.addRuleOnce(found.Permission); grants {
-			m.settings.granter = p.Name
-		}
-		if !p.Permissions.Verbatim && len(m.options.From) != 1 {
-			m.noteDifference("%s %s, from %s, now holds in every client", found.Effect, found.Tool, found.File)
-		}
-	}
-	m.claim(p, found.Origin)
+type foundRule struct {
+	candidate
+	spec.Permission
 }
 
 // A ruleKey is the same for all the spellings of a rule.
@@ -219,85 +58,223 @@ type ruleKey struct {
 	tool   spec.Tool
 }
 
-func keyOf(rule spec.Permission) ruleKey { return ruleKey{rule.Effect, rule.Identity()} }
+type entryKey struct{ file, key string }
 
-func (m *migrator) allRules() []spec.Permission {
-	return slices.Concat(m.source().Settings.Permissions, m.settings.rules)
-}
-
-func (m *migrator) addRuleOnce(rule spec.Permission) {
-	if key := keyOf(rule); !m.settings.knownRules[key] {
-		m.settings.knownRules[key] = true
-		m.settings.rules = append(m.settings.rules, rule)
+func newFoundSettings(source *spec.Project) foundSettings {
+	found := foundSettings{known: map[ruleKey]bool{}, met: map[entryKey]bool{}}
+	for _, rule := range source.Settings.Permissions {
+		found.known[ruleKey{rule.Effect, rule.Identity()}] = true
 	}
+	return found
 }
 
-// avoidNameClashes withholds a server from the clients that keep a server of their
-// own under its name.
-func (m *migrator) avoidNameClashes(server *spec.Server) {
-	var audience spec.PlatformList = []string{}
-	for _, p := range m.all {
-		keepsOwn := slices.ContainsFunc(p.MCP.Files, func(file string) bool {
-			path := append(slices.Clone(p.MCP.At), server.Name)
-			own := m.settingsIn(file).Get(path...)
-			return own != nil && !m.isClaimed(file, claimOf(merge.Entry{Path: path, Value: own}))
-		})
-		if server.Targets(p.Name) && (!keepsOwn || !m.used[p.Name] && !m.isEnabled(p)) {
-			audience = append(audience, p.Name)
+func (im *importer) gatherSettings() {
+	for _, client := range im.clients {
+		im.rulesync.takeSettings(client)
+		for _, left := range client.Left {
+			if im.isTeamFile(left.File) && !strings.HasPrefix(left.What, string(spec.Allow)) && !im.rulesync.wrote(left) {
+				im.Skip(left.File, left.What+": "+left.Why)
+			}
+		}
+		for _, server := range client.Servers {
+			if im.isNewEntry(server.Origin) {
+				im.gatherServer(client.Platform, server)
+			}
+		}
+		im.gatherRules(client)
+		for _, hook := range client.Hooks {
+			if im.isNewEntry(hook.Origin) {
+				im.gatherHook(client.Platform, hook)
+			}
 		}
 	}
-	if len(audience) < len(m.all) {
-		server.Platforms = audience
-	}
 }
 
-// settingsIn returns what a settings file holds, if it can be read.
-func (m *migrator) settingsIn(file string) spec.Fields {
-	if _, known := m.decoded[file]; !known {
-		data, _ := fsx.ReadFile(m.tree, file, merge.MaxBytes)
-		m.decoded[file], _ = merge.Decode(file, settingsFormat(file), data) // its readers report the error
+// isTeamFile reports whether a settings file is one that the import may take entries from.
+func (im *importer) isTeamFile(name string) bool {
+	file := view.File{Path: name, Real: im.resolved(name)}
+	if im.seen[name] = true; !im.includes(name) || im.owns(file.Real, lock.Whole) || im.rulesync.isProgram(name) {
+		return false
 	}
-	return m.decoded[file]
+	objection := im.objection(file)
+	if objection != "" {
+		im.Skip(name, objection)
+	}
+	return objection == ""
 }
 
-func (m *migrator) saveSettings() error {
-	found := &m.settings
-	for _, server := range found.servers {
-		m.avoidNameClashes(server)
+// isNewEntry reports whether an entry is the team's, and met for the first time.
+func (im *importer) isNewEntry(origin settings.Origin) bool {
+	file, isNew := im.resolved(origin.File), true
+	for _, claim := range origin.Claims {
+		isOurs := slices.ContainsFunc(im.locked[file], func(record lock.Record) bool { return record.Key == claim.Key }) ||
+			slices.Contains(im.takeover.Claims[file], claim)
+		isNew = isNew && !isOurs && !im.settings.met[entryKey{file, claim.Key}]
+		im.settings.met[entryKey{file, claim.Key}] = true
 	}
-	counts := map[string]int{"MCP server": len(found.servers), "permission rule": len(found.rules), "hook": len(found.hooks)}
-	for kind, count := range counts {
-		if count > 0 {
-			m.Imported[kind] = count
-		}
-	}
-	return errors.Join(
-		editSource(m, "mcp", updateServers, found.changed, len(found.changed)),
-		editSource(m, "mcp", addServers, found.servers, len(found.servers)),
-		editSource(m, "permissions", removeRules, found.dropped, len(found.dropped)),
-		editSource(m, "permissions", addRules, found.rules, len(found.rules)),
-		editSource(m, "hooks", updateHooks, found.editedHooks, len(found.editedHooks)),
-		editSource(m, "hooks", addHooks, found.hooks, len(found.hooks)))
+	return isNew && im.isTeamFile(origin.File)
 }
 
-// editSource changes one of the source's YAML files, if there are changes.
-func editSource[T any](m *migrator, name string, edit func([]byte, T) ([]byte, error), changes T, count int) error {
-	if count == 0 {
+// take notes the team's entry behind a candidate.
+func (im *importer) take(p *platforms.Platform, origin settings.Origin) {
+	im.settings.origins = append(im.settings.origins, origin)
+	im.use(p.Name)
+}
+
+// switchOf returns a setting by which a client turns something off. No other
+// client would know it, so what is off must not reach them.
+func (im *importer) switchOf(p *platforms.Platform, key string) any {
+	if key == "" || p.Permissions.Files == nil {
 		return nil
 	}
-	file := trellisdir.Name + "/" + name + ".yml"
-	if !m.exists(file) {
-		file = trellisdir.Name + "/" + name + ".yaml"
+	return im.reader.Settings(p.Permissions.Files[0]).Get(key)
+}
+
+func (im *importer) gatherServer(p *platforms.Platform, found settings.FoundServer) {
+	what := "the MCP server " + found.Name + ": "
+	inOtherFile := !slices.Contains(p.MCP.Files, found.File)
+	if inOtherFile && found.Overrides != nil { // they would be written to the usual file too
+		keys := slices.Sorted(maps.Keys(found.Overrides[p.Name]))
+		im.Skip(found.File, what+"no other file takes its "+strings.Join(keys, " or "))
+		return
 	}
-	old, err := m.readSource(file)
-	if err = ignoring(fs.ErrNotExist, err); err != nil {
-		return err
+	if i := slices.Index(im.source().ServerNames(), found.Name); i >= 0 {
+		if sameServer(im.source().Settings.Servers[i], found.Server) {
+			im.take(p, found.Origin)
+		} else {
+			im.Skip(found.File, what+"the source has a different one of that name")
+		}
+		return
 	}
-	// Without a config there is no project, so nothing has checked this file yet.
-	if _, problems := schemas.Load(schemas.Kind(name), file, old, nil); problems.HasErrors() {
-		return problems
+	if slices.Contains(document.Words(im.switchOf(p, p.Import.ServersOff)), found.Name) {
+		found.Platforms = spec.PlatformList{p.Name}
 	}
-	content, err := edit(old, changes)
-	m.writeText(file, string(content))
-	return err
+	server := im.settings.server(found.Name)
+	switch {
+	case server == nil:
+		server = im.settings.addServer(found.File, found.Server)
+	case inOtherFile && !sameServer(server.Server, found.Server), !inOtherFile && !settings.Reconcile(server.Server, found.Server, p):
+		im.Skip(found.File, what+server.path+" has a different one of that name")
+		return
+	case found.Names != nil:
+		server.Names = maps.Clone(server.Names)
+		maps.Copy(found.Names, server.Names)
+		server.Names = found.Names
+	}
+	if server.entries[im.resolved(found.File)] = p; inOtherFile {
+		server.Places = []string{found.File}
+	}
+	im.take(p, found.Origin)
+}
+
+func (s *foundSettings) server(name string) *foundServer {
+	if i := slices.IndexFunc(s.servers, func(server *foundServer) bool { return server.Name == name }); i >= 0 {
+		return s.servers[i]
+	}
+	return nil
+}
+
+func (s *foundSettings) addServer(file string, server *spec.Server) *foundServer {
+	found := &foundServer{
+		candidate{path: file, what: "the MCP server " + server.Name + ": "}, server, map[string]*platforms.Platform{}, map[string]*trial{},
+	}
+	s.servers = append(s.servers, found)
+	return found
+}
+
+func sameServer(a, b *spec.Server) bool {
+	return a.Transport() == b.Transport() && a.Command == b.Command && a.URL == b.URL && slices.Equal(a.Args, b.Args) &&
+		maps.Equal(a.Env, b.Env) && maps.Equal(a.Headers, b.Headers)
+}
+
+// gatherRules takes a client's denies and asks. In the source a rule holds for all
+// clients, so an allow stays in its client's file.
+func (im *importer) gatherRules(client *view.View) {
+	p, allows := client.Platform, map[string]int{}
+	for _, found := range client.Rules {
+		switch what := fmt.Sprintf("%s %s: ", found.Effect, found.Tool); {
+		case !im.isNewEntry(found.Origin):
+		case found.Effect == spec.Allow:
+			allows[found.File]++
+		case found.Scope == "" && im.anyClientAllows(found.Permission):
+			im.Skip(found.File, what+"in the source it would outrank the rules that allow")
+		default:
+			if im.settings.addRule(found.File, found.Permission) && !p.Permissions.Verbatim && len(im.clients) > 1 {
+				im.Note("%s %s, from %s, now holds in every client", found.Effect, found.Tool, found.File)
+			}
+			im.take(p, found.Origin)
+		}
+	}
+	for file, count := range allows {
+		im.Skip(file, text.Count(count, "allow rule")+": allows stay with "+p.Title+", since those in the source hold in every client")
+	}
+}
+
+// anyClientAllows reports whether a rule about a whole tool would cancel an allow that a client has.
+func (im *importer) anyClientAllows(rule spec.Permission) bool {
+	cancels := func(other spec.Permission) bool { return other.Effect == spec.Allow && other.Name == rule.Name }
+	inClient := func(v *view.View) bool {
+		return slices.ContainsFunc(v.Rules, func(other settings.FoundRule) bool { return cancels(other.Permission) })
+	}
+	return slices.ContainsFunc(im.source().Settings.Permissions, cancels) || slices.ContainsFunc(im.clients, inClient) ||
+		slices.ContainsFunc(im.settings.rules, func(other *foundRule) bool { return cancels(other.Permission) })
+}
+
+// addRule reports whether the rule is new.
+func (s *foundSettings) addRule(file string, rule spec.Permission) bool {
+	key := ruleKey{rule.Effect, rule.Identity()}
+	if s.known[key] {
+		return false
+	}
+	s.known[key] = true
+	s.rules = append(s.rules, &foundRule{candidate{path: file, what: fmt.Sprintf("%s %s: ", rule.Effect, rule.Tool)}, rule})
+	return true
+}
+
+func (im *importer) draftSettings() error {
+	return errors.Join(im.draftServers(), im.draftRules(), im.draftHooks())
+}
+
+func (im *importer) draftServers() error {
+	servers := slices.DeleteFunc(slices.Clone(im.settings.servers), func(s *foundServer) bool { return s.left })
+	if len(servers) == 0 {
+		return nil
+	}
+	im.Imported[kindServer] += len(servers)
+	return im.EditYAML("mcp", func(root *yaml.Node) error {
+		all := yamledit.Mapping(root, "servers")
+		for _, found := range servers {
+			server, node := *found.Server, new(yaml.Node)
+			server.Platforms = im.audience(func(name string) bool { return found.Targets(name) && !slices.Contains(found.without, name) })
+			if err := node.Encode(&server); err != nil {
+				return err
+			}
+			all.Content = append(all.Content, yamledit.Node(server.Name), node)
+		}
+		return nil
+	})
+}
+
+func (im *importer) draftRules() error {
+	rules := slices.DeleteFunc(slices.Clone(im.settings.rules), func(r *foundRule) bool { return r.left })
+	if len(rules) == 0 {
+		return nil
+	}
+	im.Imported[kindRule] += len(rules)
+	return im.EditYAML("permissions", func(root *yaml.Node) error {
+		for _, effect := range spec.Effects() {
+			for _, rule := range rules {
+				if rule.Effect == effect {
+					listed := yamledit.List(root, string(effect))
+					listed.Content = append(listed.Content, yamledit.Node(rule.String()))
+				}
+			}
+		}
+		return nil
+	})
+}
+
+func claimOf(entry merge.Entry) merge.Claim {
+	claim, _ := merge.ClaimOf(entry) // a value that JSON lacks has the empty claim, which matches nothing
+	return claim
 }

@@ -38,14 +38,14 @@ func Init(root string, options InitOptions) (created bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := checkRoot(tree); err != nil {
+	if err := CheckRoot(tree); err != nil {
 		return false, err
 	}
 	var files []file
 	created = !fsx.ExistsIn(tree, trellisdir.Config)
 	if created {
 		// The config marks a project as existing. It comes after the source, so that a killed run starts over.
-		files = append(startingFiles(tree, options), file{trellisdir.Config, []byte(configText(options))})
+		files = append(startingFiles(tree, options), file{trellisdir.Config, []byte(ConfigText(options))})
 	}
 	schema, _ := schemas.Text("config") // the kind exists
 	schema, _ = encode.PrettyJSON(json.RawMessage(schema))
@@ -73,8 +73,8 @@ func PrepareForGit(root string) error {
 		ensureLines(tree, trellisdir.Name+"/.gitignore", ".runtime/", ".developer"))
 }
 
-// checkRoot refuses the folders in which init would do harm.
-func checkRoot(tree *fsx.Tree) error {
+// CheckRoot refuses the folders in which init would do harm.
+func CheckRoot(tree *fsx.Tree) error {
 	home, _ := os.UserHomeDir()
 	homeInfo, _ := os.Stat(home)
 	if here, err := tree.Stat("."); err == nil && homeInfo != nil && os.SameFile(here, homeInfo) {
@@ -114,7 +114,8 @@ func startingFiles(tree *fsx.Tree, options InitOptions) (files []file) {
 	return files
 }
 
-func configText(options InitOptions) string {
+// ConfigText returns the config of a new project.
+func ConfigText(options InitOptions) string {
 	config := "# yaml-language-server: $schema=schemas/config.json\n\n" +
 		"# The clients to generate for. `trellis-gen platforms` lists them.\n" +
 		yamledit.Entry("platforms", platformsValue(options.Platforms))

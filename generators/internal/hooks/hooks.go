@@ -154,7 +154,7 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 		usesTasks := r.Project.Config.Builtin || slices.ContainsFunc(r.Project.Agents, hasManifest)
 		return entry, usesTasks && len(p.Session.Variables) == 0
 	}
-	if entry.missing != pass && !guarded && r.Project.Config.Runtime.IfMissing == spec.WarnIfMissing {
+	if !guarded && r.Project.Config.Runtime.IfMissing == spec.WarnIfMissing {
 		entry.missing = warn
 	}
 	return entry, true

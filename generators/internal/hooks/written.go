@@ -69,6 +69,9 @@ func writtenElement(layout *platforms.HookEntries, hooks []spec.Hook) (element s
 	if !layout.Groups(first.Event) {
 		return append(writtenHandler(layout, first), element...), 1
 	}
+	if first.Description != "" {
+		element = element.With("description", first.Description)
+	}
 	var handlers []any
 	for _, h := range hooks {
 		if !h.SharesGroup(first) {

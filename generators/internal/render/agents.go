@@ -81,6 +81,9 @@ func fileKind(kind spec.Kind, target *platforms.Target) spec.Kind {
 // sentence that states it in the prompt.
 func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string {
 	p := d.at.Owner
+	if d.keepsOwnLimit() {
+		return ""
+	}
 	if d.limit.Dropped != nil {
 		d.note(loss.Lost, "the client cannot grant %s", strings.Join(d.limit.Dropped, ", "))
 	}

@@ -75,7 +75,8 @@ func (r *renderer) command(d *draft, prompt commandText, namesakes []*spec.Skill
 	}
 	model, _ := d.item.Field("model").(string)
 	d.model, d.carried = d.nativeModel(model), []string{"model"}
-	if !p.Arguments.Verbatim {
+	// An older place, for a client whose commands are now skills, reads nothing into the text.
+	if !p.Arguments.Verbatim && (d.kept == "" || p.Command.As == "") {
 		d.body = prompt.spell(d)
 	}
 	d.write()

@@ -48,8 +48,7 @@ func (d *draft) admitsAgentOverride(override spec.Field) bool {
 	const remedy = "for a limit on one platform, write a second agent with `platforms` and `tools`"
 	p, target := d.at.Owner, d.at.Target
 	native := fieldWithKey(&p.Agent, override.Key)
-	nativeLimits := native != nil && (isLimitKey(native.Source()) || native.Without != nil)
-	limits := override.Value != nil && (isLimitKey(override.Key) || nativeLimits)
+	limits := override.Value != nil && (isLimitKey(override.Key) || native != nil && native.Limits())
 	if target != &p.Agent {
 		// In a skill, such a field would approve tools rather than limit them.
 		if limits {
@@ -88,4 +87,12 @@ func fieldWithKey(target *platforms.Target, key string) *platforms.Field {
 // isLimitKey reports whether a canonical key is part of an agent's tool limit.
 func isLimitKey(key string) bool {
 	return slices.Contains([]string{"tools", "disallowedTools", "toolServers", "toolPermissions"}, key)
+}
+
+// keepsOwnLimit reports whether a file of the team's states its limit in its client's own words.
+func (d *draft) keepsOwnLimit() bool {
+	return d.kept != "" && slices.ContainsFunc(d.item.Overrides[d.at.Owner.Name], func(override spec.Field) bool {
+		native := fieldWithKey(d.at.Target, override.Key)
+		return isLimitKey(override.Key) || native != nil && native.Limits()
+	})
 }

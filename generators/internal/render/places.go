@@ -161,7 +161,7 @@ func (d *draft) asTyped(header spec.Fields) spec.Fields {
 		return false
 	})
 	for _, field := range typed {
-		if d.takesAsTyped(field.Key) {
+		if field.Value == nil || d.takesAsTyped(field.Key) {
 			header = header.With(field.Key, field.Value)
 		}
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -53,7 +54,15 @@ func (h *Hasher) Hash(file string, content []byte) string {
 
 func values(digest hash.Hash, content []byte, decode func([]byte, any) error) bool {
 	var value map[string]any
-	return decode(content, &value) == nil && json.NewEncoder(digest).Encode(value) == nil
+	if decode(content, &value) != nil {
+		return false
+	}
+	for key, member := range value {
+		if body, isText := member.(string); isText { // in these formats the body is one of the values
+			value[key] = strings.TrimSpace(body)
+		}
+	}
+	return json.NewEncoder(digest).Encode(value) == nil
 }
 
 // markdown takes a header only at the very top, where clients look for it.
@@ -87,7 +96,11 @@ func (h *Hasher) entry(entry frontmatter.Entry) string {
 		return known.(string)
 	}
 	spelled := entry.Text // what cannot be read alone counts as typed
-	node, problems := frontmatter.Parse("command", "", frontmatter.Markdown{Header: entry.Text, HeaderLine: 1})
+	kind := schemas.Kind(spec.KindCommand)
+	if entry.Key == "globs" { // only a rule's header may leave a * unquoted
+		kind = schemas.Kind(spec.KindRule)
+	}
+	node, problems := frontmatter.Parse(kind, "", frontmatter.Markdown{Header: entry.Text, HeaderLine: 1})
 	if problems == nil && frontmatter.SelfContained(node) {
 		fields, _ := spec.ValueOf(node).(spec.Fields)
 		for i, field := range fields {
@@ -128,7 +141,7 @@ func DropsComment(file string, before, after []byte) bool {
 // Words reads the value of a header key that takes a list, or a comma string
 // in its place. For any other key it returns nil.
 func Words(key string, value any) (all []string) {
-	if key != "tools" && key != "disallowedTools" && key != "allowed-tools" && key != "paths" {
+	if !slices.Contains([]string{"tools", "disallowedTools", "allowed-tools", "paths", "globs", "applyTo"}, key) {
 		return nil
 	}
 	list, isList := encode.AsList(value)

@@ -104,6 +104,9 @@ func readServer(p *platforms.Platform, member spec.Field) (*spec.Server, error) 
 	server := &spec.Server{
 		Name: member.Key, Env: rest.table(key("env")), URL: rest.text(key("url")), Headers: rest.table(key("headers")),
 	}
+	if plain := plainName(member.Key); plain != member.Key {
+		server.Name, server.Names = plain, map[string]string{p.Name: member.Key}
+	}
 	if server.URL == "" {
 		server.URL = rest.text(m.OtherURLKey)
 	}
@@ -135,6 +138,14 @@ func readServer(p *platforms.Platform, member spec.Field) (*spec.Server, error) 
 		return nil, errors.New(problems[0].Message)
 	}
 	return server, nil
+}
+
+// plainName returns a server's name if every client accepts it, or else the nearest one that they do.
+func plainName(name string) string {
+	if !(&spec.Server{Name: name, Command: "-"}).Check().HasErrors() {
+		return name
+	}
+	return spec.Slug(spec.KindSkill, name)
 }
 
 // transportOf tells a server's transport by the key that holds its URL. Where

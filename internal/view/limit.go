@@ -1,4 +1,4 @@
-package migrate
+package view
 
 import (
 	"fmt"
@@ -6,42 +6,46 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// limit reads an agent's tool limit from whatever mechanism its client has.
+// Limit reads an agent's tool limit from whatever mechanism its client has.
 // When in doubt it allows less: a name that we do not know grants nothing.
-func (f *clientFile) limit() spec.ToolLimit {
+func (it *Item) Limit() spec.ToolLimit {
+	if it.InSourceFormat() {
+		return statedLimit(it.Page)
+	}
 	var limit spec.ToolLimit
 	value := func(canonical string) (any, bool) {
-		if field := fieldFrom(f.target, canonical); field != nil {
-			return f.page.get(field.Key), f.page.has(field.Key)
+		if field := it.Target.FieldFrom(canonical); field != nil {
+			return it.Page.Get(field.Key), it.Page.Has(field.Key)
 		}
 		return nil, false
 	}
-	if names, listed := value("tools"); listed && !grantsAll(f.platform, words(names)) {
-		limit.Listed, limit.Allow = true, canonicalTools(f.platform, words(names), false)
+	if names, listed := value("tools"); listed && !grantsAll(it.Platform, document.Words(names)) {
+		limit.Listed, limit.Allow = true, canonicalTools(it.Platform, document.Words(names), false)
 		if servers, limited := value("toolServers"); limited {
-			for _, server := range words(servers) {
+			for _, server := range document.Words(servers) {
 				limit.Allow = append(limit.Allow, spec.ParseTool("mcp__"+server))
 			}
-		} else if f.target.Takes("toolServers") || f.platform.Limits.MCPUnlisted && !f.withholds(spec.AnyMCP) {
+		} else if it.Target.Takes("toolServers") || it.Platform.Limits.MCPUnlisted && !it.withholds(spec.AnyMCP) {
 			limit.Allow = append(limit.Allow, spec.Tool{Name: spec.AnyMCP})
 		}
 	}
 	if names, _ := value("disallowedTools"); names != nil {
-		limit.Deny = canonicalTools(f.platform, words(names), true)
+		limit.Deny = canonicalTools(it.Platform, document.Words(names), true)
 	}
-	if permissions, _ := value("toolPermissions"); f.target.Takes("toolPermissions") {
-		limit = readDenyMap(f.platform, f.page.fields("tools"), permissions)
+	if permissions, _ := value("toolPermissions"); it.Target.Takes("toolPermissions") {
+		limit = readDenyMap(it.Platform, it.Page.Fields("tools"), permissions)
 	}
 	for _, name := range append(spec.CoreTools(), spec.AnyMCP) {
-		if f.withholds(name) && limit.Allows(name) {
+		if it.withholds(name) && limit.Allows(name) {
 			limit.Deny = append(limit.Deny, spec.Tool{Name: name})
 		}
 	}
-	if !limit.Listed && !limit.Allows("Edit") && limit.Allows("NotebookEdit") && f.platform.Tools["NotebookEdit"] == nil {
+	if !limit.Listed && !limit.Allows("Edit") && limit.Allows("NotebookEdit") && it.Platform.Tools["NotebookEdit"] == nil {
 		limit.Deny = append(limit.Deny, spec.Tool{Name: "NotebookEdit"})
 	}
 	return limit
@@ -49,9 +53,9 @@ func (f *clientFile) limit() spec.ToolLimit {
 
 // withholds reports whether the file has a flag that we write for agents
 // without the tool.
-func (f *clientFile) withholds(tool string) bool {
-	return slices.ContainsFunc(f.target.Fields, func(field platforms.Field) bool {
-		return slices.Contains(field.Without, tool) && f.holds(field)
+func (it *Item) withholds(tool string) bool {
+	return slices.ContainsFunc(it.Target.Fields, func(field platforms.Field) bool {
+		return slices.Contains(field.Without, tool) && it.holds(field)
 	})
 }
 
@@ -142,7 +146,7 @@ func readDenyMap(p *platforms.Platform, switches spec.Fields, permissions any) (
 	}
 	for _, tool := range spec.KnownTools() {
 		if natives := p.Tools[tool]; len(natives) > 0 {
-			switchedOff := func(name string) bool { return valueIn(switches, name) == false }
+			switchedOff := func(name string) bool { return switches.Get(name) == false }
 			record(spec.Tool{Name: tool}, denied(natives[0]) || slices.ContainsFunc(p.Import.Tools[tool], switchedOff))
 		}
 	}
@@ -163,10 +167,10 @@ func denies(effect any) bool {
 	return effect == false || strings.EqualFold(fmt.Sprint(effect), "deny")
 }
 
-// limitOf reads the limit in a source's header.
-func limitOf(d *document) (limit spec.ToolLimit) {
+// statedLimit reads the limit in a header that has the source's format.
+func statedLimit(d *document.Document) (limit spec.ToolLimit) {
 	parse := func(key string) (tools []spec.Tool) {
-		for _, entry := range words(d.get(key)) {
+		for _, entry := range document.Words(d.Get(key)) {
 			if strings.Contains(entry, "(") {
 				tools = append(tools, spec.ParseTool(entry))
 				continue
@@ -178,30 +182,6 @@ func limitOf(d *document) (limit spec.ToolLimit) {
 		return tools
 	}
 	limit.Allow, limit.Deny = parse("tools"), parse("disallowedTools")
-	limit.Listed = d.has("tools") && !slices.Contains(limit.Allow, spec.Tool{Name: "*"})
+	limit.Listed = d.Has("tools") && !slices.Contains(limit.Allow, spec.Tool{Name: "*"})
 	return limit
-}
-
-func setLimit(d *document, limit spec.ToolLimit) {
-	before := limitOf(d)
-	put := func(key string, tools []spec.Tool, present bool) {
-		names := make([]string, len(tools))
-		for i, tool := range tools {
-			names[i] = tool.String()
-		}
-		switch {
-		case !present:
-			d.remove(key)
-		case len(names) == 0:
-			d.set(key, []any{})
-		default:
-			d.set(key, strings.Join(names, ", "))
-		}
-	}
-	if limit.Listed != before.Listed || !slices.Equal(limit.Allow, before.Allow) {
-		put("tools", limit.Allow, limit.Listed)
-	}
-	if !slices.Equal(limit.Deny, before.Deny) {
-		put("disallowedTools", limit.Deny, len(limit.Deny) > 0)
-	}
 }

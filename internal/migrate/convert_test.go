@@ -1,38 +1,13 @@
 package migrate
 
 import (
-	"reflect"
 	"strings"
 	"testing"
-	"unicode/utf8"
+	"testing/fstest"
 
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
-
-// FuzzDocument wants a text that is put in a header to come back as that text,
-// with the other keys and the body as they were.
-func FuzzDocument(f *testing.F) {
-	f.Add("---\n# why\nname: a\ntools:\n  - Read\n---\nBody\n", "x: y\n---\ntools: Bash")
-	f.Add("---\n{name: a, tools: Read}\n---\n", "null")
-	f.Add("\ufeff---\r\ndescription: a: b\r\nuser: c\r\n---\r\n", "#1")
-	f.Add("No header.\n---\n", "[a]")
-	f.Fuzz(func(t *testing.T, source, value string) {
-		before, err := parseMarkdown(spec.KindAgent, "a.md", []byte(source))
-		if err != nil || !utf8.ValidString(value) || strings.ContainsAny(source, "\r\u0085\u2028\u2029") && !strings.Contains(source, "\r\n") {
-			return
-		}
-		edited := before.clone()
-		edited.set("color", value)
-		after, err := parseMarkdown(spec.KindAgent, "a.md", []byte(edited.String()))
-		if err != nil {
-			return // the import then skips the file, as item.load does not pass it
-		}
-		if after.get("color") != value || after.body != before.body || !reflect.DeepEqual(after.get("tools"), before.get("tools")) {
-			t.Errorf("%q became %q", source, edited.String())
-		}
-	})
-}
 
 // FuzzConvert wants every client's file converted or refused, and a converted
 // agent to load.
@@ -44,32 +19,17 @@ func FuzzConvert(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, p := range all {
 			for _, kind := range []spec.Kind{spec.KindAgent, spec.KindCommand, spec.KindRule} {
-				converted, err := Convert(p, kind, targetOf(p, kind).PathFor("a"), []byte(content))
+				converted, err := Convert(p, kind, p.TargetOf(kind).PathFor("a"), []byte(content))
 				if err != nil {
 					continue
 				}
-				doc, err := parseMarkdown(kind, "a.md", converted)
-				if err == nil {
-					err = (&item{kind: kind, file: sourceFile(kind, "a"), doc: doc}).load()
-				}
-				if err != nil {
-					t.Errorf("%s %s: %q does not load: %v", p.Name, kind, converted, err)
+				_, problems := spec.Load(fstest.MapFS{sourceFile(kind, "a"): {Data: converted}})
+				if problems.HasErrors() {
+					t.Errorf("%s %s: %q does not load: %v", p.Name, kind, converted, problems)
 				}
 			}
 		}
 	})
-}
-
-func TestAddingRulesKeepsWhatIsThere(t *testing.T) {
-	var rules []spec.Permission
-	for _, written := range []string{"Bash(rm *)", "Read(.env)"} {
-		rule, _ := spec.ParsePermission(spec.Deny, written)
-		rules = append(rules, rule)
-	}
-	got, err := addRules([]byte("\ufeff# ours\r\nDeny:\r\n  - Bash(rm:*) # why\r\n"), rules)
-	if want := "# ours\nDeny:\n  - Bash(rm:*) # why\n  - Read(.env)\n"; err != nil || string(got) != want {
-		t.Errorf("got %q (%v), want %q", got, err, want)
-	}
 }
 
 func TestEnablingPlatformsKeepsTheConfigsComments(t *testing.T) {
@@ -78,7 +38,7 @@ func TestEnablingPlatformsKeepsTheConfigsComments(t *testing.T) {
 		"platforms:\n  - claude # why\n": "platforms:\n  - claude # why\n  - pi\n",
 		"{platforms: claude}\n":          "platforms: [claude, pi]\n",
 	} {
-		if got := configured([]byte(before), []string{"pi"}, nil); got != want {
+		if got, _ := configured([]byte(before), []string{"pi"}, false); got != want {
 			t.Errorf("%q became %q, want %q", before, got, want)
 		}
 	}
@@ -101,9 +61,9 @@ func TestLimitsAreReadBack(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		doc, _ := parseMarkdown(spec.KindAgent, "a.md", converted)
+		project, _ := spec.Load(fstest.MapFS{sourceFile(spec.KindAgent, "a"): {Data: converted}})
 		for tool := range strings.FieldsSeq(test.allows + " " + test.withholds) {
-			if want := strings.Contains(" "+test.allows+" ", " "+tool+" "); limitOf(doc).Allows(tool) != want {
+			if want := strings.Contains(" "+test.allows+" ", " "+tool+" "); project.Agents[0].Tools.Allows(tool) != want {
 				t.Errorf("%s with %s: want %s allowed=%v, got\n%s", test.platform, test.header, tool, want, converted)
 			}
 		}

@@ -1,0 +1,115 @@
+package migrate
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/view"
+)
+
+// A scope knows which files an import may take: those that the team wrote, for all to have.
+type scope struct {
+	// paths are the files and folders that the user named, or nil for all.
+	paths []string
+	// locked has our records of what we generated, by where each file's links lead.
+	locked map[string][]lock.Record
+	// ignored returns the files and folders that git ignores.
+	ignored func() map[string]bool
+	// seen has the files that were looked at, taken or not.
+	seen map[string]bool
+}
+
+func newScope(m *Migration, options Options) (*scope, error) {
+	s := &scope{locked: map[string][]lock.Record{}, seen: map[string]bool{}}
+	for _, given := range options.Paths {
+		if !m.exists(given) {
+			return nil, exit.Errorf(exit.Usage, "%s: no such file in the project", given)
+		}
+		s.paths = append(s.paths, given, m.resolved(given))
+	}
+	s.ignored = sync.OnceValue(func() map[string]bool {
+		ignored := map[string]bool{}
+		// Naming a path overrules git, and so does rulesync, which has git ignore all its outputs.
+		if options.Paths == nil && !options.Rulesync {
+			// Outside a git repository this fails, and nothing is ignored.
+			paths, _ := git.Paths(m.Tree.Abs("."), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+			for _, file := range paths {
+				ignored[path.Clean(file)] = true
+			}
+		}
+		return ignored
+	})
+	go s.ignored() // git can work while the clients' files are read
+	if m.Project == nil {
+		return s, nil
+	}
+	plan, err := m.Project.Plan()
+	if err != nil {
+		return nil, err
+	}
+	for file, records := range plan.Owned() {
+		s.locked[m.resolved(file)] = append(s.locked[m.resolved(file)], records...)
+	}
+	return s, nil
+}
+
+func (s *scope) includes(file string) bool {
+	return s.paths == nil || slices.ContainsFunc(s.paths, func(given string) bool {
+		return given == "." || given == file || strings.HasPrefix(file, given+"/")
+	})
+}
+
+// owns reports whether we generated a file, or a block in it.
+func (s *scope) owns(file string, kind lock.Kind) bool {
+	return slices.ContainsFunc(s.locked[file], func(record lock.Record) bool { return record.Kind == kind })
+}
+
+func (s *scope) isIgnored(file string) bool {
+	ignored := s.ignored()
+	for ; len(ignored) > 0 && file != "."; file = path.Dir(file) {
+		if ignored[file] {
+			return true
+		}
+	}
+	return false
+}
+
+// objection says why a file is not for the source, whatever it holds, or is "".
+func (s *scope) objection(file view.File) string {
+	anyway := "; `trellis-gen import " + file.Path + "` takes it anyway"
+	switch {
+	case s.paths != nil:
+	case strings.Contains(path.Base(file.Path), ".local."):
+		return "it is personal"
+	case s.isIgnored(file.Real):
+		return "git ignores it" + anyway
+	case file.Real != file.Path && (file.Real[0] != '.' && strings.Contains(file.Real, "/") || otherTool(file.Real) != ""):
+		return "it is a link to " + file.Real + ", which may have other uses" + anyway
+	}
+	return ""
+}
+
+// generatorNotice matches a comment by which a tool marks its output.
+var generatorNotice = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?im)^\W*(?:<!--|#|>)[^\n]*?(?:\bgenerated\b[^\n]*\b(?:do not|don't|never)\b[^\n]*\b(?:edit|modify)|` +
+		`\b(?:do not|don't) (?:edit|modify)[^\n]*generated)|^<!--\s*(?:auto-?)?generated (?:by|from|with)\b|^<!-- Source: \.ruler/`)
+})
+
+// generatedObjection says why a text is no source, if its start marks it as another tool's output.
+func (s *scope) generatedObjection(start string) string {
+	const noticeWithin = 400
+	start = start[:min(len(start), noticeWithin)]
+	if lower := strings.ToLower(start); s.paths != nil || !strings.Contains(lower, "generated") && !strings.Contains(lower, ".ruler/") {
+		return ""
+	}
+	if !generatorNotice().MatchString(start) {
+		return ""
+	}
+	return "it says that another tool generates it"
+}

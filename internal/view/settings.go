@@ -1,0 +1,92 @@
+package view
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A Hook is one element of a client's list of hooks. It may hold several commands.
+type Hook struct {
+	settings.Origin
+	// Event is the client's name for it.
+	Event string
+	Value spec.Fields
+}
+
+// Handlers returns each command of the element, with the keys that apply to it alone.
+func (h Hook) Handlers() (handlers []spec.Fields) {
+	inner, isGroup := h.Value.Get("hooks").([]any)
+	if action := h.Value.Get("action"); action != nil {
+		inner = []any{action}
+	} else if !isGroup {
+		inner = []any{slices.DeleteFunc(slices.Clone(h.Value), func(f spec.Field) bool { return f.Key == "matcher" })}
+	}
+	for _, handler := range inner {
+		own, _ := handler.(spec.Fields)
+		handlers = append(handlers, own)
+	}
+	return handlers
+}
+
+// Hooks lists the elements that a settings file with these values has at a place.
+func Hooks(place platforms.HookPlace, values spec.Fields) (hooks []Hook) {
+	add := func(path []string, event string, list any) {
+		members, _ := list.([]any)
+		for _, member := range members {
+			value, _ := member.(spec.Fields)
+			claim, _ := merge.ClaimOf(merge.Entry{Path: path, Value: member, Element: true}) // it came from JSON
+			trigger, _ := value.Get("trigger").(string)
+			hooks = append(hooks, Hook{settings.Origin{File: place.File, Claims: []merge.Claim{claim}}, cmp.Or(event, trigger), value})
+		}
+	}
+	table := values.Get(place.At...)
+	add(place.At, "", table)
+	events, _ := table.(spec.Fields)
+	for _, event := range events {
+		add(append(slices.Clone(place.At), event.Key), event.Key, event.Value)
+	}
+	return hooks
+}
+
+func (r *Reader) addSettings(v *View) {
+	p := v.Platform
+	parts := []*platforms.Platform{p}
+	if p.Import.MCP != nil {
+		parts = append(parts, p.WithOtherMCP())
+	}
+	for _, part := range parts {
+		found, err := settings.Read(r.files, part)
+		if err != nil {
+			v.Unreadable = append(v.Unreadable, Unreadable{fileOf(err), err})
+		}
+		v.Servers, v.Rules = append(v.Servers, found.Servers...), append(v.Rules, found.Rules...)
+		v.Left = append(v.Left, found.Left...)
+	}
+	layout := &p.Hooks.Entries
+	if layout.Layout == platforms.Plugin {
+		return
+	}
+	others, _ := fs.Glob(r.files, p.Import.HookFiles) // a bad pattern matches nothing
+	for _, file := range slices.Compact(slices.Sorted(slices.Values(append(others, layout.File)))) {
+		v.Hooks = append(v.Hooks, Hooks(platforms.HookPlace{File: file, At: layout.At}, r.Settings(file))...)
+	}
+	v.Hooks = append(v.Hooks, Hooks(layout.Hides, r.Settings(layout.Hides.File))...)
+}
+
+func fileOf(err error) string {
+	if problems, ok := errors.AsType[schemas.Diagnostics](err); ok {
+		return problems[0].File
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Path
+	}
+	return ""
+}
