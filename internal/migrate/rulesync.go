@@ -269,7 +269,7 @@ func (r *rulesync) removeOutput(file string) {
 		for _, settingsFile := range client.Platform.MCP.Files {
 			for _, member := range r.reader.Settings(settingsFile) {
 				if names, _ := member.Value.([]any); slices.Contains(names, any(file)) {
-					r.Claim(settingsFile, claimOf(merge.Entry{Path: []string{member.Key}, Value: file, Element: true}))
+					r.claim(settingsFile, claimOf(merge.Entry{Path: []string{member.Key}, Value: file, Element: true}))
 				}
 			}
 		}
@@ -283,18 +283,18 @@ func (r *rulesync) takeSettings(client *view.View) {
 	}
 	for _, server := range client.Servers {
 		if r.servers[server.Name] {
-			r.Claim(server.File, server.Claims...)
+			r.claim(server.File, server.Claims...)
 		}
 	}
 	r.claimRules(client)
 	for _, element := range client.Hooks {
 		if handlers := element.Handlers(); handlers != nil && !slices.ContainsFunc(handlers, r.isOthersHook) {
-			r.Claim(element.File, element.Claims...)
+			r.claim(element.File, element.Claims...)
 		}
 	}
 	file := client.Platform.Hooks.Entries.File
 	if group := r.reader.Settings(file).Get(Rulesync); group != nil && !r.leftHooks {
-		r.Claim(file, claimOf(merge.Entry{Path: []string{Rulesync}, Value: group}))
+		r.claim(file, claimOf(merge.Entry{Path: []string{Rulesync}, Value: group}))
 	}
 }
 
@@ -304,4 +304,13 @@ func (r *rulesync) isOthersHook(handler spec.Fields) bool {
 	return !slices.ContainsFunc(r.settings.hooks, func(found *foundHook) bool {
 		return found.element == nil && strings.HasSuffix(fmt.Sprint(command), strings.TrimPrefix(found.hooks[0].Command, "./"))
 	})
+}
+
+// claim takes over entries, unless they are ours already.
+func (r *rulesync) claim(file string, claims ...merge.Claim) {
+	for _, claim := range claims {
+		if !r.ownsEntry(r.resolved(file), claim) {
+			r.Claim(file, claim)
+		}
+	}
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
@@ -107,10 +106,7 @@ func (r *rulesync) claimRules(client *view.View) {
 	values := r.reader.Settings(form.Files[i])
 	for _, rule := range r.permissions {
 		for _, entry := range rule.copiesIn(values, form) {
-			claim := claimOf(entry)
-			if !slices.ContainsFunc(r.locked[r.resolved(form.Files[i])], func(record lock.Record) bool { return record.Key == claim.Key }) {
-				r.Claim(form.Files[i], claim)
-			}
+			r.claim(form.Files[i], claimOf(entry))
 		}
 	}
 }

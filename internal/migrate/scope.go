@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/view"
 )
@@ -68,6 +69,11 @@ func (s *scope) includes(file string) bool {
 // owns reports whether we generated a file, or a block in it.
 func (s *scope) owns(file string, kind lock.Kind) bool {
 	return slices.ContainsFunc(s.locked[file], func(record lock.Record) bool { return record.Kind == kind })
+}
+
+// ownsEntry reports whether we generated an entry of a settings file, edited since or not.
+func (s *scope) ownsEntry(file string, claim merge.Claim) bool {
+	return slices.ContainsFunc(s.locked[file], func(record lock.Record) bool { return record.Key == claim.Key })
 }
 
 func (s *scope) isIgnored(file string) bool {

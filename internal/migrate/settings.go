@@ -107,8 +107,7 @@ func (im *importer) isTeamFile(name string) bool {
 func (im *importer) isNewEntry(origin settings.Origin) bool {
 	file, isNew := im.resolved(origin.File), true
 	for _, claim := range origin.Claims {
-		isOurs := slices.ContainsFunc(im.locked[file], func(record lock.Record) bool { return record.Key == claim.Key }) ||
-			slices.Contains(im.takeover.Claims[file], claim)
+		isOurs := im.ownsEntry(file, claim) || slices.Contains(im.takeover.Claims[file], claim)
 		isNew = isNew && !isOurs && !im.settings.met[entryKey{file, claim.Key}]
 		im.settings.met[entryKey{file, claim.Key}] = true
 	}
