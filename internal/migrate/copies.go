@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/view"
+	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -109,7 +110,7 @@ func (im *importer) readCopy(c *clientCopy) (objection string) {
 		}
 		c.source.Remove(key)
 	}
-	c.kept = !c.hasUsualPlace()
+	c.kept = !c.hasUsualPlace() || im.mayMove(c)
 	return ""
 }
 
@@ -145,6 +146,17 @@ func (c *clientCopy) hasUsualPlace() bool {
 	return len(c.paths) == 1 && c.Platform.TargetOf(c.Kind).PathFor(c.Name) == c.Path &&
 		!slices.ContainsFunc(strings.Split(c.Name, "/"), func(part string) bool { return !plain(part) }) &&
 		(c.Kind != spec.KindAgent || c.source.Text("description") != "")
+}
+
+// mayMove reports whether enabling another client could take a copy out of its usual
+// place, because its own clients would make do with the other's.
+func (im *importer) mayMove(c *clientCopy) bool {
+	if c.Kind != spec.KindSkill {
+		return c.Target.Borrows || c.Kind == spec.KindRule && !c.isShared()
+	}
+	return !slices.ContainsFunc(im.all, func(p *platforms.Platform) bool {
+		return slices.Contains(c.owners, p.Name) && p.Skill.AlsoReads == nil && strings.HasPrefix(c.Path, p.Skill.Folders[0]+"/")
+	})
 }
 
 // isShared reports whether the other clients get the item too. Always-on text and

@@ -222,9 +222,7 @@ func (r *rulesync) takesInstructions(file view.Text) bool {
 	if rest == whole {
 		return false
 	}
-	rest = trimmed(strings.Join(slices.DeleteFunc(strings.Split(rest, "\n\n"), func(paragraph string) bool {
-		return strings.HasPrefix(strings.TrimSpace(paragraph), "rules[") || strings.Contains(paragraph, "TOON format")
-	}), "\n\n"))
+	rest = withoutIndex(rest)
 	if rest == "" {
 		r.Remove(file.Real)
 		for _, root := range r.texts {
@@ -239,9 +237,24 @@ func (r *rulesync) takesInstructions(file view.Text) bool {
 	return true
 }
 
-// isProgram spots the plugins and files of rules that rulesync names after itself.
+// withoutIndex drops rulesync's list of rules from a text, with the paragraph that introduces it.
+func withoutIndex(content string) string {
+	paragraphs := strings.Split(trimmed(content), "\n\n")
+	i := slices.IndexFunc(paragraphs, func(paragraph string) bool { return strings.HasPrefix(paragraph, "rules[") })
+	if i > 0 && strings.Contains(paragraphs[i-1], "TOON format") {
+		paragraphs = slices.Delete(paragraphs, i-1, i+1)
+	} else if i >= 0 {
+		paragraphs = slices.Delete(paragraphs, i, i+1)
+	}
+	return trimmed(strings.Join(paragraphs, "\n\n"))
+}
+
+// isProgram spots the plugins and files of rules that rulesync names after itself, in the folders where ours go.
 func (r *rulesync) isProgram(file string) bool {
-	return r != nil && strings.HasPrefix(path.Base(file), Rulesync)
+	return r != nil && strings.HasPrefix(path.Base(file), Rulesync) && slices.ContainsFunc(r.all, func(p *platforms.Platform) bool {
+		beside := func(ours string) bool { return path.Dir(ours) == path.Dir(file) && strings.Count(ours, "/") > 1 }
+		return beside(p.Hooks.Entries.File) || slices.ContainsFunc(p.Permissions.Files, beside)
+	})
 }
 
 // takeOtherOutputs removes the outputs in places where we would not have looked.
