@@ -199,18 +199,20 @@ func runImport(t testing.TB, root string, options migrate.Options) {
 	must(t, err)
 }
 
-func BenchmarkPlan(b *testing.B) {
+func BenchmarkImport(b *testing.B) {
 	files := map[string]string{}
-	body := strings.Repeat("Review the change, and say what you find.\n", 100)
+	body := strings.Repeat("Review the change, and say what you find.\n", 70)
 	for i := range 250 {
-		files[fmt.Sprintf(".claude/agents/a%d.md", i)] = "---\ndescription: Reviews\ntools: Read\n---\n" + body
-		files[fmt.Sprintf(".github/agents/a%d.agent.md", i)] = "---\ndescription: Reviews\ntools: [read, docs/find]\n---\n" + body
-		files[fmt.Sprintf(".cursor/rules/r%d.mdc", i)] = "---\nglobs: *.go\n---\n" + body
-		files[fmt.Sprintf(".claude/skills/s%d/SKILL.md", i)] = "---\ndescription: Reviews\n---\n" + body
+		files[fmt.Sprintf(".claude/agents/a%d.md", i)] = fmt.Sprintf("---\nname: a%d\ndescription: Reviews\ntools: Read\n---\n", i) + body
+		files[fmt.Sprintf(".claude/commands/c%d.md", i)] = "---\ndescription: Reviews\n---\n" + body
+		files[fmt.Sprintf(".claude/rules/r%d.md", i)] = fmt.Sprintf("---\npaths: [\"m%d/**\"]\n---\n", i) + body
+		files[fmt.Sprintf(".claude/skills/s%d/SKILL.md", i)] = fmt.Sprintf("---\nname: s%d\ndescription: Reviews\n---\n", i) + body
+		files[fmt.Sprintf(".claude/skills/s%d/references/notes.md", i)] = body
 	}
-	root := writeTree(b, files)
 	for b.Loop() {
-		_, err := migrate.Plan(root, migrate.Options{})
-		must(b, err)
+		b.StopTimer()
+		root := writeTree(b, files)
+		b.StartTimer()
+		runImport(b, root, migrate.Options{})
 	}
 }
