@@ -11,7 +11,6 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -68,7 +67,7 @@ func checkText(output *generators.Output, file *generators.File) error {
 		return nil // the goldens show these
 	}
 	for _, value := range values {
-		if got, _ := value.(string); prompt.WithoutPreface(got) == want {
+		if got, _ := value.(string); withoutPreface(got) == want {
 			return nil
 		}
 	}
@@ -121,4 +120,12 @@ func TestAnyTextSurvivesEveryPlatformsEncoding(t *testing.T) {
 			}
 		}
 	})
+}
+
+// withoutPreface returns a generated agent's prompt as its source has it.
+func withoutPreface(prompt string) string {
+	if _, own, ok := strings.Cut(prompt, "</trellis-gen>\n\n"); ok {
+		return own
+	}
+	return prompt
 }

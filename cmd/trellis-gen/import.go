@@ -13,7 +13,9 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/edits"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/fromtrellis"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/workdir"
@@ -97,7 +99,13 @@ func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags
 		}
 	}
 	done := showProgress("importing")
-	migration, err := migrate.Plan(root, options)
+	migration, err := migrate.New(root)
+	if err == nil {
+		err = edits.Plan(migration, options.Paths)
+	}
+	if err == nil {
+		err = migration.AddClients(options)
+	}
 	var outcome *migrate.Outcome
 	if err == nil && flags.dryRun {
 		outcome, err = migration.Check()
@@ -127,8 +135,13 @@ func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags
 	if !flags.dryRun {
 		report := planReport{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), project: outcome.Project, plan: outcome.Plan}
 		err = report.print()
+		if options.Paths == nil {
+			unimported.New(outcome.Project, outcome.Plan) // what is left has been listed, so generate need not mention it
+		}
 	}
-	printEffects(cmd.OutOrStdout(), migration.Clients)
+	if onlyEdits := len(migration.Imported) == 1 && migration.Imported["edit"] > 0; !onlyEdits {
+		printEffects(cmd.OutOrStdout(), migration.Clients)
+	}
 	return err
 }
 

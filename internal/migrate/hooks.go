@@ -84,7 +84,7 @@ func readHook(p *platforms.Platform, nativeEvent string, handler spec.Fields) (h
 	case strings.TrimSpace(h.Command) == "" || h.Options["type"] != nil:
 		return h, errors.New("the source has only hooks with a `command`")
 	case isOurs:
-		return h, errors.New("it calls trellis-gen, and no lock lists it")
+		return h, errors.New("it calls trellis-gen, and is not as generate wrote it; to keep an edit, name the file")
 	case CommandHoldsSecret(h.Command) || secretIn(fmt.Sprint(h.Options)) != "" || secretSetting("", document.Value(handler), false) != "":
 		return h, errors.New("it holds a secret")
 	}

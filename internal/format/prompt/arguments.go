@@ -31,6 +31,7 @@ func Canonical(forms platforms.Arguments, body string) string {
 	for i := range mostArguments {
 		canonical := "$ARGUMENTS[" + strconv.Itoa(i) + "]"
 		switch spelled := NthArgument(forms, i+1); {
+		case forms.Nth == "":
 		case spelled == "$"+strconv.Itoa(i):
 			bare[spelled] = spelled
 		case dollarNumber().FindString(spelled) == spelled:
@@ -45,8 +46,10 @@ func Canonical(forms platforms.Arguments, body string) string {
 		}
 		return cmp.Or(bare[found], `\`+found) // what is text here must stay text
 	})
-	body = strings.NewReplacer(append(others, cmp.Or(forms.All, ArgumentsInWords), "$ARGUMENTS")...).Replace(body)
-	return canonicalShell(ShellInWords, canonicalShell(forms.Shell, body))
+	if forms.All != "" {
+		others = append(others, forms.All, "$ARGUMENTS")
+	}
+	return canonicalShell(forms.Shell, strings.NewReplacer(others...).Replace(body))
 }
 
 // canonicalShell respells each command that a prompt has in the given form.

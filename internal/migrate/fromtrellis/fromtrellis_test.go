@@ -105,7 +105,7 @@ func snapshot(t *testing.T, root string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
 	err := fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasPrefix(name, BackupDir) {
+		if err != nil || entry.IsDir() || strings.HasPrefix(name, trellisdir.Runtime) {
 			return err
 		}
 		content, err := os.ReadFile(filepath.Join(root, name))
