@@ -3,6 +3,7 @@ package policy
 import (
 	"slices"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -76,6 +77,9 @@ func (c *Call) paths(changed bool) []string {
 	}
 	for _, command := range c.Commands {
 		for _, access := range command.Paths {
+			if access.Op == shell.Read && !access.Tree && fsx.IsFolder(access.Path) {
+				continue // `wc *` names folders too, and reads nothing from them
+			}
 			// A file that is moved can be read under its new name.
 			if (access.Op != shell.Read) == changed || access.Op == shell.Move {
 				paths = append(paths, access.Path)

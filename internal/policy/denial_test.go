@@ -79,7 +79,7 @@ func TestSearches(t *testing.T) {
 		check(line, true)
 	}
 	for _, line := range []string{
-		"grep -rn KEY src", "grep -r KEY --include='*.go' .", "grep -rl KEY .", "grep -rc KEY .", "grep KEY src/a.go", "grep -rq KEY .",
+		"grep -rn KEY src", "grep -r KEY --include='*.go' .", "grep -rl KEY .", "grep -rc KEY .", "grep KEY src/a.go", "grep -rq KEY .", "grep KEY ops/*",
 		"rg KEY conf src", "rg --hidden KEY conf", "rg -t go KEY .", "rg -g '*.go' KEY .", "rg -g '!ops/vault/**' KEY .", "rg --files",
 		"rg -l KEY .", "ls | rg KEY", "rg KEY < src/a.go", "git grep KEY src", "git grep KEY -- '*.go'", "git grep -l KEY", "git log -- .env",
 		"find . -name '*.go' -exec cat {} +", "find . -type f", "find . -type f | xargs wc -l", "find . -type f -exec grep -l KEY {} +",
