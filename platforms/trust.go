@@ -12,7 +12,7 @@ const trustFile = "trust.toml"
 
 // Trust is a platform's trust.toml: what a user must do in the client before it
 // loads a project's files, and where the client records that. It is a file of
-// its own because hooks, which read platform.toml on every call, never need it.
+// its own because hooks, which read platform.toml on every call, seldom need it.
 type Trust struct {
 	// Folder holds the user's settings, from the home folder. Variable moves it.
 	Folder   string `toml:"folder"`
@@ -24,6 +24,8 @@ type Trust struct {
 	Steps []TrustStep `toml:"steps"`
 	// Switches are settings that turn every hook off.
 	Switches []Proof `toml:"switches"`
+	// ReadOnly are the user's settings for a read-only mode, which a project's sandbox would replace.
+	ReadOnly []Proof `toml:"read_only"`
 }
 
 // A TrustStep is one approval.

@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/internal/trust"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -24,7 +25,7 @@ import (
 // the context, the earlier ones' text is kept first.
 func hookHandlers() []hook.Handler {
 	return slices.Concat(
-		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry()},
+		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry(), trust.KeepReadOnly()},
 		guard.Handlers(),
 		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler},
 	)

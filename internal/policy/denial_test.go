@@ -107,3 +107,15 @@ func TestOverwritingWhatMayNotBeRead(t *testing.T) {
 		}
 	}
 }
+
+func TestSearchesInPowerShell(t *testing.T) {
+	_, denial := searchedProject(t)
+	for line, want := range map[string]bool{
+		"Get-ChildItem -Recurse -File | Select-String KEY": true, "gci conf -r | gc": true, "rg -uu KEY": true,
+		"gci -Recurse -Filter *.go | sls KEY": false, "gci src -Recurse | sls KEY": false, "gci -Recurse": false,
+	} {
+		if got := denial("pwsh -Command '" + line + "'"); (got != nil) != want {
+			t.Errorf("%s: got %v", line, got)
+		}
+	}
+}

@@ -91,8 +91,8 @@ func unlistedBy(search shell.Search) map[string]bool {
 	if search.Unlisted == nil {
 		return nil
 	}
-	// Outside a repository this fails, and nothing is left out.
-	paths, _ := git.Paths(search.Root, slices.Concat(git.NoPrograms(), []string{"ls-files", "-z", "--directory"}, search.Unlisted)...)
+	args := slices.Concat(git.NoPrograms(), []string{"ls-files", "-z", "--directory"}, search.Unlisted)
+	paths, _ := git.Paths(search.Root, args...) // outside a repository, nothing is left out
 	unlisted := map[string]bool{}
 	for _, file := range paths {
 		file = strings.TrimSuffix(file, "/")

@@ -62,12 +62,17 @@ func HooksOff(p *platforms.Platform, root string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	for _, proof := range r.trust.Switches {
+	return r.firstHeld(r.trust.Switches), nil
+}
+
+// firstHeld names the first of some settings that is in force, or returns "".
+func (r *records) firstHeld(proofs []platforms.Proof) string {
+	for _, proof := range proofs {
 		if r.holds(proof, subject{}) {
-			return strings.Join(proof.At, ".") + " in " + r.path(proof.File), nil
+			return strings.Join(proof.At, ".") + " in " + r.path(proof.File)
 		}
 	}
-	return "", nil
+	return ""
 }
 
 // records are one client's settings, as they concern one project.

@@ -23,7 +23,8 @@ const installAdvice = "trellis-gen is missing or failed, and this project needs 
 	"Ask the user to install trellis-gen on the PATH, then to run trellis-gen doctor."
 
 // missingWarning is what an entry says in place of blocking. It is echoed as installAdvice is.
-const missingWarning = "trellis-gen is missing or failed, so only this client enforces the permission rules and tool limits of this project."
+const missingWarning = "trellis-gen is missing or failed, so only this client enforces " +
+	"the permission rules and tool limits of this project."
 
 // mergeEntries adds entries to the client's hook file.
 func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {

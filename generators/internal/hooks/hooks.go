@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -138,6 +139,8 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 	rules, guarded := r.Project.Settings.Permissions, r.Project.Guard.HasRules()
 	enforces := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookEnforces(p, rule) })
 	backs := slices.ContainsFunc(rules, func(rule spec.Permission) bool { return permission.HookBacks(p, rule) })
+	// Only the hook keeps a user's read-only mode from being loosened by the project's sandbox.
+	enforces = enforces || settings.ReplacesMode(r.Project, p, r.Repo.Read)
 	limits := len(r.limitedByHook[p.Name]) > 0
 	switch {
 	case enforces, guarded && (limits || backs):

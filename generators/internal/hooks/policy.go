@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
+	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -22,7 +23,9 @@ func (r *renderer) policy() policy.Policy {
 		Agents:    r.agentPolicies(),
 	}
 	for _, p := range r.Platforms {
-		enforced := policy.PlatformPolicy{Limits: len(r.limitedByHook[p.Name]) > 0}
+		enforced := policy.PlatformPolicy{
+			Limits: len(r.limitedByHook[p.Name]) > 0, Sandbox: settings.ReplacesMode(r.Project, p, r.Repo.Read),
+		}
 		for _, rule := range r.Project.Settings.Permissions {
 			switch {
 			case !permission.HookEnforces(p, rule) && !permission.HookBacks(p, rule):

@@ -42,6 +42,12 @@ func (o *Output) AddSandboxes(project *spec.Project, enabled []*platforms.Platfo
 	}
 }
 
+// ReplacesMode reports whether AddSandboxes chooses the client's sandbox mode, in place of the user's.
+func ReplacesMode(project *spec.Project, p *platforms.Platform, read func(path string) []byte) bool {
+	sandbox := &p.Permissions.Sandbox
+	return project.Settings.Sandbox != nil && len(sandbox.YieldsTo) > 0 && teamsChoice(sandbox, read(sandbox.File)) == ""
+}
+
 // teamsChoice returns a key with which the team has chosen a sandbox of its own, or "".
 func teamsChoice(sandbox *platforms.PathSandbox, content []byte) string {
 	values, _ := merge.Decode(sandbox.File, formatOf(sandbox.Format), content) // the plan reports an error
@@ -88,7 +94,7 @@ func sandboxPaths(project *spec.Project) []sandboxPath {
 	return append(hidden, protected...)
 }
 
-func sandboxEntries(sandbox *platforms.PathSandbox, paths []sandboxPath, lose func(name, format string, args ...any)) []merge.Entry {
+func sandboxEntries(sandbox *platforms.PathSandbox, paths []sandboxPath, lose func(string, string, ...any)) []merge.Entry {
 	var entries []merge.Entry
 	for _, setting := range sandbox.Settings {
 		entries = append(entries, merge.Entry{Path: setting.Path, Value: setting.Value, Default: setting.Default})

@@ -139,7 +139,7 @@ func psParameters(words []psWord, positions string) map[string][]Word {
 		default:
 			typed, value, attached := strings.Cut(word.Text[1:], ":")
 			name, word.Text = strings.ToLower(typed), value
-			abbreviates := func(full string) bool { return len(name) > 1 && strings.HasPrefix(full, name) }
+			abbreviates := func(full string) bool { return len(name) > 1 && name != "file" && strings.HasPrefix(full, name) }
 			if full := slices.IndexFunc(withValue, abbreviates); full >= 0 {
 				if name = withValue[full]; !attached && i+1 < len(words) {
 					i, word = i+1, words[i+1]
@@ -186,6 +186,9 @@ func (w *walker) cmdlet(known cmdlet, command Command, given map[string][]Word, 
 	if given["whatif"] == nil {
 		command.Paths = append(command.Paths, w.cmdletEffects(known, name, paths, given, dir)...)
 	}
+	if known.op == Read && piped != nil && given["path"] == nil {
+		command.Searches = w.searchOfListing(*piped, given["pattern"], dir)
+	}
 	if given["value"] != nil {
 		piped = new(join(given["value"]))
 	}
@@ -206,6 +209,8 @@ func (w *walker) cmdlet(known cmdlet, command Command, given map[string][]Word, 
 		w.builtin(Command{Words: []Word{{Text: "popd"}}}, nil, s)
 	case Among(name, "write-output write echo where-object where ? select-object select"):
 		return piped
+	case Among(name, "get-childitem gci ls dir") && isGiven(given, "recurse"):
+		return w.noteListing(append(paths, Word{Text: "."})[0], given)
 	case len(paths) == 0:
 	case name == "join-path":
 		child := join(given["childpath"])

@@ -271,3 +271,39 @@ func gitGrepPaths(options Arguments, dir string) (included, excluded []string) {
 	}
 	return included, excluded
 }
+
+// isGiven reports whether a cmdlet has a switch, which may be cut to any length.
+func isGiven(parameters map[string][]Word, name string) bool {
+	for end := range len(name) {
+		if parameters[name[:end+1]] != nil {
+			return true
+		}
+	}
+	return false
+}
+
+// noteListing remembers what `Get-ChildItem -Recurse` lists, as the arguments with
+// which ripgrep would reach the same files. It returns the word that stands for them.
+func (w *walker) noteListing(start Word, given map[string][]Word) *Word {
+	args := []Word{{Text: "-uu"}, start}
+	for _, glob := range slices.Concat(given["filter"], given["include"]) {
+		args = append(args, Word{Text: "--iglob"}, glob)
+	}
+	for _, glob := range given["exclude"] {
+		args = append(args, Word{Text: "--iglob"}, Word{Text: "!" + glob.Text})
+	}
+	found := Word{Text: start.Text + "/${found}", Unknown: true}
+	w.listings[found] = args
+	return &found
+}
+
+// searchOfListing describes Select-String or Get-Content on such a listing.
+func (w *walker) searchOfListing(piped Word, pattern []Word, dir string) []Search {
+	args, listed := w.listings[piped]
+	if !listed {
+		return nil
+	}
+	command := Command{Words: slices.Concat([]Word{{Text: "rg"}, {Text: "-e"}, join(pattern)}, args), Dir: dir}
+	command.Paths = w.effects(command)
+	return w.searches(command, false)
+}

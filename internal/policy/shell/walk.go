@@ -86,6 +86,7 @@ type walker struct {
 	made      map[string]bool   // folders that the line creates
 	links     map[string]string // symbolic links that the line creates
 	finds     map[string]Search // by the path that stands for their results
+	listings  map[Word][]Word   // likewise for PowerShell: see noteListing
 	depth     int
 	steps     int
 	entries   int // folder entries read so far
@@ -94,7 +95,8 @@ type walker struct {
 
 func newWalker() *walker {
 	return &walker{
-		functions: map[string]*syntax.Stmt{}, made: map[string]bool{}, links: map[string]string{}, finds: map[string]Search{},
+		functions: map[string]*syntax.Stmt{}, made: map[string]bool{}, links: map[string]string{},
+		finds: map[string]Search{}, listings: map[Word][]Word{},
 	}
 }
 

@@ -208,6 +208,9 @@ func (j *judge) protectedBelow(dir string) {
 }
 
 func (j *judge) ignored(name string) bool {
+	if fsx.InGit(name) { // such as a stale index.lock, which is no part of the work
+		return true
+	}
 	_, err := git.Run(j.Root, append(git.NoPrograms(), "check-ignore", "--quiet", "--", name)...)
 	return err == nil
 }

@@ -115,6 +115,10 @@ func (r *toolReader) findTargets() {
 		r.setPath(call.Reads)
 	case "Glob", "Grep":
 		call.Reads = r.paths(r.input.value("path"))
+	case "ReadMcpResourceTool":
+		if address := r.input.text("uri"); strings.HasPrefix(address, "file://") {
+			call.Reads = r.paths(address)
+		}
 	case "Agent":
 		call.moreAgents = r.input.others("subagent_type")
 	case "NotebookEdit":
