@@ -89,7 +89,9 @@ func openProject() (*generators.Project, error) {
 
 func openProjectAt(root string, options generators.Options) (*generators.Project, error) {
 	// A run is short and keeps most of what it allocates.
-	debug.SetGCPercent(400)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(400)
+	}
 	defer showProgress("reading the source")()
 	return generators.Open(root, options)
 }

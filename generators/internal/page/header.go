@@ -41,20 +41,25 @@ func (p *Page) Header() string {
 	byRank := func(a, b spec.Field) int { return ranks[a.Key] - ranks[b.Key] }
 	var header strings.Builder
 	for _, field := range slices.SortedStableFunc(slices.Values(p.Fields), byRank) {
-		lines := encode.YAML(spec.Fields{field})
-		if at := position(field); at >= 0 && typed[at].Text != lines && says(typed[at].Text, field) {
-			lines = typed[at].Text
+		if at := position(field); at >= 0 && says(typed[at], field) {
+			header.WriteString(typed[at].Text)
+		} else {
+			header.WriteString(encode.YAML(spec.Fields{field}))
 		}
-		header.WriteString(lines)
 	}
 	return strings.TrimLeft(header.String(), "\n")
 }
 
 // says reports whether every client reads the typed lines as the field.
-func says(lines string, field spec.Field) bool {
-	root, problems := schemas.Parse("", lines)
-	// Some clients end a header at any "---".
-	if problems != nil || len(root.Content) != 2 || !frontmatter.SelfContained(root) || strings.Contains(lines, "---") {
+func says(entry frontmatter.Entry, field spec.Field) bool {
+	if strings.Contains(entry.Text, "---") { // some clients end a header at any "---"
+		return false
+	}
+	if value, ok := entry.OneLineText(); ok && value == field.Value || entry.Text == encode.YAML(spec.Fields{field}) {
+		return true
+	}
+	root, problems := schemas.Parse("", entry.Text)
+	if problems != nil || len(root.Content) != 2 || !frontmatter.SelfContained(root) {
 		return false
 	}
 	node := root.Content[1]

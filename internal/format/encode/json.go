@@ -15,9 +15,8 @@ const LineWidth = 80
 // JSON gives Fields as an object with a line for each, laid out as Prettier
 // would, and any other value on one line.
 func JSON(value any) (string, error) {
-	if _, isFields := value.(spec.Fields); isFields {
-		laidOut, err := PrettyJSON(value)
-		return string(laidOut), err
+	if fields, _ := value.(spec.Fields); len(fields) > 0 {
+		return jsonObject(fields)
 	}
 	list, isList := AsList(value)
 	if !isList {
@@ -32,6 +31,27 @@ func JSON(value any) (string, error) {
 		}
 	}
 	return "[" + strings.Join(parts, ", ") + "]", nil
+}
+
+func jsonObject(fields spec.Fields) (string, error) {
+	members := make([]string, len(fields))
+	for i, field := range fields {
+		if word, isText := field.Value.(string); isText { // a prompt is too long to pass through PrettyJSON
+			members[i] = "  " + text.JSON(field.Key) + ": " + text.JSON(word)
+			continue
+		}
+		// A member that follows makes room for the comma.
+		alone := spec.Fields{field, {}}
+		if i == len(fields)-1 {
+			alone = alone[:1]
+		}
+		laidOut, err := PrettyJSON(alone)
+		if err != nil {
+			return "", err
+		}
+		members[i] = strings.TrimSuffix(string(laidOut[len("{\n"):len(laidOut)-len("\n}")]), ",\n  \"\": null")
+	}
+	return "{\n" + strings.Join(members, ",\n") + "\n}", nil
 }
 
 // PrettyJSON writes a value as Prettier would: a line for each member and

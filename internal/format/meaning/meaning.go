@@ -7,7 +7,9 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"hash"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -57,9 +59,12 @@ func values(digest hash.Hash, content []byte, decode func([]byte, any) error) bo
 	if decode(content, &value) != nil {
 		return false
 	}
-	for key, member := range value {
-		if body, isText := member.(string); isText { // in these formats the body is one of the values
-			value[key] = strings.TrimSpace(body)
+	for _, key := range slices.Sorted(maps.Keys(value)) {
+		// A prompt is most of the file, and need not be encoded again.
+		if word, isText := value[key].(string); isText {
+			word = strings.TrimSpace(word)
+			fmt.Fprintf(digest, "%q %d %s", key, len(word), word)
+			delete(value, key)
 		}
 	}
 	return json.NewEncoder(digest).Encode(value) == nil
@@ -72,7 +77,7 @@ func (h *Hasher) markdown(digest hash.Hash, content []byte) bool {
 		if !closed {
 			return false
 		}
-		var entries []string
+		entries := make([]string, 0, 8)
 		for _, entry := range frontmatter.Entries(string(header) + "\n") {
 			entries = append(entries, h.entry(entry))
 		}
@@ -84,13 +89,16 @@ func (h *Hasher) markdown(digest hash.Hash, content []byte) bool {
 	return true
 }
 
-// entry spells a header's key and value as we would. Maps keep their order,
+// entry spells a header's key and value in one fixed way. Maps keep their order,
 // since in some the last match wins.
 func (h *Hasher) entry(entry frontmatter.Entry) string {
-	value, _, _ := strings.Cut(strings.TrimPrefix(entry.Text, entry.Key+": "), "\n")
-	if line := entry.Key + ": " + value + "\n"; strings.HasPrefix(entry.Text, line) && encode.IsPlainYAML(value) &&
-		Words(entry.Key, value) == nil && frontmatter.OnlyComments(entry.Text[len(line):]) {
-		return line
+	value, isText := entry.OneLineText()
+	if !isText {
+		value, isText = strings.CutPrefix(strings.TrimSuffix(entry.Text, "\n"), entry.Key+": ")
+		isText = isText && encode.IsPlainYAML(value)
+	}
+	if isText && !takesList(entry.Key) {
+		return entry.Key + "\x00" + strings.TrimSpace(value) + "\x00"
 	}
 	if known, ok := h.entries.Load(entry.Text); ok {
 		return known.(string)
@@ -103,14 +111,17 @@ func (h *Hasher) entry(entry frontmatter.Entry) string {
 	node, problems := frontmatter.Parse(kind, "", frontmatter.Markdown{Header: entry.Text, HeaderLine: 1})
 	if problems == nil && frontmatter.SelfContained(node) {
 		fields, _ := spec.ValueOf(node).(spec.Fields)
-		for i, field := range fields {
+		spelled = ""
+		for _, field := range fields {
 			if list := Words(field.Key, field.Value); list != nil {
-				fields[i].Value = list
-			} else if word, isText := field.Value.(string); isText {
-				fields[i].Value = strings.TrimSpace(word) // a block of text ends with a line end
+				field.Value = list
+			}
+			if word, isText := field.Value.(string); isText {
+				spelled += field.Key + "\x00" + strings.TrimSpace(word) + "\x00" // a block of text ends with a line end
+			} else {
+				spelled += encode.YAML(spec.Fields{field})
 			}
 		}
-		spelled = encode.YAML(fields)
 	}
 	h.entries.Store(entry.Text, spelled)
 	return spelled
@@ -138,10 +149,14 @@ func DropsComment(file string, before, after []byte) bool {
 	return false
 }
 
+func takesList(key string) bool {
+	return slices.Contains([]string{"tools", "disallowedTools", "allowed-tools", "paths", "globs", "applyTo"}, key)
+}
+
 // Words reads the value of a header key that takes a list, or a comma string
 // in its place. For any other key it returns nil.
 func Words(key string, value any) (all []string) {
-	if !slices.Contains([]string{"tools", "disallowedTools", "allowed-tools", "paths", "globs", "applyTo"}, key) {
+	if !takesList(key) {
 		return nil
 	}
 	list, isList := encode.AsList(value)

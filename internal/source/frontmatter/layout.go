@@ -3,6 +3,8 @@ package frontmatter
 import (
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -13,7 +15,7 @@ type Entry struct{ Key, Text string }
 // Entries cuts a header at its top-level keys. Comments and blank lines go with
 // the key below them, or at the end with the last key.
 func Entries(header string) []Entry {
-	var entries []Entry
+	entries := make([]Entry, 0, 8)
 	start, valueEnd, offset := 0, 0, 0
 	for line := range strings.Lines(header) {
 		if key, _, isKey := CutKey(line); isKey && line[0] != '#' && line[0] != '\t' {
@@ -26,21 +28,28 @@ func Entries(header string) []Entry {
 			valueEnd = offset
 		}
 	}
-	if entries == nil {
+	if len(entries) == 0 {
 		return []Entry{{Text: header}}
 	}
 	entries[len(entries)-1].Text = header[start:]
 	return entries
 }
 
-// OnlyComments reports whether lines of a header hold no value.
-func OnlyComments(lines string) bool {
-	for line := range strings.Lines(lines) {
-		if line[0] != '#' && strings.TrimSpace(line) != "" {
-			return false
-		}
+// OneLineText returns the entry's value if it is a sentence, or text in double quotes
+// with no escape. Most values are, and need no YAML parser.
+func (e Entry) OneLineText() (string, bool) {
+	line, rest, _ := strings.Cut(e.Text, "\n")
+	value, keyed := strings.CutPrefix(strings.TrimPrefix(line, e.Key), ": ")
+	endsThere := rest == "" || rest[0] == '#' && strings.IndexByte(rest, '\n') == len(rest)-1
+	if !keyed || !endsThere || len(value) < 2 || strings.ContainsAny(value, "\\\t") {
+		return "", false
 	}
-	return true
+	if value[0] == '"' {
+		return value[1 : len(value)-1], strings.IndexByte(value[1:], '"') == len(value)-2
+	}
+	first, _ := utf8.DecodeRuneInString(value)
+	return value, unicode.IsLetter(first) && strings.Contains(value, " ") && value == strings.TrimSpace(value) &&
+		!strings.Contains(value+" ", ": ") && !strings.Contains(value, " #")
 }
 
 // SelfContained reports whether YAML has no anchor or alias, so that it means
