@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -98,6 +99,7 @@ func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags
 			return err
 		}
 	}
+	debug.SetGCPercent(400) // as in generate
 	done := showProgress("importing")
 	migration, err := migrate.New(root)
 	if err == nil {

@@ -91,7 +91,10 @@ func (o *Overlay) ReadDir(name string) ([]fs.DirEntry, error) {
 	resolved, info, err := o.Resolve(name)
 	var onDisk []fs.DirEntry
 	if _, isPlanned := info.(plannedInfo); err == nil && !isPlanned {
-		onDisk, err = fs.ReadDir(o.Tree, name)
+		onDisk, err = o.list(resolved)
+	}
+	if len(o.files) == 0 {
+		return onDisk, err
 	}
 	byName := map[string]fs.DirEntry{}
 	maps.Copy(byName, o.folders[resolved])
@@ -105,6 +108,28 @@ func (o *Overlay) ReadDir(name string) ([]fs.DirEntry, error) {
 		entries = append(entries, byName[name])
 	}
 	return entries, err
+}
+
+// list reads a folder on disk once for all the overlays of a tree.
+func (o *Overlay) list(resolved string) ([]fs.DirEntry, error) {
+	if known, ok := o.listings.Load(resolved); ok {
+		return known.([]fs.DirEntry), nil
+	}
+	entries, err := fs.ReadDir(o.Tree, resolved)
+	if err == nil {
+		o.listings.Store(resolved, entries)
+	}
+	return entries, err
+}
+
+// Read is ReadFileInfo with fewer system calls.
+func (o *Overlay) Read(name string, limit int64) ([]byte, fs.FileInfo, error) {
+	resolved, info, err := o.Resolve(name)
+	if _, isPlanned := info.(plannedInfo); err != nil || info == nil || isPlanned || checkSize(info, limit) != nil {
+		return ReadFileInfo(o, name, limit)
+	}
+	data, err := ReadInto(make([]byte, info.Size()), o.Abs(resolved))
+	return data, info, err
 }
 
 // A plannedInfo describes a planned file or, without one, a folder.

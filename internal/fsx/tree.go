@@ -17,8 +17,9 @@ var ErrOutside = errors.New("it leads outside the project, or into .git")
 // folder or into .git. Unlike os.Root it follows absolute links that stay inside, and tells
 // where a link leads. It caches where folders are, so use a new Tree for each run.
 type Tree struct {
-	root    string
-	folders sync.Map // name to folder
+	root     string
+	folders  sync.Map // name to folder
+	listings sync.Map // name to its entries, for overlays
 }
 
 type folder struct {

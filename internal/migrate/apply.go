@@ -56,7 +56,11 @@ func (m *Migration) Apply() (*Outcome, error) {
 	if err != nil {
 		return nil, errors.Join(err, clearStage(root))
 	}
-	outcome, err = pending.run(root, outcome.Project.With(m.takeover))
+	options := m.takeover
+	if !slices.ContainsFunc(outcome.Project.Output.Files, func(file *generators.File) bool { return m.writes[file.Path] != nil }) {
+		options.Earlier = outcome.Plan
+	}
+	outcome, err = pending.run(root, outcome.Project.With(options))
 	if err != nil && !errors.Is(err, generators.ErrConflicts) {
 		err = fmt.Errorf("%w; once that is fixed, `trellis-gen import` finishes the job", err)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -126,7 +125,7 @@ func (im *importer) readAssets(c *clientCopy) error {
 		if file.Real != path.Dir(c.Real)+"/"+name {
 			return fmt.Errorf("its file %s is a link to %s, which may have other uses", name, file.Real)
 		}
-		content, info, err := fsx.ReadFileInfo(im.Tree, file.Real, trellisdir.MaxAssetBytes)
+		content, info, err := im.Tree.With(nil).Read(file.Real, trellisdir.MaxAssetBytes)
 		if err != nil {
 			return fmt.Errorf("its file %s cannot be read: %s", name, Reason(err))
 		}

@@ -184,5 +184,9 @@ func HookNode(h spec.Hook) *yaml.Node {
 	add(h.Group != 0, "group", h.Group)
 	add(h.Platforms != nil, "platforms", document.List(h.Platforms))
 	add(h.Native, "native", true)
-	return yamledit.Node(fields)
+	node := yamledit.Node(fields)
+	if strings.Contains(h.Command, "\n") {
+		node.Content[2*fields.Index("command")+1].Style = yaml.LiteralStyle
+	}
+	return node
 }

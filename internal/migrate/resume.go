@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +14,10 @@ import (
 // A basis has the hashes of the files that an import's steps rest on. Between a kill and the
 // next run, the user may edit those, switch branches or undo the import with git.
 type basis struct {
-	// Before has each source file that the import writes, and each original that it takes over.
+	// Before has each file that the import writes.
 	Before map[string]string
+	// Originals has a stamp of each file that it takes over.
+	Originals map[string]string
 	// After has each source file as the import writes it.
 	After map[string]string
 }
@@ -24,11 +27,26 @@ func hashOnDisk(root, name string) string {
 	return lock.Hash(content)
 }
 
+// stampOnDisk changes whenever a file is saved. It spares reading thousands of files once more.
+func stampOnDisk(root, name string) string {
+	info, err := os.Stat(filepath.Join(root, name))
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprint(info.Size(), info.ModTime().UnixNano())
+}
+
 func (m *Migration) basisOnDisk(written []string) basis {
-	b := basis{Before: map[string]string{}, After: map[string]string{}}
-	names := slices.Concat(written, m.takeover.Adopt, m.takeover.Force)
-	for i, hash := range parallel.Map(names, func(name string) string { return hashOnDisk(m.Tree.Abs("."), name) }) {
-		b.Before[names[i]] = hash
+	b := basis{Before: map[string]string{}, After: map[string]string{}, Originals: map[string]string{}}
+	root, absent := m.Tree.Abs("."), lock.Hash(nil)
+	for _, name := range written {
+		if b.Before[name] = absent; m.exists(name) {
+			b.Before[name] = hashOnDisk(root, name)
+		}
+	}
+	originals := slices.Concat(m.takeover.Adopt, m.takeover.Force)
+	for i, stamp := range parallel.Map(originals, func(name string) string { return stampOnDisk(root, name) }) {
+		b.Originals[originals[i]] = stamp
 	}
 	for i, hash := range parallel.Map(written, func(name string) string { return lock.Hash(m.writes[name].Content) }) {
 		b.After[written[i]] = hash
@@ -48,8 +66,8 @@ func (s *steps) fitTo(root string) bool {
 		}
 	}
 	changed := func(name string) bool {
-		before, known := s.Basis.Before[name]
-		return known && hashOnDisk(root, name) != before
+		before, known := s.Basis.Originals[name]
+		return known && stampOnDisk(root, name) != before
 	}
 	s.Takeover.Adopt = slices.DeleteFunc(s.Takeover.Adopt, changed)
 	s.Takeover.Force = slices.DeleteFunc(s.Takeover.Force, changed)

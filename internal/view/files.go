@@ -69,9 +69,10 @@ func (r *Reader) walk(found *listing, folder File, above []string) {
 // targetItems lists the files of a target as items that are yet to be read.
 func (r *Reader) targetItems(p *platforms.Platform, kind spec.Kind, target *platforms.Target) (items []*Item) {
 	files, _ := r.List(target.Folder())
+	own := p.OwnTargets(kind)
 	for _, file := range files {
 		name, fits := target.NameIn(file.Path)
-		if !fits || isHidden(name) || spec.IsDocumentation(path.Base(name)) {
+		if !fits || fitsEarlier(own, target, file.Path) || isHidden(name) || spec.IsDocumentation(path.Base(name)) {
 			continue
 		}
 		if kind == spec.KindAgent || p.TargetOf(kind).As != "" { // there a sub-folder is no namespace
@@ -80,6 +81,12 @@ func (r *Reader) targetItems(p *platforms.Platform, kind spec.Kind, target *plat
 		items = append(items, &Item{File: file, Kind: kind, Name: name, Platform: p, Target: target})
 	}
 	return items
+}
+
+// fitsEarlier reports whether a file belongs to a target that comes before this one, as x.agent.md does before {name}.md.
+func fitsEarlier(targets []*platforms.Target, this *platforms.Target, file string) bool {
+	i := slices.IndexFunc(targets, func(target *platforms.Target) bool { _, fits := target.NameIn(file); return fits })
+	return i >= 0 && targets[i].Path != this.Path
 }
 
 // skillsIn lists the skills in a folder as items that are yet to be read. A skill inside another is part of that.

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -73,12 +72,8 @@ func (v *View) sortOut(found []*Item) {
 		kind spec.Kind
 		name string
 	}
-	p, named, met := v.Platform, map[identity]*Item{}, map[string]bool{}
+	p, named := v.Platform, map[identity]*Item{}
 	for _, it := range found {
-		if met[it.Path] && !it.Embedded { // two of its patterns fit
-			continue
-		}
-		met[it.Path] = true
 		first, own := named[identity{it.Kind, it.Name}], p.TargetOf(it.Kind)
 		switch {
 		case it.err != nil:
@@ -122,7 +117,7 @@ func (r *Reader) readAll(items []*Item) []*Item {
 			return it
 		}
 		var data []byte
-		if data, it.err = fsx.ReadFile(r.files, it.Real, trellisdir.MaxTextBytes); it.err == nil {
+		if data, _, it.err = r.files.Read(it.Real, trellisdir.MaxTextBytes); it.err == nil {
 			it.Page, it.err = document.ParseNative(it.Kind, it.Target, it.Path, data)
 		}
 		switch {

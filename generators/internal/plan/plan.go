@@ -199,7 +199,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		return nil, err
 	}
 	comparisons := slices.Concat(
-		compareAll(out.Files, p.compareFile),
+		compareAll(out.Files, options.Earlier.orCompare(out, p.compareFile)),
 		compareAll(out.Blocks, p.compareBlock),
 		compareAll(out.Merges, p.compareMerge))
 	for i := range comparisons {
@@ -217,6 +217,25 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		}
 	}
 	return plan, nil
+}
+
+// orCompare returns a compare that passes over the files which an earlier plan of the same output found right.
+func (p *Plan) orCompare(out *output.Output, compare func(*output.File) comparison) func(*output.File) comparison {
+	if p == nil {
+		return compare
+	}
+	right := make(map[*output.File]*comparison, len(out.Files))
+	for i, file := range out.Files {
+		if f := &p.comparisons[i]; f.change == nil && f.conflicts == nil {
+			right[file] = f
+		}
+	}
+	return func(file *output.File) comparison {
+		if f := right[file]; f != nil {
+			return *f
+		}
+		return compare(file)
+	}
 }
 
 // collect fills the plan from its comparisons.
@@ -346,6 +365,8 @@ type Options struct {
 	KeepMergedLock bool
 	// Release writes the output and then removes the lock, so that all of it is the team's.
 	Release bool `json:"-"`
+	// Earlier is a plan of the same output, made moments ago, whose unchanged files are not read again.
+	Earlier *Plan `json:"-"`
 	// EndsImport is set by import for its own last step. Any other run is refused
 	// until that step is done.
 	EndsImport bool `json:"-"`
