@@ -43,7 +43,8 @@ func checkPlatformNames(project *spec.Project, known []string) (problems schemas
 		}
 	}
 	for _, server := range project.Settings.Servers {
-		for _, name := range slices.AppendSeq(slices.AppendSeq(slices.Clone(server.Platforms), maps.Keys(server.Names)), maps.Keys(server.Overrides)) {
+		named := slices.AppendSeq(slices.Clone(server.Platforms), maps.Keys(server.Names))
+		for _, name := range slices.AppendSeq(named, maps.Keys(server.Overrides)) {
 			check(name, server.At)
 		}
 	}

@@ -130,4 +130,3 @@ func (f *Field) Source() string {
 func (f *Field) Limits() bool {
 	return f.Without != nil || slices.Contains([]string{"tools", "disallowedTools", "toolServers", "toolPermissions"}, f.Source())
 }
-

@@ -43,7 +43,8 @@ func (r *itemReader) keepName(namespace, fileName, typed string) {
 	// An agent's file is named after the slug, so its name may hold any sign.
 	leavesFolder := r.kind != KindAgent && (strings.ContainsAny(typed, `/\`) || !fs.ValidPath(namespace+typed))
 	if Slug(r.kind, typed) == "" || len(typed) > MaxNameBytes || leavesFolder || strings.ContainsFunc(typed, unicode.IsControl) {
-		r.problems.Add(schemas.Errorf(r.item.Header.At("name"), "%q cannot be a name", typed).WithHint("use letters, digits and hyphens"))
+		r.problems.Add(schemas.Errorf(r.item.Header.At("name"), "%q cannot be a name", typed).
+			WithHint("use letters, digits and hyphens"))
 		return
 	}
 	r.item.Name = namespace + typed

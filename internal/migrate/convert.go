@@ -30,12 +30,16 @@ func Convert(p *platforms.Platform, kind spec.Kind, file string, content []byte)
 		d.Set("description", (&spec.Item{Name: stem, Body: spec.Body{Text: d.Body}}).Summary())
 	}
 	project, problems := spec.Load(fstest.MapFS{sourceFile(kind, stem): {Data: []byte(d.String())}})
-	if problems = slices.DeleteFunc(problems, func(d schemas.Diagnostic) bool { return d.Severity != schemas.Error }); len(problems) > 0 {
+	problems = slices.DeleteFunc(problems, func(d schemas.Diagnostic) bool { return d.Severity != schemas.Error })
+	if len(problems) > 0 {
 		return nil, problems
 	}
 	project.Config.Dispatch[p.Name] = spec.Native
 	output, _ := generators.Render(project, []*platforms.Platform{p}, nil) // what fails here fails generate, which says why
-	i := slices.IndexFunc(output.Files, func(f *generators.File) bool { return f.Path == p.TargetOf(kind).PathFor(project.Items()[0].Name) })
+	i := slices.IndexFunc(output.Files, func(f *generators.File) bool {
+		_, fits := p.TargetOf(kind).NameIn(f.Path)
+		return fits && f.Item != nil
+	})
 	if i < 0 {
 		return []byte(d.String()), nil
 	}

@@ -132,8 +132,8 @@ func (im *importer) divide(f *family) ([]*version, map[string]*version) {
 	}
 	owners := im.owners(f, versions)
 	for _, v := range versions {
-		unowned := !slices.ContainsFunc(im.all, func(p *platforms.Platform) bool { return owners[p.Name] == v })
-		if v.copies != nil && !v.saved && (unowned || !slices.ContainsFunc(v.copies[0].owners, func(name string) bool { return owners[name] == v })) {
+		gets := func(name string) bool { return owners[name] == v }
+		if v.copies != nil && !v.saved && !slices.ContainsFunc(v.copies[0].owners, gets) {
 			im.leave(v.candidate, "its client has another "+string(f.kind)+" of that name")
 			return im.divide(f)
 		}
@@ -142,7 +142,9 @@ func (im *importer) divide(f *family) ([]*version, map[string]*version) {
 }
 
 func (c *clientCopy) asVersion(offered []string) *version {
-	return &version{candidate: &c.candidate, name: c.Name, doc: c.source, assets: c.assets, copies: []*clientCopy{c}, offered: offered}
+	return &version{
+		candidate: &c.candidate, name: c.Name, doc: c.source, assets: c.assets, copies: []*clientCopy{c}, offered: offered,
+	}
 }
 
 // savedVersions opens the project's own items of a family. The text of a template cannot be compared, so its copies are left.
@@ -181,9 +183,9 @@ func (v *version) agrees(c *clientCopy) bool {
 		return true
 	}
 	first := v.copies[0]
-	if first.alone || first.isShared() != c.isShared() || c.Target != nil && slices.ContainsFunc(v.copies, func(other *clientCopy) bool {
-		return other.Platform == c.Platform // a platform has one set of overrides
-	}) {
+	// A platform has one set of overrides.
+	samePlatform := func(other *clientCopy) bool { return other.Platform == c.Platform }
+	if first.alone || first.isShared() != c.isShared() || slices.ContainsFunc(v.copies, samePlatform) {
 		return false
 	}
 	switch c.Kind {
@@ -191,7 +193,8 @@ func (v *version) agrees(c *clientCopy) bool {
 		return fmt.Sprint(first.Scope()) == fmt.Sprint(c.Scope())
 	case spec.KindAgent:
 		ours, theirs := first.Limit(), c.Limit()
-		return !slices.ContainsFunc([]string{"Read", "Edit", "Bash"}, func(tool string) bool { return ours.Allows(tool) != theirs.Allows(tool) })
+		differs := func(tool string) bool { return ours.Allows(tool) != theirs.Allows(tool) }
+		return !slices.ContainsFunc([]string{"Read", "Edit", "Bash"}, differs)
 	}
 	return true
 }
@@ -264,7 +267,7 @@ func (im *importer) draftVersion(f *family, v *version, audience []string, isVar
 	if !v.saved {
 		im.placeInSource(f.kind, v, d, isVariant)
 	}
-	if audience != nil && !slices.Equal(sortedSet(v.offered), audience) || !v.saved && audience != nil {
+	if audience != nil && (!v.saved || !slices.Equal(sortedSet(v.offered), audience)) {
 		d.Set("platforms", document.List(audience))
 	} else if audience == nil {
 		d.Remove("platforms")

@@ -74,7 +74,8 @@ func readHook(p *platforms.Platform, nativeEvent string, handler spec.Fields) (h
 		unit = 1000
 	}
 	const mostSeconds = 86400
-	if timeout, _ := strconv.Atoi(fmt.Sprint(h.Options["timeout"])); timeout > 0 && timeout%unit == 0 && timeout/unit <= mostSeconds {
+	timeout, _ := strconv.Atoi(fmt.Sprint(h.Options["timeout"]))
+	if timeout > 0 && timeout%unit == 0 && timeout/unit <= mostSeconds {
 		h.Seconds = timeout / unit
 		delete(h.Options, "timeout")
 	}
@@ -85,7 +86,7 @@ func readHook(p *platforms.Platform, nativeEvent string, handler spec.Fields) (h
 		return h, errors.New("the source has only hooks with a `command`")
 	case isOurs:
 		return h, errors.New("it calls trellis-gen, and is not as generate wrote it; to keep an edit, name the file")
-	case CommandHoldsSecret(h.Command) || secretIn(fmt.Sprint(h.Options)) != "" || secretSetting("", document.Value(handler), false) != "":
+	case CommandHoldsSecret(h.Command), secretIn(fmt.Sprint(h.Options)) != "", secretSetting("", handler, false) != "":
 		return h, errors.New("it holds a secret")
 	}
 	return h, nil

@@ -150,7 +150,8 @@ func (im *importer) hasInstructions(name, text string) bool {
 	if i < 0 {
 		return false
 	}
-	return slices.ContainsFunc(im.clients[i].Instructions, func(file view.Text) bool { return strings.TrimSpace(file.Content) != "" }) ||
+	hasText := func(file view.Text) bool { return strings.TrimSpace(file.Content) != "" }
+	return slices.ContainsFunc(im.clients[i].Instructions, hasText) ||
 		slices.ContainsFunc(im.clients[i].Items, func(it *view.Item) bool { return it.IsAlwaysOn() && sameText(it.Page.Body, text) })
 }
 

@@ -25,8 +25,10 @@ func withoutMarkers(content string) string {
 // The lines that open and close a tool's block: comments that say so, or tags with a tool's name.
 var (
 	opensBlock  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^<!--(?:.*[\W_])?(?:start|begin)[\W_]`) })
-	closesBlock = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)^<!--(?:\s*/|(?:.*[\W_])?(?:end|stop)[\W_])`) })
-	toolTag     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<(\w+(?:-\w+){2,})>$`) })
+	closesBlock = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)^<!--(?:\s*/|(?:.*[\W_])?(?:end|stop)[\W_])`)
+	})
+	toolTag = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^<(\w+(?:-\w+){2,})>$`) })
 )
 
 // teamText finds the longest run of lines that the team wrote: not a header, another

@@ -19,7 +19,9 @@ import (
 // that it finds changes a candidate for good, so the drafts come to an end.
 type trial struct {
 	*importer
-	*Outcome
+	// planned is nil if the draft does not load, and plan if its outputs cannot be written.
+	planned *generators.Project
+	plan    *generators.Plan
 	// failed is true once the draft is known to need another.
 	failed bool
 }
@@ -37,8 +39,11 @@ func (im *importer) prove() error {
 			return nil
 		}
 		t := &trial{importer: im}
-		var err error
-		if t.Outcome, err = im.Preview(); err != nil {
+		outcome, err := im.Preview()
+		if outcome != nil {
+			t.planned, t.plan = outcome.Project, outcome.Plan
+		}
+		if err != nil {
 			if t.answer(err); !t.failed {
 				return err
 			}
@@ -87,7 +92,7 @@ func (t *trial) answer(err error) {
 	for _, problem := range problems {
 		switch {
 		case problem.Severity != schemas.Error:
-		case t.Outcome != nil:
+		case t.planned != nil:
 			t.avoid(problem.File, problem.File+": "+problem.Message)
 		case t.setAside(problem):
 		default:
@@ -132,7 +137,7 @@ func (t *trial) avoid(path, why string) {
 	isThere := func(output string) bool {
 		return strings.HasPrefix(output+"/", path+"/") || strings.HasPrefix(t.resolved(output)+"/", path+"/")
 	}
-	output := t.Outcome.Project.Output
+	output := t.planned.Output
 	for _, file := range output.Files {
 		if file.Item != nil && t.candidateOf(file.Item.Source) != nil && isThere(file.Path) {
 			t.withhold(t.candidateOf(file.Item.Source), file.Platforms, why)
@@ -155,7 +160,7 @@ func (t *trial) avoidConflicts() {
 	if t.failed { // a copy that is not in its place yet is in its own way
 		return
 	}
-	for _, conflict := range t.Plan.Conflicts {
+	for _, conflict := range t.plan.Conflicts {
 		if conflict.Entry == "" && !conflict.Edited {
 			t.avoid(conflict.Path, "it would be written to "+conflict.Path+", which stays yours")
 		}
@@ -165,16 +170,16 @@ func (t *trial) avoidConflicts() {
 // compareItems adjusts each copy that generating would change or remove.
 func (t *trial) compareItems() {
 	changes := map[string]*generators.Change{}
-	for i, change := range t.Plan.Changes {
-		changes[change.Path] = &t.Plan.Changes[i]
+	for i, change := range t.plan.Changes {
+		changes[change.Path] = &t.plan.Changes[i]
 	}
 	warned := map[string]bool{}
-	for _, warning := range t.Outcome.Project.Warnings {
+	for _, warning := range t.planned.Warnings {
 		warned[warning.File] = true
 	}
 	// Our hook enforces a limit that we read from the file, which may be narrower than the client's reading.
 	changedFor := map[[2]string]bool{}
-	for _, lost := range t.Outcome.Project.Output.Losses {
+	for _, lost := range t.planned.Output.Losses {
 		if lost.Class == generators.Changed && lost.Kind == string(spec.KindAgent) {
 			changedFor[[2]string{lost.Source, lost.Platform}] = true
 		}
@@ -204,7 +209,8 @@ func (t *trial) adjust(v *version, c *clientCopy, change *generators.Change) {
 	if change.Action != generators.Remove {
 		why = "generating would change " + change.Path
 	}
-	if rendered, err := document.ParseNative(c.Kind, c.Target, c.Path, change.After); err == nil && change.After != nil && change.Path == c.Real {
+	rendered, err := document.ParseNative(c.Kind, c.Target, c.Path, change.After)
+	if err == nil && change.After != nil && change.Path == c.Real {
 		why = "generating would change its header"
 		if !sameText(rendered.Body, c.Page.Body) {
 			why = "generating would change its text, which has syntax that the source reads otherwise"
@@ -242,7 +248,7 @@ func (t *trial) restateLimit(c *clientCopy) {
 
 // compareInstructions puts each rendered block around the team's text, if it holds that text unchanged.
 func (t *trial) compareInstructions() {
-	blocks := t.Outcome.Project.Output.Blocks
+	blocks := t.planned.Output.Blocks
 	for _, next := range t.texts {
 		for _, file := range next.files {
 			i := slices.IndexFunc(blocks, func(ours *generators.Block) bool { return ours.Path == file.Real })

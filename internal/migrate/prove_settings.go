@@ -19,7 +19,7 @@ import (
 // wantedEntries returns the keys of the entries that the draft gives.
 func (t *trial) wantedEntries() map[entryKey]bool {
 	wanted := map[entryKey]bool{}
-	for _, m := range t.Outcome.Project.Output.Merges {
+	for _, m := range t.planned.Output.Merges {
 		for _, entry := range m.Entries {
 			wanted[entryKey{m.Path, claimOf(entry).Key}] = true
 		}
@@ -34,11 +34,11 @@ func (t *trial) compareSettings() {
 			t.leave(&found.candidate, "the source cannot say it as it is written")
 		}
 	}
-	for _, m := range t.Outcome.Project.Output.Merges {
+	for _, m := range t.planned.Output.Merges {
 		theirs := t.reader.Settings(m.Path)
 		for _, entry := range m.Entries {
 			key := claimOf(entry).Key
-			conflicts := slices.ContainsFunc(t.Plan.Conflicts, func(c generators.Conflict) bool {
+			conflicts := slices.ContainsFunc(t.plan.Conflicts, func(c generators.Conflict) bool {
 				return c.Path == m.Path && !c.Edited && c.Entry != "" && strings.HasPrefix(key+"/", c.Entry+"/")
 			})
 			// To add a pattern beside "bash": "ask", the team's entry would have to become a map.
@@ -73,7 +73,7 @@ func (t *trial) resolveEntry(m *generators.Merge, entry merge.Entry, theirs any)
 			overrideServer(server.Server, p, document.Value(entry.Value), document.Value(theirs))
 		}
 	}
-	for _, p := range t.Outcome.Project.Platforms {
+	for _, p := range t.planned.Platforms {
 		for _, rule := range t.settings.rules {
 			if slices.Contains(m.Platforms, p.Name) && writesEntry(p, rule.Permission, entry) {
 				t.leave(&rule.candidate, why)
@@ -138,7 +138,7 @@ func (t *trial) claimEntries() {
 		file := t.resolved(origin.File)
 		for _, claim := range origin.Claims {
 			conflicts := func(c generators.Conflict) bool { return c.Path == file && c.Entry == claim.Key }
-			if wanted[entryKey{file, claim.Key}] && !slices.ContainsFunc(t.Plan.Conflicts, conflicts) {
+			if wanted[entryKey{file, claim.Key}] && !slices.ContainsFunc(t.plan.Conflicts, conflicts) {
 				t.takeover.Claims[file] = append(t.takeover.Claims[file], claim)
 			}
 		}

@@ -32,7 +32,7 @@ type Effect struct {
 // The team's files are unchanged by now, so only a new file can take something away, by hiding it.
 func (t *trial) compareViews() {
 	changes := map[string]*fsx.Planned{}
-	for _, change := range t.Plan.Changes {
+	for _, change := range t.plan.Changes {
 		if changes[change.Path] = nil; change.Action != generators.Remove {
 			changes[change.Path] = &fsx.Planned{Content: change.After, Mode: 0o666}
 		}
@@ -45,7 +45,7 @@ func (t *trial) compareViews() {
 		}
 	}
 	var befores []*view.View
-	for _, p := range t.Outcome.Project.Platforms {
+	for _, p := range t.planned.Platforms {
 		if i := slices.IndexFunc(t.clients, func(client *view.View) bool { return client.Platform.Name == p.Name }); i >= 0 {
 			befores = append(befores, t.clients[i])
 		} else {
@@ -54,7 +54,7 @@ func (t *trial) compareViews() {
 	}
 	reader := t.reader.After(changes)
 	t.Clients = nil
-	for i, p := range t.Outcome.Project.Platforms {
+	for i, p := range t.planned.Platforms {
 		before, after := befores[i], reader.Of(p)
 		t.keepItems(before, after, changes)
 		t.keepInstructions(before, after)
@@ -90,7 +90,7 @@ func (t *trial) keepItems(before, after *view.View, changes map[string]*fsx.Plan
 }
 
 func (t *trial) sourceOf(output string) string {
-	files := t.Outcome.Project.Output.Files
+	files := t.planned.Output.Files
 	if i := slices.IndexFunc(files, func(file *generators.File) bool { return file.Path == output }); i >= 0 {
 		return files[i].Source
 	}
@@ -114,9 +114,11 @@ func (t *trial) keepInstructions(before, after *view.View) {
 		}
 	}
 	lost := slices.ContainsFunc(before.Instructions, func(file view.Text) bool {
-		return t.locked[file.Real] == nil && !strings.Contains(loaded.String(), strings.TrimSpace(strings.ReplaceAll(file.Content, "\r", "")))
+		content := strings.TrimSpace(strings.ReplaceAll(file.Content, "\r", ""))
+		return t.locked[file.Real] == nil && !strings.Contains(loaded.String(), content)
 	})
-	if lost || slices.ContainsFunc(t.nestedFiles(), func(file string) bool { return file != own.Fallback && path.Base(file) == own.Fallback }) {
+	isNested := func(file string) bool { return file != own.Fallback && path.Base(file) == own.Fallback }
+	if lost || slices.ContainsFunc(t.nestedFiles(), isNested) {
 		for _, file := range []string{own.File, own.Private} {
 			t.avoidBlock(file, "it would need "+file+", which hides "+own.Fallback+" from "+before.Platform.Title)
 		}
@@ -126,13 +128,14 @@ func (t *trial) keepInstructions(before, after *view.View) {
 // avoidBlock withholds what would be written in an instruction file, or be pointed to from it.
 func (t *trial) avoidBlock(file, why string) {
 	var writers []string
-	for _, p := range t.Outcome.Project.Platforms {
+	for _, p := range t.planned.Platforms {
 		if file != "" && (p.Instructions.File == file || p.Instructions.Private == file) {
 			writers = append(writers, p.Name)
 		}
 	}
-	for _, placed := range t.Outcome.Project.Output.Placements {
-		concerned := slices.DeleteFunc(slices.Clone(placed.Platforms), func(name string) bool { return !slices.Contains(writers, name) })
+	for _, placed := range t.planned.Output.Placements {
+		elsewhere := func(name string) bool { return !slices.Contains(writers, name) }
+		concerned := slices.DeleteFunc(slices.Clone(placed.Platforms), elsewhere)
 		if len(concerned) > 0 && (placed.Path == file || strings.HasPrefix(placed.Path, prompt.PointedRulesDir+"/")) {
 			t.withhold(t.candidateOf(placed.Item.Source), concerned, why)
 		}
@@ -145,10 +148,11 @@ func (t *trial) keepServers(before, after *view.View) {
 	if !mcp.FirstOnly || t.exists(mcp.Files[0]) || !slices.ContainsFunc(mcp.Files, t.exists) {
 		return
 	}
-	for _, m := range t.Outcome.Project.Output.Merges {
+	for _, m := range t.planned.Output.Merges {
 		if m.Path == mcp.Files[0] && len(after.Servers) > 0 {
 			writers := slices.DeleteFunc(slices.Clone(m.Platforms), func(name string) bool { return name == before.Platform.Name })
-			t.avoidSettings(&generators.Merge{Platforms: writers, Entries: m.Entries}, m.Path+" would hide the servers of "+after.Platform.Title)
+			why := m.Path + " would hide the servers of " + after.Platform.Title
+			t.avoidSettings(&generators.Merge{Platforms: writers, Entries: m.Entries}, why)
 		}
 	}
 }
@@ -172,7 +176,8 @@ func (t *trial) effect(before, after *view.View) Effect {
 	e.Gains[string(spec.KindInstructions)] = len(after.Instructions) - len(before.Instructions)
 	e.Gains[kindServer] = countServers(after) - countServers(before)
 	for _, rule := range t.settings.rules {
-		if !rule.left && !slices.ContainsFunc(before.Rules, func(own settings.FoundRule) bool { return own.Identity() == rule.Identity() }) {
+		isSame := func(own settings.FoundRule) bool { return own.Identity() == rule.Identity() }
+		if !rule.left && !slices.ContainsFunc(before.Rules, isSame) {
 			e.Gains[kindRule]++
 		}
 	}
@@ -192,7 +197,7 @@ func countServers(v *view.View) int {
 // addNeeds names what calls this program on a platform, and counts the new hooks among that.
 func (t *trial) addNeeds(e *Effect, p *platforms.Platform) (newHooks int) {
 	hooks := 0
-	for _, entry := range t.Outcome.Project.Output.HookEntries[p.Name] {
+	for _, entry := range t.planned.Output.HookEntries[p.Name] {
 		for _, command := range entry.Commands {
 			if hooks++; !slices.ContainsFunc(t.source().Hooks, func(h spec.Hook) bool { return h.Command == command }) {
 				newHooks++
@@ -207,7 +212,7 @@ func (t *trial) addNeeds(e *Effect, p *platforms.Platform) (newHooks int) {
 	if hooks > 0 {
 		e.NeedsProgram = append(e.NeedsProgram, text.Count(hooks, kindHook))
 	}
-	for _, lost := range t.Outcome.Project.Output.Losses {
+	for _, lost := range t.planned.Output.Losses {
 		if lost.Platform == p.Name && lost.Kind == "mcp" && lost.Class == generators.Changed { // it starts through our launcher
 			e.NeedsProgram = text.AppendNew(e.NeedsProgram, "the MCP server "+lost.Name)
 		}

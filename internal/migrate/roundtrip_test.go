@@ -32,34 +32,38 @@ func TestRoundTrip(t *testing.T) {
 		t.Run(platform, func(t *testing.T) {
 			t.Parallel()
 			for seed := range *rounds {
-				source := sources().Example(seed)
-				source[trellisdir.Config] = "platforms: [" + platform + "]\n"
-				first := writeTree(t, source)
-				generate(t, first, generators.Options{})
-				want := outputs(t, first)
-
-				// A plugin or a file of rules is nothing that a team writes, and would be in the way.
-				maps.DeleteFunc(want, func(file, _ string) bool { return strings.HasPrefix(filepath.Base(file), "trellis.") })
-				second := writeTree(t, want)
-				runImport(t, second, migrate.Options{From: []string{platform}})
-				got, ours := outputs(t, second), itemFiles(t, second)
-				for file, content := range want {
-					if !keepsLines(content, got[file]) {
-						t.Fatalf("seed %d: %s lost lines (-first +second):\n%s", seed, file, cmp.Diff(content, got[file]))
-					}
-				}
-				for _, file := range itemFiles(t, first) {
-					if !slices.Contains(ours, file) || got[file] != want[file] {
-						t.Fatalf("seed %d: %s is not generated as it was:\n%s", seed, file, want[file])
-					}
-				}
-				for _, root := range []string{first, second} {
-					if again, err := migrate.Plan(root, migrate.Options{}); err != nil || !again.Empty() {
-						t.Fatalf("seed %d: a project that is up to date has %+v to import (error: %v)", seed, again, err)
-					}
-				}
+				roundTrip(t, platform, seed)
 			}
 		})
+	}
+}
+
+func roundTrip(t *testing.T, platform string, seed int) {
+	source := sources().Example(seed)
+	source[trellisdir.Config] = "platforms: [" + platform + "]\n"
+	first := writeTree(t, source)
+	generate(t, first, generators.Options{})
+	want := outputs(t, first)
+
+	// A plugin or a file of rules is nothing that a team writes, and would be in the way.
+	maps.DeleteFunc(want, func(file, _ string) bool { return strings.HasPrefix(filepath.Base(file), "trellis.") })
+	second := writeTree(t, want)
+	runImport(t, second, migrate.Options{From: []string{platform}})
+	got, ours := outputs(t, second), itemFiles(t, second)
+	for file, content := range want {
+		if !keepsLines(content, got[file]) {
+			t.Fatalf("seed %d: %s lost lines (-first +second):\n%s", seed, file, cmp.Diff(content, got[file]))
+		}
+	}
+	for _, file := range itemFiles(t, first) {
+		if !slices.Contains(ours, file) || got[file] != want[file] {
+			t.Fatalf("seed %d: %s is not generated as it was:\n%s", seed, file, want[file])
+		}
+	}
+	for _, root := range []string{first, second} {
+		if again, err := migrate.Plan(root, migrate.Options{}); err != nil || !again.Empty() {
+			t.Fatalf("seed %d: a project that is up to date has %+v to import (error: %v)", seed, again, err)
+		}
 	}
 }
 

@@ -62,7 +62,8 @@ func readRulesync(im *importer) (*rulesync, error) {
 		r.used[p.Name] = slices.Contains(enabled, p.Name) || enabled == nil && (targets != nil && p.Import.Rulesync != nil || p.Default)
 	}
 	read := func(kind spec.Kind, folder string) []*view.Item {
-		return r.reader.Items(rulesyncFormat(), kind, &platforms.Target{Path: rulesyncDir + "/" + folder + "/{name}.md", ImportVerbatim: true})
+		target := &platforms.Target{Path: rulesyncDir + "/" + folder + "/{name}.md", ImportVerbatim: true}
+		return r.reader.Items(rulesyncFormat(), kind, target)
 	}
 	for _, it := range slices.Concat(
 		read(spec.KindRule, "rules"), read(spec.KindAgent, "subagents"), read(spec.KindCommand, "commands"),
@@ -198,7 +199,8 @@ func (r *rulesync) takesOutput(c *clientCopy) bool {
 	// A file that someone added to a generated skill is not rulesync's.
 	source := rulesyncDir + "/skills/" + c.Name + "/"
 	for _, asset := range c.assets {
-		if theirs, _ := fsx.ReadFile(r.Tree, source+asset.Path, trellisdir.MaxAssetBytes); theirs != nil && bytes.Equal(theirs, asset.Content) {
+		theirs, _ := fsx.ReadFile(r.Tree, source+asset.Path, trellisdir.MaxAssetBytes)
+		if theirs != nil && bytes.Equal(theirs, asset.Content) {
 			r.Remove(path.Dir(c.Path) + "/" + asset.Path)
 		}
 	}

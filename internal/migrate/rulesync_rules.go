@@ -114,9 +114,11 @@ func (r *rulesync) claimRules(client *view.View) {
 // wrote reports whether a rule that could not be read is a copy of one that moved.
 func (r *rulesync) wrote(left settings.Left) bool {
 	return r != nil && slices.ContainsFunc(r.permissions, func(rule rulesyncPermission) bool {
-		written := strings.ToLower(left.What)
-		return strings.HasPrefix(written, string(rule.Effect)) &&
-			(rule.pattern != "*" && strings.Contains(left.What, rule.pattern) || rule.pattern == "*" && strings.Contains(written, " "+rule.category))
+		written, sign := strings.ToLower(left.What), rule.pattern
+		if sign == "*" {
+			sign = " " + rule.category
+		}
+		return strings.HasPrefix(written, string(rule.Effect)) && strings.Contains(written, strings.ToLower(sign))
 	})
 }
 

@@ -156,7 +156,7 @@ func rulesyncServer(name string, fields spec.Fields) (*spec.Server, error) {
 }
 
 func (r *rulesync) readHooks(block rulesyncBlock) {
-	canonical := rulesyncFormat()
+	canonical, isMatcher := rulesyncFormat(), func(f spec.Field) bool { return f.Key == "matcher" }
 	for _, member := range block.members {
 		event := member.Key
 		if event == "beforeSubmitPrompt" {
@@ -167,7 +167,7 @@ func (r *rulesync) readHooks(block rulesyncBlock) {
 		handlers, _ := member.Value.([]any)
 		for _, handler := range handlers {
 			fields, _ := handler.(spec.Fields)
-			h, err := readHook(canonical, event, slices.DeleteFunc(slices.Clone(fields), func(f spec.Field) bool { return f.Key == "matcher" }))
+			h, err := readHook(canonical, event, slices.DeleteFunc(slices.Clone(fields), isMatcher))
 			matcher, _ := fields.Get("matcher").(string)
 			if delete(h.Options, "type"); err == nil {
 				if h.Matcher = spec.Matcher(matcher); !isPortable(h) {
@@ -186,8 +186,11 @@ func (r *rulesync) readHooks(block rulesyncBlock) {
 			if h.Options = nil; block.platform != nil {
 				h.Platforms = []string{block.platform.Name}
 			}
-			saved := slices.ContainsFunc(r.source().Hooks, func(known spec.Hook) bool { return known.Event == h.Event && known.Command == h.Command })
-			r.settings.hooks = append(r.settings.hooks, &foundHook{candidate: candidate{path: block.file, left: saved}, hooks: []spec.Hook{h}})
+			saved := slices.ContainsFunc(r.source().Hooks, func(known spec.Hook) bool {
+				return known.Event == h.Event && known.Command == h.Command
+			})
+			found := &foundHook{candidate: candidate{path: block.file, left: saved}, hooks: []spec.Hook{h}}
+			r.settings.hooks = append(r.settings.hooks, found)
 		}
 	}
 }

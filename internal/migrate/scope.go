@@ -103,7 +103,8 @@ func (s *scope) objection(file view.File) string {
 
 // generatorNotice matches a comment by which a tool marks its output.
 var generatorNotice = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?im)^\W*(?:<!--|#|>)[^\n]*?(?:\bgenerated\b[^\n]*\b(?:do not|don't|never)\b[^\n]*\b(?:edit|modify)|` +
+	return regexp.MustCompile(`(?im)^\W*(?:<!--|#|>)[^\n]*?(?:` +
+		`\bgenerated\b[^\n]*\b(?:do not|don't|never)\b[^\n]*\b(?:edit|modify)|` +
 		`\b(?:do not|don't) (?:edit|modify)[^\n]*generated)|^<!--\s*(?:auto-?)?generated (?:by|from|with)\b|^<!-- Source: \.ruler/`)
 })
 
@@ -111,7 +112,8 @@ var generatorNotice = sync.OnceValue(func() *regexp.Regexp {
 func (s *scope) generatedObjection(start string) string {
 	const noticeWithin = 400
 	start = start[:min(len(start), noticeWithin)]
-	if lower := strings.ToLower(start); s.paths != nil || !strings.Contains(lower, "generated") && !strings.Contains(lower, ".ruler/") {
+	lower := strings.ToLower(start)
+	if s.paths != nil || !strings.Contains(lower, "generated") && !strings.Contains(lower, ".ruler/") {
 		return ""
 	}
 	if !generatorNotice().MatchString(start) {

@@ -152,11 +152,11 @@ func (im *importer) gatherServer(p *platforms.Platform, found settings.FoundServ
 	switch {
 	case server == nil:
 		server = im.settings.addServer(found.File, found.Server)
-	case inOtherFile && !sameServer(server.Server, found.Server), !inOtherFile && !settings.Reconcile(server.Server, found.Server, p):
+	case inOtherFile && !sameServer(server.Server, found.Server),
+		!inOtherFile && !settings.Reconcile(server.Server, found.Server, p):
 		im.Skip(found.File, what+server.path+" has a different one of that name")
 		return
 	case found.Names != nil:
-		server.Names = maps.Clone(server.Names)
 		maps.Copy(found.Names, server.Names)
 		server.Names = found.Names
 	}
@@ -175,7 +175,8 @@ func (s *foundSettings) server(name string) *foundServer {
 
 func (s *foundSettings) addServer(file string, server *spec.Server) *foundServer {
 	found := &foundServer{
-		candidate{path: file, what: "the MCP server " + server.Name + ": "}, server, map[string]*platforms.Platform{}, map[string]*trial{},
+		candidate: candidate{path: file, what: "the MCP server " + server.Name + ": "}, Server: server,
+		entries: map[string]*platforms.Platform{}, adjusted: map[string]*trial{},
 	}
 	s.servers = append(s.servers, found)
 	return found
