@@ -192,6 +192,9 @@ func printImport(stdout, stderr io.Writer, report *migrate.Report, dryRun bool) 
 }
 
 func countImported(report *migrate.Report) string {
+	if len(report.Imported)+len(report.TakenOver) == 0 {
+		return "nothing"
+	}
 	return cmp.Or(countKinds(report.Imported), "the changes in "+text.Count(len(report.TakenOver), "file"))
 }
 

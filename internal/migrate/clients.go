@@ -238,8 +238,16 @@ func (im *importer) draft() error {
 	im.drafted = map[string]*candidate{}
 	im.draftItems()
 	im.draftInstructions()
-	if err := im.draftSettings(); err != nil || len(im.writes)+len(im.takeover.Adopt)+len(im.takeover.Claims) == 0 {
+	if err := im.draftSettings(); err != nil {
 		return err
+	}
+	// A team whose files all stay its own still gets a project, to which it can add.
+	startsProject := im.Project == nil && im.paths == nil && im.clients != nil && im.Skipped != nil
+	if len(im.writes)+len(im.takeover.Adopt)+len(im.takeover.Claims) == 0 && !startsProject {
+		return nil
+	}
+	if startsProject && !slices.Contains(slices.Collect(maps.Values(im.used)), true) {
+		im.used[im.clients[0].Platform.Name] = true
 	}
 	return im.draftConfig()
 }

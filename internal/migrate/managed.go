@@ -32,39 +32,47 @@ var (
 )
 
 // teamText finds the longest run of lines that the team wrote: not a header, another
-// tool's block or, if ownsBlock, ours. It also says what else stays outside our block.
+// tool's block or, if ownsBlock, ours. In that case the run must touch our block,
+// since it will move into it. It also says what else stays outside our block.
 func teamText(content string, ownsBlock bool) (longest block.Span, others []string) {
-	lines := slices.Collect(strings.Lines(strings.TrimPrefix(content, "\ufeff")))
-	offset := len(content) - len(strings.TrimPrefix(content, "\ufeff"))
-	var runs []block.Span
-	run := block.Span{}
-	for i := 0; i < len(lines); {
-		length := blockLength(lines[i:], i == 0, ownsBlock)
-		size := len(strings.Join(lines[i:i+max(length, 1)], ""))
-		switch line := strings.TrimSpace(lines[i]); {
-		case length > 0:
-			if run = (block.Span{}); line != "---" && !strings.HasPrefix(line, ourMarker) {
-				others = append(others, fmt.Sprintf("line %d: the block %s is another tool's", i+1, text.Shorten(line, 60)))
-			}
-		case line == "":
-		case run.Line == 0:
-			run = block.Span{Start: offset, End: offset + size, Line: i + 1}
-			runs = append(runs, run)
-		default:
-			runs[len(runs)-1].End = offset + size
+	runs, ours, others := splitAtBlocks(content, ownsBlock)
+	for _, run := range runs {
+		between := content[min(run.End, ours.End):max(min(run.End, ours.End), run.Start, ours.Start)]
+		if (!ownsBlock || strings.TrimSpace(between) == "") && run.End-run.Start > longest.End-longest.Start {
+			longest = run
 		}
-		i, offset = i+max(length, 1), offset+size
 	}
-	if runs == nil {
-		return longest, others
-	}
-	longest = slices.MaxFunc(runs, func(a, b block.Span) int { return (a.End - a.Start) - (b.End - b.Start) })
 	for _, run := range runs {
 		if run != longest {
-			others = append(others, fmt.Sprintf("line %d: a block parts this text from the longer one, which is imported", run.Line))
+			others = append(others, fmt.Sprintf("line %d: another tool's block parts this text from what is imported", run.Line))
 		}
 	}
 	return longest, others
+}
+
+// splitAtBlocks returns the runs of text between blocks, our block, and a line on each other one.
+func splitAtBlocks(content string, ownsBlock bool) (runs []block.Span, ours block.Span, others []string) {
+	bare := strings.TrimPrefix(content, "\ufeff")
+	lines, offset, inRun := slices.Collect(strings.Lines(bare)), len(content)-len(bare), false
+	for i := 0; i < len(lines); {
+		length := blockLength(lines[i:], i == 0, ownsBlock)
+		span := block.Span{Start: offset, End: offset + len(strings.Join(lines[i:i+max(length, 1)], "")), Line: i + 1}
+		switch line := strings.TrimSpace(lines[i]); {
+		case length > 0 && strings.HasPrefix(line, ourMarker):
+			ours, inRun = span, false
+		case length > 0:
+			if inRun = false; line != "---" {
+				others = append(others, fmt.Sprintf("line %d: the block %s is another tool's", i+1, text.Shorten(line, 60)))
+			}
+		case line == "":
+		case inRun:
+			runs[len(runs)-1].End = span.End
+		default:
+			runs, inRun = append(runs, span), true
+		}
+		i, offset = i+max(length, 1), span.End
+	}
+	return runs, ours, others
 }
 
 // blockLength counts the lines of a block that starts with the first one, or is 0.

@@ -111,7 +111,6 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 		change.backup, content = true, nil
 	}
 	owned := slices.Clone(p.options.Claims[m.Path])
-	change.backup = change.backup || owned != nil
 	owned = append(owned, claimsOf(p.owned[m.Path])...)
 	marked := gitconflict.Parse(content)
 	mending := marked.Conflicts != nil && !merge.Parses(m.Format, content) // a string may quote a conflict
@@ -134,6 +133,9 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 	if err != nil {
 		f.err = err
 		return f
+	}
+	for _, imported := range p.options.Claims[m.Path] { // one that stays as it is needs no backup
+		change.backup = change.backup || !slices.Contains(result.Claims, imported)
 	}
 	for _, conflict := range result.Conflicts {
 		edited := slices.ContainsFunc(owned, func(claim merge.Claim) bool { return claim.Key == conflict.Key })
