@@ -56,7 +56,8 @@ func (c *carrier) carryNewAssets() error {
 func (c *carrier) addAsset(file, source string) error {
 	content, err := fsx.ReadFile(c.Tree, file, trellisdir.MaxAssetBytes)
 	info, statErr := c.Tree.Stat(file)
-	if err := cmp.Or(err, statErr, migrate.CheckSecrets(&document.Document{}, []spec.Asset{{Path: path.Base(file), Content: content}})); err != nil {
+	asset := spec.Asset{Path: path.Base(file), Content: content}
+	if err := cmp.Or(err, statErr, migrate.CheckSecrets(&document.Document{}, []spec.Asset{asset})); err != nil {
 		return err
 	}
 	if earlier, err := c.ReadSource(source); err == nil && !slices.Equal(earlier, content) {

@@ -34,7 +34,8 @@ func (e *settingsEdit) carryRemovedRules(p *platforms.Platform, written []settin
 func (c *carrier) dropRule(p *platforms.Platform, file string, gone spec.Permission) error {
 	spelling := permission.Spell(&p.Permissions, gone).Texts
 	for _, rule := range c.Project.Source.Settings.Permissions {
-		sameSpelling := spelling != nil && rule.Effect == gone.Effect && slices.Equal(permission.Spell(&p.Permissions, rule).Texts, spelling)
+		sameSpelling := spelling != nil && rule.Effect == gone.Effect &&
+			slices.Equal(permission.Spell(&p.Permissions, rule).Texts, spelling)
 		if !sameRule(rule, gone) && !sameSpelling {
 			continue
 		}
@@ -56,7 +57,8 @@ func (c *carrier) dropRule(p *platforms.Platform, file string, gone spec.Permiss
 // carryRuleFile takes the edit of a file of permission rules that is wholly ours. Any other
 // output that is no item's, such as a plugin, has no text from the source.
 func (c *carrier) carryRuleFile(conflict generators.Conflict, output *generators.File) error {
-	i := slices.IndexFunc(c.Project.Platforms, func(p *platforms.Platform) bool { return slices.Contains(p.Permissions.Files, output.Path) })
+	hasRulesThere := func(p *platforms.Platform) bool { return slices.Contains(p.Permissions.Files, output.Path) }
+	i := slices.IndexFunc(c.Project.Platforms, hasRulesThere)
 	if i < 0 {
 		return fmt.Errorf("%w; change what it follows from, in %s", errOurText, trellisdir.Name+"/")
 	}

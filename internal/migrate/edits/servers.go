@@ -33,7 +33,8 @@ func (e *settingsEdit) carryServers(p *platforms.Platform, before, after setting
 			err = e.saveServer(saved, server)
 		case e.values.Get(append(slices.Clone(p.MCP.At), old.Name)...) != nil:
 			why := "it is no longer valid"
-			if n := slices.IndexFunc(after.Left, func(left settings.Left) bool { return strings.HasSuffix(left.What, " "+old.Name) }); n >= 0 {
+			isAboutIt := func(left settings.Left) bool { return strings.HasSuffix(left.What, " "+old.Name) }
+			if n := slices.IndexFunc(after.Left, isAboutIt); n >= 0 {
 				why = after.Left[n].Why
 			}
 			err = fmt.Errorf("the MCP server %s: %s", old.Name, why)

@@ -44,7 +44,8 @@ func (c *carrier) carrySettings() error {
 }
 
 func (c *carrier) carryEntries(merged *generators.Merge) (err error) {
-	e := &settingsEdit{carrier: c, file: merged.Path, missing: map[string]bool{}, named: slices.Contains(c.paths, c.resolved(merged.Path))}
+	e := &settingsEdit{carrier: c, file: merged.Path, missing: map[string]bool{}}
+	e.named = slices.Contains(c.paths, c.resolved(merged.Path))
 	if e.after, err = fsx.ReadFile(c.Tree, e.file, merge.MaxBytes); err != nil {
 		return err
 	}

@@ -52,7 +52,8 @@ func (p *planner) planAgentVersions(it item, edited []*itemCopy) error {
 		_, planned := p.writes[it.versionFile(name)]
 		return planned || p.exists(it.versionFile(name))
 	})
-	if standard := builtinAgent(it.name); standard != "" && 0 < len(others) && len(others) < len(p.enabled) && !p.exists(it.sourceFile()) {
+	someEdited := 0 < len(others) && len(others) < len(p.enabled)
+	if standard := builtinAgent(it.name); standard != "" && someEdited && !p.exists(it.sourceFile()) {
 		p.write(it.sourceFile(), withKey(standard, "platforms", "["+strings.Join(others, ", ")+"]"))
 		p.step("copy the built-in agent to %s, for %s", it.sourceFile(), strings.Join(others, ", "))
 	}

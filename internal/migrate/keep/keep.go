@@ -110,7 +110,8 @@ func withoutMarkers(name, content string) string {
 	}
 	lines := slices.Collect(strings.Lines(content[at.Start:at.End]))
 	lines = lines[1 : len(lines)-1]
-	if isBlank := func(i int) bool { return strings.TrimSpace(lines[i]) == "" }; len(lines) > 1 && isBlank(0) && isBlank(len(lines)-1) {
+	isBlank := func(i int) bool { return strings.TrimSpace(lines[i]) == "" }
+	if len(lines) > 1 && isBlank(0) && isBlank(len(lines)-1) {
 		lines = lines[1 : len(lines)-1]
 	}
 	return content[:at.Start] + strings.Join(lines, "") + content[at.End:]
