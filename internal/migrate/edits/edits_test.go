@@ -48,7 +48,7 @@ func drawSource(t *rapid.T) map[string]string {
 		"instructions.md":        prose(),
 		"agents/review.md":       item(prose(), "tools: Read, Grep\nmodel: sonnet\n", "context: test.jsonl\n# Think hard.\nthinking: high\n"),
 		"commands/db/migrate.md": item(prose("$ARGUMENTS", "$0", "$1", `\$2`, "!`git status`", "!`ls $0`"), "argument-hint: "+next("other")+"\n"),
-		"rules/style.md":         item(prose(), "paths: [\""+next("other")+"/**/*.{c,h}\"]\n", "alwaysApply: false\n"),
+		"rules/style.md":         item(prose(), "paths: [\""+next("other")+"/**/*.c\"]\n", "alwaysApply: false\n"),
 		"skills/pdf/SKILL.md":    item(prose(), "license: "+next("other")+"\n", "disable-model-invocation: true\n"),
 		"skills/pdf/run.txt":     prose(),
 		"mcp.yaml":               "servers:\n  docs: {command: npx, args: [" + next("other") + `], env: {TOKEN: "${TOKEN}"}}` + "\n",

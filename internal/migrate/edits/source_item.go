@@ -38,11 +38,14 @@ func (c *carrier) sourceOf(model *spec.Item) (*sourceItem, error) {
 func (s *sourceItem) setText(body string) error {
 	saved := tidy(s.saved.Body)
 	merged, err := mergeTexts(s.file, saved, tidy(s.edited.Body), tidy(body))
-	if err == nil && merged != saved {
-		blankLines, _, _ := strings.Cut(s.saved.Body, strings.TrimSuffix(saved, "\n"))
-		s.edited.Body = blankLines + merged
+	if err != nil || merged == saved {
+		return err
 	}
-	return err
+	if s.edited.Body = merged; saved != "" { // the white space around the text stays as it was typed
+		above, below, _ := strings.Cut(s.saved.Body, strings.TrimSuffix(saved, "\n"))
+		s.edited.Body = above + strings.TrimSuffix(merged, "\n") + below
+	}
+	return nil
 }
 
 // checkUntouched fails if another client's edit has given a key a different value already.
