@@ -129,6 +129,9 @@ func from(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return filepath.Clean(path)
 	}
+	if strings.HasPrefix(path, "/") { // on Windows, git takes this from the top of the drive
+		dir = filepath.VolumeName(dir)
+	}
 	return filepath.Join(dir, path)
 }
 
