@@ -107,7 +107,7 @@ func (p sampleProject) copy() sampleProject {
 // run finds the fake clients first on its PATH.
 func (p sampleProject) run(args ...string) {
 	cmd := exec.Command("trellis-gen", args...)
-	cmd.Dir, cmd.Env = p.dir, cleanEnv(os.Getenv("PATH"), p.home)
+	cmd.Dir, cmd.Env = p.dir, append(cleanEnv(os.Getenv("PATH"), p.home), gitIdentity()...)
 	if out, err := cmd.CombinedOutput(); err != nil {
 		p.t.Errorf("trellis-gen %s: %v\n%s", strings.Join(args, " "), err, out)
 	}
@@ -150,8 +150,15 @@ func TestPackMentionsOnlyRealCommands(t *testing.T) {
 
 // briefReviewers does what the channel skill says only in prose.
 func (p sampleProject) briefReviewers(names ...string) {
+	for _, args := range [][]string{{"init", "-q"}, {"add", "-A"}, {"commit", "-qm", "start"}} {
+		git := exec.Command("git", args...)
+		git.Dir, git.Env = p.dir, append(cleanEnv(os.Getenv("PATH"), p.home), gitIdentity()...)
+		if out, err := git.CombinedOutput(); err != nil {
+			p.t.Fatalf("git %s: %v\n%s", args[0], err, out)
+		}
+	}
 	for _, name := range names {
-		p.run("channel", "spawn", "review", "--provider", "codex", "--as", name)
+		p.run("channel", "spawn", "review", "--provider", "claude", "--as", name, "--worktree")
 		p.t.Cleanup(func() { p.run("channel", "kill", "review", "--as", name) })
 	}
 	for _, name := range names {
