@@ -60,7 +60,7 @@ func answer(conn net.Conn) {
 	stdin, _ := cmd.StdinPipe() // Run reports the same trouble
 	inputEnded := make(chan struct{})
 	go func() {
-		_, _ = io.Copy(stdin, input)
+		c.feed(stdin, input)
 		stdin.Close()
 		_, _ = io.Copy(io.Discard, input)
 		close(inputEnded)
@@ -70,6 +70,16 @@ func answer(conn net.Conn) {
 	}
 	send(update{ExitCode: new(cmd.ProcessState.ExitCode())})
 	<-inputEnded // closing with unread input would discard the answer
+}
+
+// feed passes the input on. Some git commands read quoted paths from it.
+func (c call) feed(stdin io.Writer, input *bufio.Reader) {
+	if !slices.Contains(c.Args, "--stdin-paths") {
+		_, _ = io.Copy(stdin, input) // the program need not read it all
+		return
+	}
+	paths, _ := io.ReadAll(input)
+	_, _ = io.WriteString(stdin, strings.NewReplacer(`"Z:`, `"`, `\\`, "/").Replace(string(paths)))
 }
 
 type writer func([]byte)
