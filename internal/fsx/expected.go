@@ -83,15 +83,19 @@ func (e *Expected) overwrite(path string, data []byte) error {
 
 // Remove deletes the file at path if it is as expected, by way of the folder scratch.
 func (e *Expected) Remove(path, scratch string) error {
+	return retryWhileHeld(func() error { return e.remove(path, scratch) })
+}
+
+func (e *Expected) remove(path, scratch string) error {
 	if !holds(path, e.Content) {
 		return new(ChangedError)
 	}
 	temp := filepath.Join(scratch, randomName())
 	if scratch == "" || os.Rename(path, temp) != nil {
-		return Remove(path)
+		return removeIfThere(path)
 	}
 	if holds(temp, e.Content) {
-		return os.Remove(temp)
+		return Remove(temp)
 	}
 	changed := new(ChangedError)
 	if moveToFreeName(temp, path) != nil {

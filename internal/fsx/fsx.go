@@ -36,6 +36,10 @@ func Lock(path string) (unlock func(), err error) {
 
 // Remove deletes a file. One that is already gone is no error.
 func Remove(path string) error {
+	return retryWhileHeld(func() error { return removeIfThere(path) })
+}
+
+func removeIfThere(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -124,12 +124,12 @@ func replaceVia(temp, path string, data []byte, options ReplaceOptions) error {
 	switch err = cmp.Or(err, file.Close()); {
 	case err != nil:
 	case options.Expect == nil:
-		err = os.Rename(temp, path)
+		err = Rename(temp, path)
 	case options.Precious && !ownerKept && canWrite(path):
 		_ = os.Remove(temp) // it has shown that the disk has room
 		err = options.Expect.overwrite(path, data)
 	default:
-		err = options.Expect.replace(temp, path, data)
+		err = retryWhileHeld(func() error { return options.Expect.replace(temp, path, data) })
 	}
 	if err != nil {
 		_ = os.Remove(temp) // the first error is the one to report

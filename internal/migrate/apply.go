@@ -204,7 +204,7 @@ func moveIn(tree *fsx.Tree, name string) error {
 		err = os.Chmod(tree.Abs(staged), info.Mode().Perm())
 	}
 	if !stagedInfo.IsDir() || info == nil {
-		return cmp.Or(err, os.Rename(tree.Abs(staged), tree.Abs(target)))
+		return cmp.Or(err, fsx.Rename(tree.Abs(staged), tree.Abs(target)))
 	}
 	entries, err := fs.ReadDir(tree, staged)
 	for _, entry := range entries {

@@ -154,7 +154,7 @@ func move(from, to string) error {
 	if err := fsx.MkdirAll(filepath.Dir(to)); err != nil {
 		return err
 	}
-	return os.Rename(from, to)
+	return fsx.Rename(from, to)
 }
 
 // ignored returns a vendored file that git would not commit, or "". Another

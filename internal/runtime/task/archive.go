@@ -109,7 +109,7 @@ func (s *Store) beginMove(ref string, steps ArchiveSteps) (move, error) {
 	if err := errors.Join(s.writeNote(m), home.claim(t.Name), fsx.MkdirAll(home.Abs(month))); err != nil {
 		return move{}, err
 	}
-	return m, os.Rename(home.Abs(m.From), home.Abs(m.To))
+	return m, fsx.Rename(home.Abs(m.From), home.Abs(m.To))
 }
 
 // completeMove marks a moved task completed, detaches its children, and clears the pointers to

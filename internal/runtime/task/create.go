@@ -167,7 +167,7 @@ func (s *Store) writeNew(name string, d Draft, parent string) error {
 	if err := s.claim(name); err != nil {
 		return err
 	}
-	return os.Rename(staging, s.Abs(Dir+"/"+name))
+	return fsx.Rename(staging, s.Abs(Dir+"/"+name))
 }
 
 func (d Draft) record(slug, parent string) (record, error) {

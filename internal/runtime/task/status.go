@@ -3,7 +3,6 @@ package task
 import (
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -109,7 +108,7 @@ func (s *Store) Reopen(ref string) (t *Task, err error) {
 				return fmt.Errorf("%s is in the way; rename it first", s.show(t.Root, dir))
 			}
 			note := home.Abs(move{From: dir}.noteFile())
-			if err := errors.Join(fsx.Remove(note), os.Rename(home.Abs(t.Dir), home.Abs(dir))); err != nil {
+			if err := errors.Join(fsx.Remove(note), fsx.Rename(home.Abs(t.Dir), home.Abs(dir))); err != nil {
 				return err
 			}
 			t.Dir = dir

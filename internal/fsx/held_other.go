@@ -1,0 +1,5 @@
+//go:build !windows
+
+package fsx
+
+func mayBeHeld(error) bool { return false }

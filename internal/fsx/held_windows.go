@@ -1,0 +1,12 @@
+package fsx
+
+import (
+	"errors"
+
+	"golang.org/x/sys/windows"
+)
+
+// mayBeHeld takes "access denied" too, which is the answer to a rename onto an open file.
+func mayBeHeld(err error) bool {
+	return errors.Is(err, windows.ERROR_SHARING_VIOLATION) || errors.Is(err, windows.ERROR_ACCESS_DENIED)
+}
