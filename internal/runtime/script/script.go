@@ -1,4 +1,4 @@
-// Package script runs the shell command lines that users configure.
+// Package script runs the shell command lines and the programs that users configure.
 package script
 
 import (
@@ -14,5 +14,13 @@ func Command(ctx context.Context, dir, line string) *exec.Cmd {
 	cmd := shellCommand(ctx, line)
 	cmd.Dir = dir
 	cmd.WaitDelay = 500 * time.Millisecond
+	return cmd
+}
+
+// Program is exec.Command for a program that a user installed. Its arguments stay text also
+// where that is a batch file.
+func Program(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	keepArgumentsText(cmd)
 	return cmd
 }

@@ -14,3 +14,5 @@ func shellCommand(ctx context.Context, line string) *exec.Cmd {
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	return cmd
 }
+
+func keepArgumentsText(*exec.Cmd) {}

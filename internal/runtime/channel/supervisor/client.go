@@ -2,6 +2,7 @@ package supervisor
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/provider"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/script"
 )
 
 // stopStepLimit is how long a client gets to obey each step of being stopped.
@@ -26,14 +28,14 @@ type client struct {
 
 // startClient starts the client. Its stderr goes to ours, which is the worker's log file.
 func startClient(plan *Plan, arguments []string) (*client, error) {
-	cmd := exec.Command(plan.Command[0], slices.Concat(plan.Command[1:], arguments)...)
+	cmd := script.Program(plan.Command[0], slices.Concat(plan.Command[1:], arguments)...)
 	// Not StdoutPipe: Wait would close that before the last lines are read.
 	output, outputEnd, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer outputEnd.Close()
-	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = plan.Dir, outputEnd, os.Stderr, boundToParent()
+	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.SysProcAttr = plan.Dir, outputEnd, os.Stderr, cmp.Or(cmd.SysProcAttr, boundToParent())
 	input, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err
