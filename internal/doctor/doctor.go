@@ -11,6 +11,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/localhook"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
@@ -34,7 +35,7 @@ const (
 
 // A Finding is the result of one check.
 type Finding struct {
-	Check    string `json:"check"` // program, outputs, unimported, git-hook, hooks, local, sandbox, trust or folder
+	Check    string `json:"check"` // program, outputs, unimported, git, git-hook, hooks, local, sandbox, trust or folder
 	Platform string `json:"platform,omitempty"`
 	Status   Status `json:"status"`
 	Detail   string `json:"detail"`
@@ -56,6 +57,9 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 		findings = append(findings, Finding{
 			Check: "unimported", Status: OK, Detail: finding, Fix: "to share that with the other clients, run `" + command + "`",
 		})
+	}
+	if err := git.Require(git.Oldest); err != nil {
+		findings = append(findings, Finding{Check: "git", Status: Failed, Detail: err.Error(), Fix: "update git"})
 	}
 	if guard.LacksGitHook(project.Root) {
 		findings = append(findings, Finding{

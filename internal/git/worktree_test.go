@@ -45,7 +45,7 @@ func TestWorktreesAreFoundWithoutGit(t *testing.T) {
 	} {
 		dir := at(c.top + "/app")
 		got := Locate(dir)
-		common := filepath.Clean(run(c.top, "rev-parse", "--path-format=absolute", "--git-common-dir"))
+		common := from(at(c.top), run(c.top, "rev-parse", "--git-common-dir"))
 		if got.Top != at(c.top) || got.CommonDir != common || got.Linked() != (c.top != c.main) {
 			t.Errorf("%s: got %+v; git's common folder is %s", c.top, got, common)
 		}

@@ -120,6 +120,9 @@ func (c *check) readChange() (err error) {
 	default:
 		c.change, err = diff.WorkTree(c.Root)
 	}
+	if err != nil {
+		err = cmp.Or(git.Require(git.Oldest), err)
+	}
 	if _, badBase := errors.AsType[*diff.BaseError](err); badBase {
 		return exit.Errorf(exit.Usage, "%w", err)
 	}

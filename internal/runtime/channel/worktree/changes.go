@@ -85,10 +85,7 @@ func (w *Worktree) merging() bool {
 
 // scratchIndex copies the worktree's index, with its time, by which git tells what it must read again.
 func (w *Worktree) scratchIndex() (index string, cleanUp func(), err error) {
-	own, err := git.Run(w.Dir, "rev-parse", "--path-format=absolute", "--git-path", "index")
-	if err != nil {
-		return "", func() {}, err
-	}
+	own := filepath.Join(git.Locate(w.Dir).GitDir, "index")
 	scratch, err := os.MkdirTemp("", "trellis-gen-index-")
 	if err != nil {
 		return "", func() {}, err

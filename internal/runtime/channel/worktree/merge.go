@@ -50,7 +50,8 @@ func (e *ConflictError) Error() string {
 // Merge commits the worktree's work, joins it with the checkout's branch in the worktree, and
 // moves the checkout forward to the result if that passes the gate.
 func (w *Worktree) Merge(m Merge) (Merged, error) {
-	if err := w.mustExist(); err != nil {
+	const firstWithMergeTree = 38
+	if err := cmp.Or(w.mustExist(), git.Require(firstWithMergeTree)); err != nil {
 		return Merged{}, err
 	}
 	unlock, err := fsx.Lock(filepath.Join(filepath.Dir(w.Dir), ".merge-lock"))
@@ -140,7 +141,7 @@ func (w *Worktree) join(target string) (commit string, err error) {
 		side := cmp.Or(git.Branch(w.Checkout), target)
 		return "", &ConflictError{Files: fields[1:], Command: text.ShellWords("git", "-C", w.Dir, "merge", side)}
 	} else if failed {
-		return "", fmt.Errorf("git merge-tree, which needs git 2.38 or later: %s", bytes.TrimSpace(failure.Stderr))
+		return "", fmt.Errorf("git merge-tree: %s", bytes.TrimSpace(failure.Stderr))
 	} else if err != nil {
 		return "", err
 	}

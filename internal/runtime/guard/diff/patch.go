@@ -21,7 +21,7 @@ const sniffBytes = 8000
 // patchOptions undo every setting and attribute that could hide a line or change the format.
 var patchOptions = []string{
 	"--raw", "--patch", "-z", "--no-abbrev", "--unified=0", "--inter-hunk-context=0", "--find-renames",
-	"--relative", "--text", "--ignore-cr-at-eol", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix",
+	"--relative", "--text", "--no-ext-diff", "--no-textconv", "--no-color", "--no-prefix",
 	"--submodule=short", "--ignore-submodules=dirty",
 }
 
@@ -128,6 +128,7 @@ func addLines(in *bufio.Reader, files []File) error {
 	}
 	var file *File
 	inHeader, number, seen := true, 0, 0
+	var removed removedLines
 	for !startsWith(in, commitMark) {
 		line, err := in.ReadString('\n')
 		line = strings.TrimSuffix(line, "\n")
@@ -139,14 +140,18 @@ func addLines(in *bufio.Reader, files []File) error {
 		case strings.HasPrefix(line, "@@ "):
 			_, position, _ := strings.Cut(line, " +")
 			_, _ = fmt.Sscanf(position, "%d", &number) // git always gives one
-			inHeader = false
+			inHeader, removed = false, removedLines{}
 		case inHeader || file == nil || !file.regular:
 		case strings.HasPrefix(line, " "):
 			number++
+		case strings.HasPrefix(line, "-"):
+			removed.add(line[1:])
 		case !strings.HasPrefix(line, "+"):
 		case seen < sniffBytes && strings.Contains(line, "\x00"):
 			file.wide = mayBeUTF16(line[1:])
 			file.Added, file = nil, nil
+		case removed.take(line[1:]):
+			number++
 		default:
 			file.Added = append(file.Added, newLine(number, line[1:]))
 			number, seen = number+1, seen+len(line)
