@@ -7,11 +7,13 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -72,11 +74,26 @@ func TestScripts(t *testing.T) {
 			testscript.Run(t, testscript.Params{
 				Dir:           area,
 				Setup:         isolate,
+				Condition:     func(name string) (bool, error) { return condition(name, t.TempDir()) },
 				Cmds:          map[string]func(*testscript.TestScript, bool, []string){"status": expectStatus, "await": awaitFile},
 				UpdateScripts: os.Getenv("UPDATE_SCRIPTS") != "",
 			})
 		})
 	}
+}
+
+// condition answers a script's [ignorecase], for the disk that holds dir, and its [git:MINOR],
+// which holds from git 2.MINOR on.
+func condition(name, dir string) (bool, error) {
+	if minor, isGit := strings.CutPrefix(name, "git:"); isGit {
+		number, err := strconv.Atoi(minor)
+		return git.Require(number) == nil, err
+	}
+	if name != "ignorecase" {
+		return false, fmt.Errorf("unknown condition %q", name)
+	}
+	err := os.Mkdir(filepath.Join(dir, "probe"), 0o777)
+	return fsx.Exists(filepath.Join(dir, "PROBE")), err
 }
 
 // isolate gives a script a home of its own and a git identity.

@@ -14,8 +14,7 @@ const ReadOnlyAdvice = "remove that setting, and choose the read-only mode on th
 // ReadOnlySetting names the user's own setting for a read-only mode, or returns "".
 func ReadOnlySetting(p *platforms.Platform, root string) (string, error) {
 	trust, err := p.Trust()
-	r := &records{platform: p, trust: trust, root: root, repository: root, files: map[string]any{}}
-	return r.firstHeld(trust.ReadOnly), err
+	return recordsAt(p, trust, root).firstHeld(trust.ReadOnly), err
 }
 
 // KeepReadOnly holds an agent to reading where the user's own settings ask for that.

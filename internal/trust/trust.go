@@ -15,7 +15,6 @@ import (
 	"github.com/tailscale/hujson"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
-	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
@@ -83,6 +82,7 @@ type records struct {
 	// mainRoot is the same folder in the main checkout, and repository the top of that.
 	mainRoot, repository string
 	files                map[string]any
+	spelling             func(path string) string
 }
 
 func newRecords(p *platforms.Platform, root string) (*records, error) {
@@ -93,17 +93,18 @@ func newRecords(p *platforms.Platform, root string) (*records, error) {
 	if root, err = filepath.EvalSymlinks(root); err != nil {
 		return nil, err
 	}
-	r := &records{platform: p, trust: trust, root: root, mainRoot: root, repository: root, files: map[string]any{}}
-	if len(trust.Steps) == 0 {
-		return r, nil
-	}
-	if out, err := git.Run(root, "rev-parse", "--path-format=absolute", "--git-common-dir", "--show-prefix"); err == nil {
-		if common, prefix, _ := strings.Cut(strings.TrimSpace(out), "\n"); filepath.Base(common) == ".git" {
-			r.repository = filepath.Dir(common)
-			r.mainRoot = filepath.Join(r.repository, prefix)
-		}
+	r := recordsAt(p, trust, root)
+	if checkout := git.Locate(root); filepath.Base(checkout.CommonDir) == ".git" {
+		r.repository, r.mainRoot = checkout.Main(), git.InMain(root)
 	}
 	return r, nil
+}
+
+func recordsAt(p *platforms.Platform, trust platforms.Trust, root string) *records {
+	return &records{
+		platform: p, trust: trust, root: root, mainRoot: root, repository: root,
+		files: map[string]any{}, spelling: pathSpelling(root),
+	}
 }
 
 func (r *records) path(file string) string {
@@ -143,8 +144,8 @@ func (r *records) holds(proof platforms.Proof, s subject) bool {
 	for dir := r.root; ; dir = filepath.Dir(dir) {
 		for _, root := range []string{r.root, r.repository} {
 			fill := strings.NewReplacer("{root}", root, "{above}", dir, "{name}", s.name, "{digest}", s.digest)
-			value := hook.Lookup(content, filled(proof.At, fill)...)
-			if isOneOf(value, filled(proof.Is, fill)) {
+			value := r.lookup(content, filled(proof.At, fill))
+			if r.isOneOf(value, filled(proof.Is, fill)) {
 				return true
 			}
 			if value != nil && slices.Contains(proof.At, "{above}") {
@@ -165,9 +166,9 @@ func filled(patterns []string, fill *strings.Replacer) []string {
 	return words
 }
 
-func isOneOf(value any, wanted []string) bool {
+func (r *records) isOneOf(value any, wanted []string) bool {
 	if list, isList := value.([]any); isList {
-		return slices.ContainsFunc(list, func(element any) bool { return isOneOf(element, wanted) })
+		return slices.ContainsFunc(list, func(element any) bool { return r.isOneOf(element, wanted) })
 	}
-	return value != nil && slices.Contains(wanted, fmt.Sprint(value))
+	return value != nil && slices.ContainsFunc(wanted, func(one string) bool { return r.same(fmt.Sprint(value), one) })
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -38,6 +37,8 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 		f.obstacle, f.err = blocked.Path, nil
 	} else if info != nil && info.IsDir() {
 		f.obstacle, info = f.path, nil
+	} else if p.vacated[f.path] {
+		info = nil
 	}
 	if f.err != nil {
 		return f
@@ -144,8 +145,11 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 	}
 	return compareAll(slices.Sorted(maps.Keys(stale)), func(path string) comparison {
 		target, info, err := p.resolve(path)
-		if err != nil || info == nil || info.IsDir() || p.isSameFile(inUse[strings.ToLower(target)], info) {
-			return comparison{} // gone, out of reach, or wanted under another name
+		if err != nil || info == nil || info.IsDir() {
+			return comparison{} // gone, or out of reach
+		}
+		if other := inUse[strings.ToLower(target)]; p.isSameFile(other, target, info) {
+			return p.compareRespelled(path, target, other, info)
 		}
 		for _, record := range stale[path] {
 			if record.Kind == lock.Block {
@@ -156,11 +160,6 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 		}
 		return p.compareStaleFile(path, target, info)
 	})
-}
-
-func (p *planner) isSameFile(path string, info fs.FileInfo) bool {
-	other, err := p.tree.Stat(path)
-	return err == nil && os.SameFile(info, other)
 }
 
 func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) comparison {

@@ -119,6 +119,7 @@ type comparison struct {
 	again     func() comparison
 	conflicts []Conflict
 	abandoned bool
+	respelled bool // the file is removed to be written in another letter case
 	// obstacle is a file where the output needs a folder, or a folder where it needs a file.
 	// That is an error, unless this run removes it as a stale output.
 	obstacle string
@@ -159,6 +160,8 @@ type planner struct {
 	// mayBeOnlyCopy has the files that only this checkout's record makes ours, and that it did not
 	// make. An import may have taken their text into a source that is gone again.
 	mayBeOnlyCopy map[string]bool
+	// vacated has the paths that count as absent, since their old spelling is removed first.
+	vacated map[string]bool
 	// sourceDir is .trellis/, or its target if it is a link.
 	sourceDir string
 	// unmodified lists the files that equal git's index.
@@ -169,7 +172,7 @@ type planner struct {
 
 // lookAt makes the planner forget what it has seen of the disk.
 func (p *planner) lookAt(tree *fsx.Tree) {
-	p.tree = tree
+	p.tree, p.vacated = tree, nil
 	p.unmodified = sync.OnceValue(func() map[string]bool { return unmodifiedFiles(tree.Abs(".")) })
 	p.branchRecords = sync.OnceValue(p.readBranchRecords)
 }
@@ -206,7 +209,8 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		plan.Outputs = append(plan.Outputs, comparisons[i].path)
 	}
 	plan.comparisons = append(comparisons, p.compareStale(comparisons)...)
-	if err := plan.collect(); err != nil {
+	p.createRespelled(out.Files, plan.comparisons)
+	if err := cmp.Or(plan.refuseTextLinks(), plan.collect()); err != nil {
 		return nil, err
 	}
 	if !cleaning {

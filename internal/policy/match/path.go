@@ -4,7 +4,6 @@ import (
 	"errors"
 	"path"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -76,7 +75,7 @@ func ParsePathGlob(text string) (PathGlob, error) {
 	if pattern = strings.TrimSuffix(pattern, "/**"); pattern == "." {
 		pattern = "**"
 	}
-	g := newPathGlob(pattern, systemIgnoresCase)
+	g := newPathGlob(pattern, diskIgnoresCase.Load())
 	g.Text, g.alsoAsName = text, true
 	return g, nil
 }
@@ -142,10 +141,3 @@ func within(file, dir string) bool {
 	rest, ok := strings.CutPrefix(file, dir)
 	return dir == "" || dir == "." || ok && (rest == "" || rest[0] == '/')
 }
-
-// systemIgnoresCase is true where the usual file system ignores letter case.
-const systemIgnoresCase = runtime.GOOS == "darwin" || runtime.GOOS == "windows"
-
-// FoldPath lowers a path's letter case on the systems that ignore it, so that two
-// spellings of one file are equal.
-func FoldPath(file string) string { return PathGlob{ignoreCase: systemIgnoresCase}.fold(file) }

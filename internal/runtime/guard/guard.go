@@ -63,6 +63,7 @@ func open(root string) (*Project, error) {
 
 func newProject(root string) *Project {
 	root = shell.Real(root)
+	match.FollowDisk(root)
 	return &Project{Root: root, files: os.DirFS(root), tasks: task.Open(root)}
 }
 

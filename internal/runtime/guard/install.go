@@ -186,7 +186,7 @@ func (p *Project) installIn(file string) error {
 			const message = "%s is in the way; move it, or add this line to the hook yourself:\n%s"
 			return fmt.Errorf(message, kept, strings.TrimSpace(p.hookLine()))
 		}
-		if err := os.Rename(file, kept); err != nil {
+		if err := fsx.Rename(file, kept); err != nil {
 			return err
 		}
 		const runEarlier = `earlier="$(dirname "$0")/` + earlierHook + `"
@@ -196,6 +196,10 @@ func (p *Project) installIn(file string) error {
 	}
 	if err = fsx.WriteFile(file, []byte(source), 0o777); err == nil && !gitRuns(file) {
 		err = os.Chmod(file, 0o755)
+	}
+	if name, _ := below(file, checkout.Top); err == nil && inWorkTree && !fsx.InGit(name) {
+		earlier := path.Join(path.Dir(name), earlierHook)
+		err = errors.Join(git.KeepExecutable(checkout.Top, earlier, name), git.KeepExecutable(checkout.Top, name, ""))
 	}
 	return err
 }

@@ -149,7 +149,7 @@ func (j *judge) names(access shell.Access) (names []string) {
 }
 
 // below returns the slash-separated path from dir to path, if path is in it.
-// Unlike fsx.Within, it ignores letter case on the systems that do.
+// Unlike fsx.Within, it ignores letter case on a disk that does.
 func below(path, dir string) (string, bool) {
 	path, dir = filepath.ToSlash(path), strings.TrimSuffix(filepath.ToSlash(dir), "/")
 	switch {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -146,6 +147,7 @@ func (a *adapter) handleIn(home *Event, nearRoot string) Reply {
 func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	e = &Event{Name: a.Event, Platform: a.platform, Root: cmp.Or(root, a.Dir), Dir: dir, entryPlatform: a.Platform}
 	e.Home = a.homeRoot
+	match.FollowDisk(e.Root)
 	if e.Policy, e.policyErr = policy.Read(os.DirFS(e.Root)); e.policyErr != nil {
 		config, _ := spec.ReadConfig(os.DirFS(e.Root)) // the defaults will do
 		e.Policy = &policy.Policy{Workflow: config.Builtin}

@@ -1,0 +1,43 @@
+package fsx
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// IgnoresCase reports whether the disk finds the file or folder at path under its name in
+// capitals too. The system does not tell: a Mac can heed letter case, and Linux can mount a
+// disk that ignores it. The name must have small letters.
+func IgnoresCase(path string) bool {
+	dir, name := filepath.Dir(path), filepath.Base(path)
+	if !Exists(filepath.Join(dir, strings.ToUpper(name))) || !Exists(path) {
+		return false
+	}
+	// Some such disks number a file anew for each spelling, so os.SameFile cannot tell.
+	names := namesIn(dir)
+	return !slices.Contains(names, name) || !slices.Contains(names, strings.ToUpper(name))
+}
+
+// Spells reports whether the disk has a name, as Resolve gives it, in exactly that letter case.
+func (t *Tree) Spells(name string) bool {
+	dir := t.root
+	for part := range strings.SplitSeq(name, "/") {
+		if !slices.Contains(namesIn(dir), part) {
+			return false
+		}
+		dir = filepath.Join(dir, part)
+	}
+	return true
+}
+
+func namesIn(dir string) []string {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(-1) // what cannot be listed is not found
+	return names
+}
