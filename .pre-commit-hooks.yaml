@@ -5,7 +5,8 @@
   language: golang
   pass_filenames: false
   always_run: true
-  stages: [commit, merge-commit, push, manual]
+  minimum_pre_commit_version: 3.2.0
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
 
 - id: trellis-gen-generate
   name: trellis-gen generate
@@ -14,7 +15,8 @@
   language: golang
   pass_filenames: false
   always_run: true
-  stages: [commit, merge-commit, manual]
+  minimum_pre_commit_version: 3.2.0
+  stages: [pre-commit, pre-merge-commit, manual]
 
 - id: trellis-gen-guard
   name: trellis-gen guardrails
