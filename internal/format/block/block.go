@@ -35,7 +35,30 @@ func Text(file string, parts []string) string {
 		gap = ""
 	}
 	return comment(file, blockStart+" (generated from .trellis/; write your own text outside this block)") +
-		gap + quoted.Replace(strings.Join(parts, "\n")) + gap + comment(file, blockEnd)
+		gap + quoted.Replace(join(parts)) + gap + comment(file, blockEnd)
+}
+
+// join puts a blank line between the parts. Markdown would read a part that starts with a numbered
+// or indented line as more of the list before it, so an empty comment ends that list.
+func join(parts []string) string {
+	var joined strings.Builder
+	for i, part := range parts {
+		if i > 0 {
+			joined.WriteString("\n")
+			if mayContinueList(part) {
+				joined.WriteString("<!-- -->\n\n")
+			}
+		}
+		joined.WriteString(part)
+	}
+	return joined.String()
+}
+
+func mayContinueList(part string) bool {
+	part = strings.TrimLeft(part, "\n")
+	rest := strings.TrimLeft(part, "0123456789")
+	numbered := rest != part && (strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, ") "))
+	return numbered || strings.HasPrefix(part, "  ") || strings.HasPrefix(part, "\t")
 }
 
 // A Span is where our block lies in a file, from the start of its first line

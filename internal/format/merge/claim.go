@@ -11,7 +11,7 @@ import (
 //	Key                       Hash     What is ours
 //	/mcpServers/wiki          hash     a member, or a Companion with + before the hash
 //	/permissions/deny/[hash]  hash     an element
-//	/permissions/             created  a container; see also opened and wrapped
+//	/permissions/             created  a container; see also opened, wrapped and folded
 //	.                         created  the file
 type Claim struct{ Key, Hash string }
 
@@ -21,6 +21,7 @@ const (
 	created = "created"
 	opened  = "opened"  // it was {} or [] on one line
 	wrapped = "wrapped" // it was a lone string
+	folded  = "folded"  // it was a list on one line, which our elements made too long
 )
 
 const companionSign = "+"

@@ -138,25 +138,52 @@ func (n *node) fitLists(s style) {
 	for i, it := range n.items {
 		list := it.value
 		list.fitLists(s)
-		indent, ownLine := it.indent()
-		nested := slices.ContainsFunc(list.items, func(element *item) bool { return element.value.open != 0 })
-		if list.open != '[' || !list.ours || !ownLine || nested || list.commented() || len(list.items) == 0 {
+		if !list.ours {
 			continue
 		}
-		width := utf8.RuneCountInString(indent + it.label)
-		if n.comma || i < len(n.items)-1 {
-			width++
+		width, ok := n.oneLineWidth(i)
+		if !ok {
+			continue
 		}
-		for _, element := range list.items {
-			width += utf8.RuneCountInString(element.value.literal) + len(", ") // the last pair is the brackets
-		}
+		indent, _ := it.indent()
 		first, between, last := "", " ", ""
 		if width > encode.LineWidth {
 			first, between, last = s.eol+indent+s.unit, s.eol+indent+s.unit, s.eol+indent
+		} else {
+			list.comma = false // a formatter adds one only to a list of several lines
 		}
 		for _, element := range list.items {
 			element.before = between
 		}
 		list.items[0].before, list.tail = first, last
 	}
+}
+
+// oneLineWidth returns the width of item i if it were on one line. It is false unless that is a
+// list of scalars that starts a line.
+func (n *node) oneLineWidth(i int) (width int, ok bool) {
+	it, list := n.items[i], n.items[i].value
+	indent, ownLine := it.indent()
+	nested := slices.ContainsFunc(list.items, func(element *item) bool { return element.value.open != 0 })
+	if list.open != '[' || !ownLine || nested || list.commented() || len(list.items) == 0 {
+		return 0, false
+	}
+	width = utf8.RuneCountInString(indent + it.label)
+	if n.comma || i < len(n.items)-1 {
+		width++
+	}
+	for _, element := range list.items {
+		width += utf8.RuneCountInString(element.value.literal) + len(", ") // the last pair is the brackets
+	}
+	return width, true
+}
+
+// isOneLine reports whether a list is spaced as fitLists spaces one that fits its line.
+func (n *node) isOneLine() bool {
+	for i, it := range n.items {
+		if it.after != "" || i == 0 && it.before != "" || i > 0 && it.before != " " {
+			return false
+		}
+	}
+	return n.tail == "" && !n.comma
 }

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
+	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 )
 
 // A jsonDocument is a JSON or JSONC file whose top level is an object.
@@ -235,8 +237,27 @@ func (d *jsonDocument) add(container spot, it *item, w *wanted, step int) {
 			break
 		}
 	}
+	if container.open == '[' && d.overflows(w) {
+		d.plan.marks[markOn(w.path, folded)] = true
+	}
 	container.insert(i, it, container.indent, d.style)
-	container.ours = d.plan.marks[markOn(w.path[:step], created)]
+	container.ours = d.laysOut(w.path[:step])
+}
+
+// laysOut reports whether the layout of a container is ours to choose.
+func (d *jsonDocument) laysOut(path []string) bool {
+	return d.plan.marks[markOn(path, created)] || d.plan.marks[markOn(path, folded)]
+}
+
+// overflows reports whether an element would take a list that is laid out as Prettier would, on
+// one line, past the line's width. Other layouts are left alone, since we could not restore them.
+func (d *jsonDocument) overflows(w *wanted) bool {
+	parent, it := d.locate(address{path: w.path})
+	if it == nil || w.value.open != 0 || d.laysOut(w.path) || !it.value.isOneLine() {
+		return false
+	}
+	width, fitted := parent.oneLineWidth(slices.Index(parent.items, it))
+	return fitted && width <= encode.LineWidth && width+utf8.RuneCountInString(", "+w.value.literal) > encode.LineWidth
 }
 
 func (w *wanted) orderOf(sibling *item) int {
@@ -269,7 +290,7 @@ func (d *jsonDocument) reorder(w *wanted) {
 func (d *jsonDocument) remove(at address) {
 	if container, it := d.locate(at); it != nil {
 		container.delete(it)
-		container.ours = at.element != "" && d.plan.marks[markOn(at.path, created)]
+		container.ours = at.element != "" && d.laysOut(at.path)
 	}
 }
 
@@ -287,7 +308,7 @@ func (d *jsonDocument) undo(path []string, mark string) {
 	case mark == wrapped && it != nil && loneString:
 		it.value = n.items[0].value
 	case len(n.items) > 0:
-	case mark == opened:
+	case mark == opened, mark == folded:
 		n.tail = ""
 	case mark == created && it != nil:
 		container.delete(it)

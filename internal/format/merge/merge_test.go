@@ -40,6 +40,18 @@ func TestEntriesTakeTheLayoutOfTheFile(t *testing.T) {
 	}
 }
 
+func TestATeamsListIsFoldedWhileOurElementsMakeItTooLong(t *testing.T) {
+	long := strings.Repeat("x", 61)
+	deny := func(rule string) Entry { return Entry{Path: []string{"deny"}, Element: true, Value: rule} }
+	const theirs = "{\n  \"deny\": [\"a\"]\n}\n"
+	file := checkout{format: JSON, content: []byte(theirs)}.apply(t, deny(long))
+	file.mustBe(t, "{\n  \"deny\": [\"a\", \""+long+"\"]\n}\n")
+	file = file.apply(t, deny(long), deny("b"))
+	file.mustBe(t, "{\n  \"deny\": [\n    \"a\",\n    \""+long+"\",\n    \"b\"\n  ]\n}\n")
+	file.apply(t, deny("b")).mustBe(t, "{\n  \"deny\": [\"a\", \"b\"]\n}\n")
+	file.apply(t).mustBe(t, theirs)
+}
+
 func TestConflicts(t *testing.T) {
 	hook := Entry{Path: []string{"hooks"}, Element: true, Value: spec.Fields{{Key: "run", Value: "gate"}, {Key: "timeout", Value: 20}}, Identity: "gate"}
 	for name, c := range map[string]struct {

@@ -20,7 +20,7 @@ type node struct {
 	comma   bool   // the last item has a comma
 	tail    string // the gap before the closing bracket
 	line    int
-	ours    bool             // we made this list and changed it in this run, so its layout is ours to choose
+	ours    bool             // the layout of this list is ours to choose, and this run changed it
 	index   map[string]*item // by name; built on first use
 }
 
