@@ -1,6 +1,7 @@
 package git
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,4 +53,23 @@ func NotCheckedOut(dir string, paths []string) (absent []Absent, err error) {
 func Unmerged(dir, path string) bool {
 	stages, _ := Run(dir, slices.Concat(NoPrograms(), []string{"ls-files", "--unmerged", "--"}, literal([]string{path}))...)
 	return stages != ""
+}
+
+// RequireCheckedOut returns an error if git has a file, at that path from the absolute path dir
+// or from a folder above it, which a sparse checkout leaves out.
+func RequireCheckedOut(dir, file string) error {
+	if !MayBePartial(dir) {
+		return nil
+	}
+	places := []string{file}
+	prefix, _ := Run(dir, "rev-parse", "--show-prefix")
+	for i := range strings.Count(prefix, "/") {
+		places = append(places, "../"+places[i])
+	}
+	absent, _ := NotCheckedOut(dir, places) // what git cannot list is not known to be left out
+	if len(absent) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s is not checked out; add its folder with `git sparse-checkout add`, or run `git sparse-checkout disable`",
+		absent[0].Path)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -80,6 +81,9 @@ func CheckRoot(tree *fsx.Tree) error {
 	if here, err := tree.Stat("."); err == nil && homeInfo != nil && os.SameFile(here, homeInfo) {
 		return exit.Errorf(exit.Usage,
 			"the home folder cannot be a project, since its %s holds channels; name a folder", trellisdir.Name)
+	}
+	if err := git.RequireCheckedOut(tree.Abs("."), trellisdir.Config); err != nil {
+		return exit.Errorf(exit.Usage, "%v", err) // a new config would take the place of the team's
 	}
 	config, _ := spec.ReadConfig(tree)
 	if config.Platforms == nil && fsx.ExistsIn(tree, trellisdir.Name+"/.template-hashes.json") {

@@ -4,16 +4,29 @@ package workdir
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // Project returns the root of the project that the working folder lies in.
-func Project() (string, error) { return spec.FindRoot(".") }
+func Project() (string, error) {
+	root, err := spec.FindRoot(".")
+	if errors.Is(err, spec.ErrNoProject) {
+		dir, _ := filepath.Abs(".") // finding the root has done the same
+		if leftOut := git.RequireCheckedOut(dir, trellisdir.Config); leftOut != nil {
+			return "", exit.Errorf(exit.Usage, "%v", leftOut)
+		}
+	}
+	return root, err
+}
 
 // ProjectOrRepository returns the project's root or, where there is no project,
 // that of the git repository, or else the working folder.
