@@ -19,7 +19,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/gitconflict"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 )
 
@@ -67,7 +69,10 @@ type week struct {
 	imported  bool
 	// lagging is set once a clean merge may leave outputs to write: ignored ones, or another platform's.
 	lagging bool
-	story   []string
+	// importedTwice is set once two merged branches have imported the same thing. Reverting one of those
+	// imports deletes the source, and the other still makes the original ours.
+	importedTwice bool
+	story         []string
 }
 
 func newWeek(t *testing.T, seed uint64) *week {
@@ -106,7 +111,8 @@ func newWeek(t *testing.T, seed uint64) *week {
 func (w *week) step() {
 	steps := []func(){
 		w.editSource, w.editSource, w.editSource, w.editTeamsPart, w.editTeamsPart, w.editOutput, w.format,
-		w.changePlatforms, w.importAll, w.kill, w.switchBranch, w.switchBranch, w.combine, w.diverge, w.diverge, w.undo, w.undo,
+		w.changePlatforms, w.importAll, w.revertEarlierImport, w.kill,
+		w.switchBranch, w.switchBranch, w.combine, w.diverge, w.diverge, w.undo, w.undo,
 	}
 	steps[w.random.IntN(len(steps))]()
 	switch w.random.IntN(6) {
@@ -256,6 +262,20 @@ func (w *week) importAll() {
 	w.ours("import")
 }
 
+// revertEarlierImport imports twice, and takes the first one back if git can do that by itself.
+func (w *week) revertEarlierImport() {
+	for range 2 {
+		w.editTeamsPart()
+		w.settle()
+		w.commit()
+		w.importAll()
+		w.commit()
+	}
+	if _, hasParent := w.run("git", "rev-parse --verify HEAD~3"); hasParent && !w.git("revert --no-edit HEAD~2") {
+		w.git("revert --abort")
+	}
+}
+
 func (w *week) switchBranch() {
 	if w.random.IntN(4) > 0 {
 		w.settle()
@@ -391,7 +411,7 @@ func (w *week) resolveByHand(name string) {
 		w.Fatalf("a conflict in what is wholly ours was not mended:\n%s", content)
 	}
 	resolved := string(file.Ours())
-	if strings.HasSuffix(name, ".json") && !json.Valid(file.Ours()) {
+	if _, broken := block.Find(name, file.Ours()); broken != nil || strings.HasSuffix(name, ".json") && !json.Valid(file.Ours()) {
 		resolved, _ = w.run("git", "show :2:"+name)
 	}
 	w.save(name, resolved)
@@ -411,6 +431,7 @@ func (w *week) ours(args string) (output string, ok bool) {
 // step deletes their source; so must its text, until an import has moved that.
 func (w *week) watchWords(command string, do func()) {
 	before := w.wordsByPlace()
+	w.noteImportedTwice()
 	do()
 	after := w.wordsByPlace()
 	for _, word := range slices.Sorted(maps.Keys(before)) {
@@ -418,12 +439,23 @@ func (w *week) watchWords(command string, do func()) {
 		switch {
 		case before[word].source && !after[word].source:
 			w.Fatalf("%s took %s out of the source", command, word)
-		case mustStay && before[word].clients && !after[word].clients:
+		case mustStay && !w.importedTwice && before[word].clients && !after[word].clients:
 			w.Fatalf("%s took %s away from the clients", command, word)
 		case !strings.HasPrefix(word, inSource) && before[word].clients && after[word] == places{}:
 			if commit, ok := w.run("git", "log --all -1 --format=%h -S"+word); !ok || commit == "" {
 				w.Fatalf("after %s, %s is gone from both disk and git", command, word)
 			}
+		}
+	}
+}
+
+func (w *week) noteImportedTwice() {
+	receipts, _ := fs.Glob(os.DirFS(w.root), ".trellis/imported/*")
+	listed := map[lock.Record]bool{}
+	for _, receipt := range receipts {
+		for _, record := range lock.Parse([]byte(w.read(receipt))).Records {
+			w.importedTwice = w.importedTwice || listed[record]
+			listed[record] = true
 		}
 	}
 }
@@ -437,7 +469,7 @@ func (w *week) wordsByPlace() map[string]places {
 		switch {
 		case err != nil:
 			return err
-		case entry.IsDir() && name == ".git":
+		case entry.IsDir() && (name == ".git" || name == ".trellis/imported"):
 			return fs.SkipDir
 		case entry.IsDir() || strings.Contains(name, "generated.") || name == ".trellis/policy.json" || entry.Name() == ".gitignore":
 			return nil

@@ -14,8 +14,10 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/doctor"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A planReport prints what generate did, or would do.
@@ -169,13 +171,27 @@ func printConflicts(stderr io.Writer, plan *generators.Plan) {
 		if c.Edited {
 			d = schemas.Errorf(at, "%s was edited by hand; its source is %s", what, c.Source)
 		}
-		d = d.WithHint("keep it with `trellis-gen import %[1]s`, or replace it with `trellis-gen generate --force %[1]s`", c.Path)
+		d = d.WithHint("%s, or replace it with `trellis-gen generate --force %s`", howToKeep(c), c.Path)
 		fmt.Fprintf(stderr, "%s\n  hint: %s\n", text.Printable(d.String()), text.Printable(d.Hint))
 		annotate(d)
 	}
 	if len(plan.Conflicts) > 0 {
 		fmt.Fprintln(stderr, "Nothing was written.")
+		if plan.LockDeleted() {
+			fmt.Fprintf(stderr, "The lock, which says what was generated, was deleted. `git checkout HEAD -- %s` restores it.\n",
+				generators.LockFile)
+		}
 	}
+}
+
+func howToKeep(c generators.Conflict) string {
+	switch wholeFile := c.Entry == "" && c.Line == 0; {
+	case c.Edited && wholeFile && c.Source == trellisdir.Config: // it holds no text of the source
+		return "make the change in the source"
+	case c.Edited && wholeFile && strings.HasPrefix(c.Source, spec.BuiltinDir):
+		return "keep it with `trellis-gen eject NAME` and then `trellis-gen import " + c.Path + "`"
+	}
+	return "keep it with `trellis-gen import " + c.Path + "`"
 }
 
 func printLosses(stderr io.Writer, output *generators.Output) {

@@ -40,13 +40,8 @@ func (p *Plan) Apply() error {
 	if err := p.change(); err != nil {
 		return err
 	}
-	if !p.locks.keepCommitted && !bytes.Equal(lock.WithLF(p.locks.committed), p.locks.wantedText) {
-		if now, err := p.planner.readLock(lock.File); err != nil || !bytes.Equal(now, p.locks.committed) {
-			return cmp.Or(err, changedMeanwhile(lock.File))
-		}
-		if err := p.putLock(lock.File, p.locks.wantedText); err != nil {
-			return err
-		}
+	if err := p.replaceLock(); err != nil {
+		return err
 	}
 	if !bytes.Equal(p.locks.local, p.locks.wantedText) {
 		if err := p.putLock(localLockFile, p.locks.wantedText); err != nil {
@@ -54,7 +49,24 @@ func (p *Plan) Apply() error {
 		}
 	}
 	p.Applied = true
+	p.pruneBackups()
 	return p.putLock(pendingLockFile, nil)
+}
+
+// replaceLock brings the committed lock up to date, with its receipts.
+func (p *Plan) replaceLock() error {
+	if err := p.addReceipt(); err != nil || p.locks.keepCommitted {
+		return err
+	}
+	if !bytes.Equal(lock.WithLF(p.locks.committed), p.locks.wantedText) {
+		if now, err := p.planner.readLock(lock.File); err != nil || !bytes.Equal(now, p.locks.committed) {
+			return cmp.Or(err, changedMeanwhile(lock.File))
+		}
+		if err := p.putLock(lock.File, p.locks.wantedText); err != nil {
+			return err
+		}
+	}
+	return p.dropSpentReceipts()
 }
 
 func changedMeanwhile(name string) error {
@@ -132,6 +144,7 @@ func (p *Plan) keepDisplaced(overtaken map[string]*fsx.ChangedError, round int) 
 	for path, changed := range overtaken {
 		if changed.Displaced != nil {
 			displaced = append(displaced, Change{Path: fmt.Sprintf("%s.%d", path, round), Before: changed.Displaced})
+			p.backupIsPrecious = true
 		}
 	}
 	return p.keep(displaced)

@@ -3,6 +3,11 @@ package plan
 import (
 	"bytes"
 	"cmp"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"slices"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -33,7 +38,46 @@ func (p *Plan) backUp(changes []Change) error {
 			kept = append(kept, change)
 		}
 	}
+	if len(kept) > 0 && slices.ContainsFunc(kept, p.mayHoldTeamsText()) {
+		p.backupIsPrecious = true
+	}
 	return p.keep(kept)
+}
+
+// mayHoldTeamsText returns a test that is false only for an output as we wrote it.
+func (p *Plan) mayHoldTeamsText() func(Change) bool {
+	foundText, err := p.planner.readLock(foundFile)
+	found := map[string]bool{}
+	for _, record := range slices.AppendSeq(lock.Parse(foundText).Records, maps.Keys(p.locks.imported)) {
+		found[record.Path] = true
+	}
+	return func(c Change) bool {
+		return err != nil || c.backup || c.shared || found[c.Path] || p.planner.mayBeOnlyCopy[c.Path]
+	}
+}
+
+const (
+	// prunableSign is a file in each backup that holds nothing but outputs as we wrote them.
+	prunableSign = ".only-generated"
+	keptPrunable = 5
+)
+
+// pruneBackups deletes all but the latest of the backups that hold no text of the team's. Where
+// outputs are ignored every removal makes one. A failure here costs only space.
+func (p *Plan) pruneBackups() {
+	if p.BackupDir == "" || p.backupIsPrecious {
+		return
+	}
+	latest, _, err := p.tree.Resolve(p.BackupDir)
+	if err != nil || fsx.WriteNew(p.tree.Abs(latest+"/"+prunableSign), nil, 0o600) != nil {
+		return
+	}
+	signs, _ := fs.Glob(os.DirFS(p.tree.Abs(path.Dir(latest))), "*/"+prunableSign) // in order of name, which is time
+	for _, sign := range signs[:max(0, len(signs)-keptPrunable)] {
+		if older := path.Join(path.Dir(latest), path.Dir(sign)); older != latest {
+			_ = os.RemoveAll(p.tree.Abs(older))
+		}
+	}
 }
 
 // keep writes each change's Before to the BackupDir.

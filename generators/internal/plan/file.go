@@ -63,7 +63,8 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 		change.Action, change.Before = Update, bytes.Clone(found)
 		tracked := p.tracks(file.Path, lock.Whole)
 		change.backup = lock.Hash(found) != lock.Hash(wanted) && !p.wroteFile(file.Path, found)
-		if change.backup && !p.mayReplace(file.Path, f.path) && (!tracked || !p.cameFromMerge(file.Path, f.path, found, wanted)) {
+		if change.backup && !p.mayReplace(file.Path, f.path) &&
+			(!tracked || !p.changedByTools(file.Path, f.path, lock.Whole, found, wanted)) {
 			f.conflicts = []Conflict{{
 				Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: bytes.Clone(wanted),
 			}}
@@ -168,7 +169,7 @@ func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) compar
 		return comparison{path: target, abandoned: true}
 	}
 	ours := p.wroteFile(path, found)
-	if !ours && !p.mayReplace(path, target) && !p.cameFromMerge(path, target, found, nil) {
+	if !ours && !p.mayReplace(path, target) && !p.changedByTools(path, target, lock.Whole, found, nil) {
 		return comparison{path: target, abandoned: true}
 	}
 	backup := !ours || meaning.DropsComment(path, found, nil)

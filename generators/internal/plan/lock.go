@@ -11,6 +11,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/gitconflict"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -29,22 +30,31 @@ const (
 type locks struct {
 	committed, local, pending []byte
 	wanted                    lock.Lock
-	wantedText                []byte               // nil when cleaning
-	imported                  map[lock.Record]bool // as the lock, or a killed run, has them
-	announced                 []byte               // what this run has added to pending
+	wantedText                []byte                   // nil when cleaning
+	imported                  map[lock.Record]bool     // as the lock, or a killed run, has them
+	announced                 []byte                   // what this run has added to pending
+	receipts                  map[string][]lock.Record // by path; see imported.go
 	keepCommitted             bool
+	// fromIndex is set where the lock was deleted, and git's copy stands in for it.
+	fromIndex bool
 }
 
 // readLocks fills l, and collects in p.owned the records that count.
 func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
-	var errs [3]error
+	var errs [4]error
 	l.committed, errs[0] = p.readLock(lock.File)
 	l.local, errs[1] = p.readLock(localLockFile)
 	l.pending, errs[2] = p.readLock(pendingLockFile)
+	l.receipts, errs[3] = p.readReceipts()
 	if err := errors.Join(errs[:]...); err != nil {
 		return committed, err
 	}
 	committed = lock.Parse(l.committed)
+	if l.committed == nil && l.local != nil { // cleaning removes both
+		committed, l.fromIndex = p.lockInGit("")
+	}
+	l.dropUndoneImports(&committed)
+	p.upgrading = committed.Revision < output.Revision
 	if committed.Revision > output.Revision {
 		return committed, fmt.Errorf(
 			"%s has output revision %d, from a newer trellis-gen than this one (revision %d); upgrade trellis-gen",
@@ -82,15 +92,30 @@ func (p *planner) readLock(name string) ([]byte, error) {
 	return data, err
 }
 
+// lockInGit returns the lock as a revision has it, or as the index does for "".
+func (p *planner) lockInGit(revision string) (found lock.Lock, ok bool) {
+	blob := git.Blob{Revision: revision, Path: inSourceDir(p.sourceDir, lock.File)}
+	git.ReadBlobs(p.tree.Abs("."), []git.Blob{blob}, maxLockBytes, func(_ int, text []byte) { found, ok = lock.Parse(text), true })
+	return found, ok
+}
+
+// LockDeleted reports whether the plan was made without a lock, though the last commit has one.
+func (p *Plan) LockDeleted() bool {
+	if p.locks.committed != nil || p.locks.fromIndex {
+		return false
+	}
+	_, inLastCommit := p.planner.lockInGit("HEAD")
+	return inLastCommit
+}
+
 // describedBy reports whether a lock that is not the wanted text will do all the same.
 //
 // Git merges the lock by keeping the lines of both branches. That leaves another order, extra
 // hashes, and lines that one branch had dropped. If both branches changed one output, the
 // merged output's hash is in neither. None of this does harm, since comparing the outputs shows
-// whether they are right. Ignored outputs may be absent, so there a line too many passes only
-// in a lock that git has visibly merged.
+// whether they are right.
 func (p *Plan) describedBy(have lock.Lock) bool {
-	if gitconflict.Parse(p.locks.committed).Conflicts != nil || len(p.Abandoned) > 0 {
+	if p.locks.fromIndex || gitconflict.Parse(p.locks.committed).Conflicts != nil || len(p.Abandoned) > 0 {
 		return false
 	}
 	listed, extra := setOf(have.Records), subjectsOf(have.Records)
@@ -100,29 +125,7 @@ func (p *Plan) describedBy(have lock.Lock) bool {
 		}
 		delete(extra, record.Subject())
 	}
-	visiblyMerged := len(p.planner.merged) > 0 || !have.IsSorted()
-	return len(extra) == 0 || len(p.Drift()) == 0 && (!p.ignored || visiblyMerged)
-}
-
-// importedRecords returns the wanted records of what an import, now or earlier, took over as it was.
-func (p *Plan) importedRecords() map[lock.Record]bool {
-	imported, importing := map[lock.Record]bool{}, p.planner.options.EndsImport
-	if !importing && len(p.locks.imported) == 0 {
-		return nil
-	}
-	for _, f := range p.comparisons {
-		var known map[lock.Record]bool
-		if importing && len(f.records) > 0 {
-			known = setOf(slices.Concat(p.planner.owned[f.records[0].Path], f.added))
-		}
-		for _, record := range f.records {
-			asFound := f.change == nil || record.Key != "" && f.change.Action == Update
-			if p.locks.imported[record] || importing && asFound && isContent(record) && !known[record] {
-				imported[record] = true
-			}
-		}
-	}
-	return imported
+	return len(extra) == 0 || len(p.Drift()) == 0
 }
 
 // wrote reports whether any lock lists this hash for the path.

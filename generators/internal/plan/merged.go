@@ -12,6 +12,12 @@ import (
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
+// changedByTools reports whether a file or block that no lock lists is ours all the same, since
+// only git or a formatter changed it. target is where path leads.
+func (p *planner) changedByTools(path, target string, kind lock.Kind, found, wanted []byte) bool {
+	return p.cameFromMerge(path, target, found, wanted) || p.reformattedBeforeUpgrade(path, target, kind, found)
+}
+
 // cameFromMerge reports whether text that no lock lists comes from a merge of two of
 // our versions, and not from an edit since. target is where path leads.
 func (p *planner) cameFromMerge(path, target string, found, wanted []byte) bool {

@@ -42,7 +42,8 @@ func (p *Plan) refusePartialCheckout() error {
 			path.Dir(a.Path) == guardrules.RootFolder && guardrules.Layer(path.Base(a.Path)) != "" ||
 			slices.ContainsFunc(linked, func(target string) bool { return isAtOrBelow(a.Path, target) })
 		isNeeded := func(c Change) bool { return (c.shared || a.Submodule) && isAtOrBelow(c.Path, a.Path) }
-		if isSource || a.Path == inSourceDir(p.sourceDir, lock.File) || slices.ContainsFunc(created, isNeeded) {
+		isLock := a.Path == inSourceDir(p.sourceDir, lock.File) || path.Dir(a.Path) == inSourceDir(p.sourceDir, trellisdir.Receipts)
+		if isSource || isLock || slices.ContainsFunc(created, isNeeded) {
 			problems.Add(notCheckedOut(a))
 		}
 	}

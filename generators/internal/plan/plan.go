@@ -54,6 +54,8 @@ type Plan struct {
 	sourceDir   string
 	ignored     bool
 	locks       locks
+	// backupIsPrecious is set once BackupDir holds more than unedited outputs.
+	backupIsPrecious bool
 	// awaitsImport is set while an import other than the caller's is unfinished.
 	awaitsImport bool
 }
@@ -164,6 +166,10 @@ type planner struct {
 	vacated map[string]bool
 	// sourceDir is .trellis/, or its target if it is a link.
 	sourceDir string
+	// upgrading is set where an earlier release wrote the lock.
+	upgrading bool
+	// lockCommits is readLockCommits, run once.
+	lockCommits func() []string
 	// unmodified lists the files that equal git's index.
 	unmodified func() map[string]bool
 	// branchRecords is readBranchRecords, run once.
@@ -174,6 +180,7 @@ type planner struct {
 func (p *planner) lookAt(tree *fsx.Tree) {
 	p.tree, p.vacated = tree, nil
 	p.unmodified = sync.OnceValue(func() map[string]bool { return unmodifiedFiles(tree.Abs(".")) })
+	p.lockCommits = sync.OnceValue(p.readLockCommits)
 	p.branchRecords = sync.OnceValue(p.readBranchRecords)
 }
 

@@ -87,7 +87,7 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 	case at.Line != 0 && ours != nil && hash == f.records[0].Hash: // it is right
 	case at.Line == 0, p.wrote(path, lock.Block, hash), p.wrote(path, lock.Block, lock.Hash(bytes.TrimRight(found, "\r\n"))):
 		f.change = change
-	case p.forced(path), p.cameFromMerge(path, f.path, found, wanted):
+	case p.forced(path), p.changedByTools(path, f.path, lock.Block, found, wanted):
 		f.change, change.backup = change, true
 	default:
 		f.conflicts = []Conflict{{

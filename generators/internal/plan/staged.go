@@ -6,6 +6,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // Unstaged lists the outputs that a commit made now would leave out: those
@@ -32,7 +33,9 @@ func (p *Plan) Unstaged() ([]string, error) {
 			ours[record.Path] = true
 		}
 	}
-	differing = slices.DeleteFunc(differing, func(path string) bool { return !ours[strings.TrimSuffix(path, "/")] })
+	differing = slices.DeleteFunc(differing, func(path string) bool {
+		return !ours[strings.TrimSuffix(path, "/")] && !isAtOrBelow(path, inSourceDir(p.sourceDir, trellisdir.Receipts))
+	})
 	slices.Sort(differing)
 	return slices.Compact(differing), nil
 }

@@ -50,8 +50,7 @@ type Lock struct {
 	Revision int
 	Records  []Record
 	// Imported has the Records of what an import took over without changing it. They stand apart,
-	// above the revision line. Among the others, a union merge would keep them for a neighbour's
-	// sake when the import is reverted or left behind, and the team's things would stay ours.
+	// above the revision line, and count only while a Receipt lists them.
 	Imported map[Record]bool
 }
 
@@ -115,8 +114,11 @@ func appendRecords(text []byte, records []Record) []byte {
 	return text
 }
 
-// IsSorted reports whether the records are in the order that Bytes gives them.
-func (l *Lock) IsSorted() bool { return slices.IsSortedFunc(l.Records, l.compare) }
+// Receipt returns the text of a file that lists what one import took over. Parse reads it.
+func Receipt(records []Record) []byte {
+	slices.SortFunc(records, new(Lock).compare)
+	return appendRecords([]byte("# What one trellis-gen import took over. Commit it; do not edit it.\n"), records)
+}
 
 func (l *Lock) compare(a, b Record) int {
 	if len(l.Imported) > 0 && l.Imported[a] != l.Imported[b] {

@@ -24,6 +24,8 @@ const (
 	// Policy holds what hooks need from the compiled source, so that they never
 	// load the source itself.
 	Policy = Name + "/policy.json"
+	// Receipts holds a file for each import, with the lines that it added to the lock.
+	Receipts = Name + "/imported"
 	// Runtime holds this checkout's own state, and is never committed.
 	Runtime = fsx.RuntimeDir
 	// PendingImport lists the steps that an import has left to do. It exists only
@@ -53,7 +55,7 @@ func IsLitter(name string) bool {
 func IsSource(name string) bool {
 	top, rest, _ := strings.Cut(name, "/")
 	second, _, _ := strings.Cut(rest, "/")
-	written := []string{"generated.lock", "policy.json", "tasks", "workspace"}
+	written := []string{"generated.lock", "imported", "policy.json", "tasks", "workspace"}
 	return top == Name && !strings.HasPrefix(second, ".") && !slices.Contains(written, second)
 }
 
