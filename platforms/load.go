@@ -137,6 +137,7 @@ func checkValues(doc *schemas.Document, values table) (problems schemas.Diagnost
 	for _, form := range slices.Sorted(maps.Keys(forms)) {
 		checkTools("permissions.forms." + form)
 	}
+	problems = append(problems, checkForms(doc, values)...)
 	if style := fmt.Sprint(get(values, "permissions.style")); style == string(RuleLines) || style == string(RuleTables) {
 		if doc.Find("permissions", style) == nil {
 			problems.Add(schemas.Errorf(doc.At("permissions", "style"), "this style needs the table [permissions.%s]", style))
