@@ -24,8 +24,8 @@ type Trust struct {
 	Steps []TrustStep `toml:"steps"`
 	// Switches are settings that turn every hook off.
 	Switches []Proof `toml:"switches"`
-	// ReadOnly are the user's settings for a read-only mode, which a project's sandbox would replace.
-	ReadOnly []Proof `toml:"read_only"`
+	// Stricter are the user's settings that a project's sandbox would replace with looser ones.
+	Stricter []Proof `toml:"stricter"`
 }
 
 // A TrustStep is one approval.
@@ -50,6 +50,8 @@ type Proof struct {
 	Variable string   `toml:"variable"`
 	// Is lists the values that count. A list counts if an element does.
 	Is []string `toml:"is"`
+	// IsNot, in place of Is, makes any value of a file count but these.
+	IsNot []string `toml:"is_not"`
 }
 
 // Trust reads the platform's trust.toml. Without one, no step is needed.

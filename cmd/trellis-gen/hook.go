@@ -25,7 +25,7 @@ import (
 // the context, the earlier ones' text is kept first.
 func hookHandlers() []hook.Handler {
 	return slices.Concat(
-		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry(), trust.KeepReadOnly()},
+		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry(), trust.KeepStricter()},
 		guard.Handlers(),
 		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler},
 	)

@@ -21,8 +21,8 @@ func checkSandbox(project *generators.Project, p *platforms.Platform) []Finding 
 	finding := Finding{Check: "sandbox", Platform: p.Name, Status: OK, Detail: "this machine has what its sandbox needs"}
 	if problem, fix := sandboxProblem(sandbox); problem != "" {
 		finding.Status, finding.Detail, finding.Fix = ToDo, "its sandbox cannot start: "+problem, fix
-	} else if setting, _ := trust.ReadOnlySetting(p, project.Root); setting != "" { // checkTrust reports an error
-		finding.Status, finding.Fix = ToDo, trust.ReadOnlyAdvice
+	} else if setting, _ := trust.StricterSetting(p, project.Root); setting != "" { // checkTrust reports an error
+		finding.Status, finding.Fix = ToDo, trust.StricterAdvice
 		finding.Detail = "the project's sandbox replaces " + setting + ", so the hook lets only plain reads run"
 	}
 	return []Finding{finding}

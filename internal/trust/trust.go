@@ -145,7 +145,7 @@ func (r *records) holds(proof platforms.Proof, s subject) bool {
 		for _, root := range []string{r.root, r.repository} {
 			fill := strings.NewReplacer("{root}", root, "{above}", dir, "{name}", s.name, "{digest}", s.digest)
 			value := r.lookup(content, filled(proof.At, fill))
-			if r.isOneOf(value, filled(proof.Is, fill)) {
+			if r.isOneOf(value, filled(proof.Is, fill)) || proof.IsNot != nil && value != nil && !r.isOneOf(value, proof.IsNot) {
 				return true
 			}
 			if value != nil && slices.Contains(proof.At, "{above}") {
