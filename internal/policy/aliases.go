@@ -5,6 +5,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // gitBuiltins are common subcommands, which an alias cannot replace.
@@ -32,7 +33,7 @@ func expandAliases(commands []shell.Command, depth int) (expanded []shell.Comman
 			line = "git " + line
 		}
 		for _, arg := range call.Args {
-			line += " " + shell.Quote(arg.Text)
+			line += " " + text.ShellWords(arg.Text)
 		}
 		aliased, _ := shell.Parse(line, call.Dir) // git cannot run a line that does not parse
 		expanded = append(expanded, expandAliases(aliased, depth+1)...)

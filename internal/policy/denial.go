@@ -28,6 +28,9 @@ func (c *Call) DeniedBy(rules []spec.Tool) *Denial {
 	if i := slices.IndexFunc(rules, c.overwritesUnreadable); i >= 0 {
 		return &Denial{rules[i], "A file that may not be read may not be overwritten or deleted. Tell the user what it needs."}
 	}
+	if found := c.removesUnreadable(rules); found != nil {
+		return &Denial{found.Rule, "This would delete " + found.File + ", and a file that may not be read may not be deleted. Leave it out."}
+	}
 	if i := slices.IndexFunc(rules, c.removesFolderAbove); i >= 0 {
 		return &Denial{rules[i], "The folder holds files under that rule, so leave those where they are."}
 	}
@@ -35,24 +38,6 @@ func (c *Call) DeniedBy(rules []spec.Tool) *Denial {
 		return &Denial{exposure.Rule, exposure.Advice()}
 	}
 	return nil
-}
-
-// overwritesUnreadable reports whether the call would destroy what is in a file
-// that a rule keeps from being read. Making such a file, or adding to it, loses nothing.
-func (c *Call) overwritesUnreadable(rule spec.Tool) bool {
-	if rule.Scope == "" || rule.PathTool() != "Read" {
-		return false
-	}
-	paths := slices.Clone(c.Changes)
-	for _, command := range c.Commands {
-		for _, access := range command.Changes() {
-			// Rules such as Read(dist/**) only save context, and the folder is there to be rebuilt.
-			if !access.Keeps && !fsx.IsFolder(access.Path) {
-				paths = append(paths, access.Path)
-			}
-		}
-	}
-	return slices.ContainsFunc(paths, func(path string) bool { return fsx.Exists(path) && c.restrictsPath(rule, []string{path}) })
 }
 
 // removesFolderAbove reports whether the call deletes or moves a folder that holds

@@ -17,8 +17,9 @@ import (
 func searchedProject(t *testing.T) (root string, denial func(line string) *Denial) {
 	root = shell.Real(t.TempDir())
 	for name, content := range map[string]string{
-		".gitignore": ".env\ndeps/\n", ".env": "KEY=HIDDEN\n", "conf/only/.env": "KEY=HIDDEN\n", "deps/a/.env": "KEY=HIDDEN\n",
+		".gitignore": ".env\ndeps/\ndist/\n", ".env": "KEY=HIDDEN\n", "conf/only/.env": "KEY=HIDDEN\n", "deps/a/.env": "KEY=HIDDEN\n",
 		"ops/vault/db.yml": "KEY: HIDDEN\n", "ops/run.sh": "KEY\n", "src/a.go": "KEY\n", "db/migrations/1.sql": "", ".env.example": "",
+		"dist/app.js": "", "web/node_modules/a/.env": "",
 	} {
 		path := filepath.Join(root, name)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
@@ -30,7 +31,10 @@ func searchedProject(t *testing.T) (root string, denial func(line string) *Denia
 			t.Fatal(err)
 		}
 	}
-	rules := []spec.Tool{spec.ParseTool("Read(./.env)"), spec.ParseTool("Read(/ops/vault/**)"), spec.ParseTool("Edit(/db/migrations/**)")}
+	rules := []spec.Tool{
+		spec.ParseTool("Read(./.env)"), spec.ParseTool("Read(/ops/vault/**)"), spec.ParseTool("Edit(/db/migrations/**)"),
+		spec.ParseTool("Read(dist/**)"),
+	}
 	return root, func(line string) *Denial {
 		commands, err := shell.Parse(line, root)
 		if err != nil {
@@ -66,6 +70,10 @@ func TestSearches(t *testing.T) {
 		"rg -g '.env' KEY .", "git grep KEY", "git grep -n -e KEY -- '*.yml'", "git grep --no-index KEY conf",
 		"find . -name '.env*' -exec cat {} +", "find . -type f -exec grep KEY {} +", "find conf -type f -print0 | xargs -0 cat",
 		`find . -path ./deps -prune -o -name '*.yml' -exec head {} \;`, "find . -maxdepth 1 -size -9 -type f -exec cat {} +",
+		"ag KEY ops", "ag -u KEY conf", "ag --hidden -U KEY conf", "ack KEY conf", "ack --yaml KEY .", "fd -e yml -x cat", "fd -HI '^.env$' -X cat",
+		"fd -u env conf | xargs cat", "git ls-files | xargs cat", "git ls-files -oz conf | xargs -0 cat", "git grep -l KEY | xargs cat",
+		"grep -rl KEY conf | xargs grep -n KEY", "rg --files ops | xargs cat", "find . -name '.env*' | sort | head -9 | xargs cat",
+		`find . -type f | grep -v 'deps\|git/' | xargs grep KEY`,
 	} {
 		if got := check(line, true); got != nil {
 			_, instead, _ := strings.Cut(strings.TrimSuffix(got.Advice, "`."), "`")
@@ -75,7 +83,9 @@ func TestSearches(t *testing.T) {
 			check(instead, false)
 		}
 	}
-	for _, line := range []string{"git diff --no-index /dev/null .env", "git show :ops/vault/db.yml", "cat $(find conf -type f)"} {
+	for _, line := range []string{"git diff --no-index /dev/null .env", "git show :ops/vault/db.yml", "cat $(find conf -type f)",
+		"cat $(git ls-files ops)", "ls -A | grep env | xargs cat", "xargs -a .env echo", "iconv -f utf-8 .env", "fmt .env", `python3 -c "print(open('.env').read())"`,
+	} {
 		check(line, true)
 	}
 	for _, line := range []string{
@@ -85,6 +95,10 @@ func TestSearches(t *testing.T) {
 		"find . -name '*.go' -exec cat {} +", "find . -type f", "find . -type f | xargs wc -l", "find . -type f -exec grep -l KEY {} +",
 		`find . \( -name '*.go' -o -name '*.sh' \) -print | xargs cat`, `find ops -name vault -prune -o -type f -exec cat {} +`,
 		`find . -regex '.*\.\(go\|sh\)' -exec cat {} +`, "find conf -maxdepth 1 -type f -exec cat {} +",
+		"ag KEY conf src", "ag -l KEY .", "ag --go KEY .", "ack KEY src", "ack --go KEY .", "fd -e go -x cat", "fd -t f . conf -x cat", "fd -u",
+		"git ls-files '*.go' | xargs cat", "git ls-files | xargs wc -l", `git ls-files | grep '\.sh$' | xargs cat`,
+		"git ls-files -o --exclude-standard | xargs -r cat", "find ops -type f | grep -v vault | xargs cat", "grep -rl KEY src | xargs cat",
+		`python3 -c "print('.env')"`, "ls -A | grep example | xargs cat",
 	} {
 		check(line, false)
 	}
@@ -93,10 +107,16 @@ func TestSearches(t *testing.T) {
 func TestOverwritingWhatMayNotBeRead(t *testing.T) {
 	_, denial := searchedProject(t)
 	for want, lines := range map[bool][]string{
-		true: {"echo A=1 > .env", "cp .env.example .env", "tee .env", "sed -i s/a/b/ .env", "rm .env", "mv src/a.go ops/vault/db.yml", "rm -r db"},
+		true: {
+			"echo A=1 > .env", "cp .env.example .env", "tee .env", "sed -i s/a/b/ .env", "rm .env", "mv src/a.go ops/vault/db.yml", "rm -r db",
+			"rm -r conf", "rm -r ops/vault", "rm -r ops", "find . -name .env -delete", "find conf -type f | xargs rm", "git clean -fdx",
+			"git add -f .env", "curl -F a=@.env localhost",
+		},
 		false: {
 			"cp .env.example src/.env", "echo A=1 >> .env", "tee -a .env", "touch .env", "chmod 600 .env", "cp -n .env.example .env",
-			"rm -r deps src", "git restore .", "test -f .env || cp .env.example .env", "[ ! -f .env ] && cp .env.example .env",
+			"git rm --cached .env", "git clean -fd", "git clean -ndx", "git clean -fdx -e .env", "git clean -fdx src", "mv conf settings",
+			"find . -name '*.go' -delete", "rm -r dist", "rm dist/app.js", "go build -o dist/app.js", "rm -r web",
+			"rm -r deps src", "rm -r deps/a", "git restore .", "test -f .env || cp .env.example .env", "[ ! -f .env ] && cp .env.example .env",
 			"if [ ! -e .env ]; then cp .env.example .env; fi",
 		},
 	} {

@@ -38,13 +38,8 @@ func (c *Call) Exposure(rules []spec.Tool) *Exposure {
 	}
 	unreadable := c.resolved().unreadablePaths(rules)
 	for _, search := range searches {
-		s := searchWalk{Search: search, root: shell.Real(search.Root)}
-		s.rules = slices.DeleteFunc(slices.Clone(unreadable), func(u unreadablePath) bool { return !u.mayLieIn(s.root) })
-		if len(s.rules) == 0 {
-			continue
-		}
-		s.unlisted = unlistedBy(search)
-		if s.walk("", nil); s.first != nil {
+		s := searchWalk{Search: search}
+		if s.run(unreadable); s.first != nil {
 			s.first.Instead = search.Without(s.names)
 			return s.first
 		}
@@ -88,7 +83,7 @@ func (u unreadablePath) mayLieIn(dir string) bool {
 
 // unlistedBy asks git what the search leaves out, as paths from its folder.
 func unlistedBy(search shell.Search) map[string]bool {
-	if search.Unlisted == nil {
+	if len(search.Unlisted) == 0 {
 		return nil
 	}
 	args := slices.Concat(git.NoPrograms(), []string{"ls-files", "-z", "--directory"}, search.Unlisted)
@@ -109,9 +104,21 @@ type searchWalk struct {
 	root     string // with links resolved
 	rules    []unreadablePath
 	unlisted map[string]bool
+	// skips, if set, reports whether a folder's files do not count under a rule that matches one.
+	skips func(dir string, rule unreadablePath) bool
 
 	first *Exposure
 	names []shell.Name // what the search must leave out
+}
+
+// run walks the search's folder, if a rule can match there.
+func (s *searchWalk) run(unreadable []unreadablePath) {
+	s.root = shell.Real(s.Root)
+	s.rules = slices.DeleteFunc(slices.Clone(unreadable), func(u unreadablePath) bool { return !u.mayLieIn(s.root) })
+	if len(s.rules) > 0 {
+		s.unlisted = unlistedBy(s.Search)
+		s.walk("", nil)
+	}
 }
 
 // A restriction is a rule, with the name of the file or folder that it matched.
@@ -152,7 +159,8 @@ func (s *searchWalk) restrictionOf(dir string, entry os.DirEntry) *restriction {
 		if fits, err := path.Match(u.name, lower); !fits && err == nil && !strings.Contains(u.name, "[") {
 			continue
 		}
-		if !u.glob.MatchFrom(u.base, filepath.Join(s.root, dir, entry.Name())) {
+		if !u.glob.MatchFrom(u.base, filepath.Join(s.root, dir, entry.Name())) ||
+			s.skips != nil && s.skips(filepath.Join(s.root, dir), u) {
 			continue
 		}
 		name := shell.Name{Glob: u.name, Folder: entry.IsDir()}

@@ -104,6 +104,7 @@ func (w *walker) run(command Command, stdin *Word, s *scope) *Word {
 		command.Paths[i].Keeps = access.Keeps || access.Op == Write && access.Path == s.absent
 	}
 	command.Searches = w.searches(command, hasInput)
+	command.Removals = w.removals(command)
 	index := len(w.commands)
 	w.commands = append(w.commands, command)
 	if output, wraps := w.unwrap(command, stdin, s); wraps {
@@ -112,6 +113,9 @@ func (w *walker) run(command Command, stdin *Word, s *scope) *Word {
 	}
 	if command.Builtin {
 		w.builtin(command, stdin, s)
+	}
+	if names := w.listed(command, stdin, hasInput); names != nil {
+		return names
 	}
 	return printed(command, stdin)
 }

@@ -33,7 +33,7 @@ var effects = [...]effect{
 	{names: "touch", op: Write, withValue: "-d -r -t --date --reference", keeps: "always"},
 	{names: "mkdir mkfifo", op: Write, withValue: "-m --mode"},
 	{names: "truncate", op: Write, withValue: "-s -r --size --reference"},
-	{names: "chown chgrp", op: Write, skip: 1, unless: "--reference", recursive: "-R --recursive", keeps: "always"},
+	{names: "chown chgrp", op: Write, skip: 1, unless: "--reference", keeps: "always"}, // git tracks no owner, so -R is harmless
 	{names: "gzip gunzip bzip2 bunzip2 xz unxz", op: Write, check: "-c -l -t --stdout --list --test"},
 	{names: "sed gsed", op: Read, withValue: "-e -f -l -i? --expression --file", skip: 1, unless: "-e -f --expression --file",
 		inPlace: "-i --in-place", input: "-f --file"},
@@ -48,6 +48,14 @@ var effects = [...]effect{
 		withValue: `-e -f -g -m -r -t -T -A -B -C -M -d -j -E --regexp --file --glob --iglob --type --type-not --type-add
 			--max-count --max-depth --maxdepth --max-columns --max-filesize --context --after-context --before-context
 			--color --colors --sort --sortr --replace --threads --encoding --ignore-file --engine`},
+	{names: "ag", op: Read, skip: 1, unless: "-g", recursive: "always",
+		withValue: "-g -G -m -p -A -B -C? --file-search-regex --ignore --ignore-dir --depth --max-count --pager"},
+	{names: "ack", op: Read, skip: 1, unless: "-f -g --match", recursive: "always",
+		withValue: "-g -m -t -T -A -B -C? --match --type --ignore-dir --ignore-directory --ignore-file --max-count"},
+	{names: "iconv", op: Read, withValue: "-f -t -o --output", output: "-o --output"},
+	{names: "batcat zcat pr fmt expand shuf sdiff", op: Read},
+	{names: "zip", op: Read, withValue: "-x -i", skip: 1},
+	{names: "openssl", withValue: "-in -out", input: "-in", output: "-out", oneDash: true},
 	{names: "head tail", op: Read, withValue: "-n -c --lines --bytes"},
 	{names: "cut", op: Read, withValue: "-b -c -d -f"},
 	{names: "sort", op: Read, withValue: "-k -o -t -S -T --output", output: "-o --output"},
@@ -59,7 +67,8 @@ var effects = [...]effect{
 	{names: "clang-format", op: Read, withValue: "-style --style", inPlace: "-i", oneDash: true},
 	{names: "black isort rustfmt", op: Write, withValue: "-l --config --exclude", check: "--check --check-only --diff"},
 	{names: "go", withValue: "-o", output: "-o", oneDash: true},
-	{names: "curl", withValue: "-o -T -H -d -X -u -A -w -e -b -c -F -m -x -r -D -E -K -U --output --upload-file",
+	{names: "curl", withValue: "-o -T -H -d -X -u -A -w -e -b -c -F -m -x -r -D -E -K -U --output --upload-file " +
+		curlFields,
 		output: "-o --output", input: "-T --upload-file"},
 	{names: "wget", withValue: "-O -P -o -e -t -T -U -A -R -D -l -n --output-document --directory-prefix",
 		output: "-O -P -o --output-document --directory-prefix"},
@@ -110,7 +119,10 @@ func (w *walker) effects(command Command) []Access {
 	case "chmod": // a mode such as -x looks like an option
 		isOption := func(w Word) bool { return Among(w.Text, "-R -v -f -c --recursive --") }
 		operands := slices.DeleteFunc(slices.Clone(args), isOption)
-		return keeping(true, w.tree(Scan(args, "").Has("-R --recursive"), Write, dir, from(operands, 1)...))
+		descends := Scan(args, "").Has("-R --recursive") && len(operands) > 0 && !onlyOpensUp(operands[0].Text)
+		return keeping(true, w.tree(descends, Write, dir, from(operands, 1)...))
+	case "xargs":
+		return w.access(Read, dir, scanLeading(args, xargsWithValue).Values("-a --arg-file")...)
 	case "dd":
 		return slices.Concat(w.access(Read, dir, prefixed(args, "if=")...), w.access(Write, dir, prefixed(args, "of=")...))
 	case "time":
@@ -133,10 +145,29 @@ func (w *walker) effects(command Command) []Access {
 	case "apply_patch", "applypatch":
 		return w.access(Write, dir, patchTargets(command)...)
 	}
+	paths := w.access(Read, dir, slices.Concat(openedByCode(command), sentByCurl(command))...)
 	if known, ok := effectOf(command.Name()); ok {
-		return w.apply(known, command)
+		paths = append(paths, w.apply(known, command)...)
 	}
-	return nil
+	return paths
+}
+
+// onlyOpensUp reports whether a mode such as u+rwX takes nothing away, and changes nothing that git tracks.
+func onlyOpensUp(mode string) bool { return strings.Trim(mode, "ugoa+rwX,") == "" }
+
+// curlFields are the options of curl whose value may be @FILE or NAME=@FILE.
+const curlFields = "--data --data-binary --data-urlencode --json --form"
+
+func sentByCurl(command Command) (files []Word) {
+	if command.Name() != "curl" {
+		return nil
+	}
+	for _, field := range scanFor(command).named("-d -F " + curlFields) {
+		if name, file, found := strings.Cut(field.Value.Text, "@"); found && (name == "" || strings.HasSuffix(name, "=")) {
+			files = append(files, Word{file, field.Value.Unknown})
+		}
+	}
+	return files
 }
 
 func (w *walker) apply(known effect, command Command) []Access {

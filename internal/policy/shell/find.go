@@ -17,8 +17,9 @@ func (w *walker) noteFind(command Command) {
 		if root == "" || len(results) == 0 {
 			continue
 		}
+		shown := strings.TrimSuffix(starts[i].Text, "/") + "/"
 		takes := func(entry Entry) bool {
-			visit := findVisit{Entry: entry, printed: strings.TrimSuffix(starts[i].Text, "/") + "/" + entry.Path}
+			visit := findVisit{Entry: entry, printed: shown + entry.Path}
 			matches := test(&visit, true) != no
 			if parser.maxDepth >= 0 && entry.depth() > parser.maxDepth {
 				return false
@@ -28,7 +29,9 @@ func (w *walker) noteFind(command Command) {
 			}
 			return entry.depth() >= parser.minDepth && (visit.acted || matches && !parser.hasAction)
 		}
-		w.finds[results[0].Path] = Search{Root: root, Takes: takes, leaveOut: findLeavingOut(command.Words, len(expression))}
+		w.finds[results[0].Path] = Search{
+			Root: root, Takes: takes, shown: shown, leaveOut: findLeavingOut(command.Words, len(expression)),
+		}
 	}
 }
 

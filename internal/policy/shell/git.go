@@ -39,7 +39,11 @@ func (w *walker) gitEffects(command Command) []Access {
 	switch git.Subcommand {
 	case "rm":
 		if !Scan(git.Args, "").Has("-n --dry-run") {
-			return w.tree(true, Delete, git.Dir, operands...)
+			return keeping(options.Has("--cached"), w.tree(true, Delete, git.Dir, operands...))
+		}
+	case "add": // forcing a file into git shows it in every diff
+		if options.Has("-f --force") {
+			return w.access(Read, git.Dir, operands...)
 		}
 	case "mv":
 		return w.transfer("mv", git.Args, git.Dir)

@@ -44,9 +44,11 @@ func isReader(command Command) bool {
 		return sedOnlyPrints(args)
 	case "awk", "gawk", "mawk":
 		return awkOnlyPrints(args)
+	case "ag", "ack":
+		return !options.Has("--pager --ackrc --output")
 	case "rg":
 		return !options.Has("--pre --hostname-bin")
-	case "fd":
+	case "fd", "fdfind":
 		return !Scan(args, "-e -E -t -d").Has("-x -X --exec --exec-batch")
 	case "sort", "tree", "base64":
 		return !options.Has("-o --output --compress-program") && (name != "tree" || !options.Has("-R"))
@@ -69,7 +71,7 @@ func isReader(command Command) bool {
 // nor can a name that git prints.
 func mayBeOption(word Word) bool {
 	onlyNames := strings.Contains(word.Text, unknownName) && !strings.Contains(strings.ReplaceAll(word.Text, unknownName, ""), "${")
-	return word.Unknown && !strings.HasSuffix(word.Text, "/${found}") && !onlyNames
+	return word.Unknown && !strings.HasSuffix(word.Text, foundSuffix) && !onlyNames
 }
 
 // ghOnlyReads knows the commands of GitHub's program that only ask and print.

@@ -20,6 +20,7 @@ type Search struct {
 	// Takes reports whether the search enters a folder, or prints from a file.
 	Takes func(Entry) bool
 
+	shown string // what comes before an entry's path, where the search lists names
 	// leaveOut returns the words of the same command, made to skip some names.
 	leaveOut func(names []Name) []Word
 }
@@ -74,9 +75,12 @@ func optionsEnd(words []Word) int {
 	return len(words)
 }
 
+// searchers go through folders by themselves.
+const searchers = "grep egrep fgrep rg ag ack"
+
 // printers show what is in the files that they are given.
-const printers = `cat tac nl head tail less more bat od xxd hexdump strings base64 cut sort uniq paste column fold rev
-	sed gsed awk gawk mawk jq yq perl grep egrep fgrep rg diff`
+const printers = `cat tac nl head tail less more bat batcat zcat od xxd hexdump strings base64 cut sort uniq paste column fold rev
+	pr fmt expand shuf iconv sed gsed awk gawk mawk jq yq perl diff sdiff ` + searchers
 
 // namesOnly are the options with which grep and its like print no line of a file.
 const namesOnly = `-l -c -q --files --files-with-matches --files-without-match --count --count-matches --quiet --silent
@@ -90,28 +94,57 @@ func (w *walker) searches(command Command, hasInput bool) (searches []Search) {
 		w.noteFind(command)
 		return nil
 	case name == "git":
-		return gitGrep(command)
+		return gitGrep(command, func(options Arguments) bool { return !options.hasExactly("-L " + namesOnly) })
 	case !Among(name, printers):
 		return nil
 	}
-	known, _ := effectOf(name)
-	options := known.scan(command.Words[1:])
-	isGrep := Among(name, "grep egrep fgrep")
-	if isGrep && options.hasExactly("-L "+namesOnly) || name == "rg" && options.hasExactly(namesOnly) ||
-		name == "diff" && options.hasExactly("-q --brief") || name == "rg" && hasInput && len(known.files(options)) == 0 {
+	options := scanFor(command)
+	if Among(name, searchers) && options.hasExactly(namesOnly) || Among(name, "grep egrep fgrep ag ack") && options.hasExactly("-L") ||
+		Among(name, "ag ack") && options.hasExactly("-g -f") || name == "diff" && options.hasExactly("-q --brief") {
 		return nil
 	}
+	var own []Access
 	for _, access := range command.Paths {
-		found, isFound := w.finds[access.Path]
-		switch {
-		case isFound && (!access.Tree || access.Unknown || Among(command.Via, "find xargs")):
+		if found, fed := w.feeding(command, access); fed {
 			searches = append(searches, found)
-		case !access.Tree || access.Unknown:
-		case name == "rg":
-			searches = append(searches, ripgrep(command, options, access.Path))
-		default:
-			searches = append(searches, grep(command, options, access.Path, isGrep))
+		} else {
+			own = append(own, access)
 		}
+	}
+	command.Paths = own
+	return append(searches, ownSearches(command, options, hasInput)...)
+}
+
+// scanFor reads the arguments of a program whose effect is known.
+func scanFor(command Command) Arguments {
+	known, _ := effectOf(command.Name())
+	return known.scan(command.Words[1:])
+}
+
+// ownSearches returns a search for each folder that a command goes through.
+func ownSearches(command Command, options Arguments, hasInput bool) (searches []Search) {
+	name := command.Name()
+	if known, _ := effectOf(name); known.recursive == "always" && hasInput && len(known.files(options)) == 0 {
+		return nil // it reads its input
+	}
+	for _, access := range command.Paths {
+		var search Search
+		switch {
+		case !access.Tree || access.Unknown:
+			continue
+		case name == "rg":
+			search = ripgrep(command, options, access.Path)
+		case name == "ag":
+			search = ag(command, options, access.Path)
+		case name == "ack":
+			search = ack(command, options, access.Path)
+		default:
+			search = grep(command, options, access.Path, name != "diff")
+		}
+		if fromDir, err := filepath.Rel(command.Dir, access.Path); err == nil {
+			search.shown = filepath.ToSlash(fromDir) + "/"
+		}
+		searches = append(searches, search)
 	}
 	return searches
 }
@@ -218,60 +251,6 @@ func hasFileType(name, fileType string) bool {
 		sh:env sh:bash sh:zsh config:cfg config:conf config:ini java:properties tf:tfvars`)
 }
 
-// gitGrep describes `git grep`, which searches tracked files.
-func gitGrep(command Command) []Search {
-	git, _ := command.Git()
-	options := Scan(git.Args, "-e -f -m -A -B -C --max-depth --max-count --threads")
-	if git.Subcommand != "grep" || git.Dir == "" || options.hasExactly("-L "+namesOnly) {
-		return nil
-	}
-	search := Search{Root: git.Dir, Unlisted: []string{"--others"}}
-	switch {
-	case options.hasExactly("--no-index --no-exclude-standard"):
-		search.Unlisted = nil
-	case options.hasExactly("--untracked"):
-		search.Unlisted = []string{"--others", "--ignored", "--exclude-standard"}
-	}
-	included, excluded := gitGrepPaths(options, git.Dir)
-	search.Takes = func(entry Entry) bool {
-		matches := func(pathspec string) bool {
-			return pathspec == "." || fnmatch(pathspec, entry.Path) || strings.HasPrefix(entry.Path, pathspec+"/")
-		}
-		return !entry.Unlisted && (entry.Folder ||
-			!slices.ContainsFunc(excluded, matches) && (included == nil || slices.ContainsFunc(included, matches)))
-	}
-	search.leaveOut = inserting(command.Words, len(command.Words), func(name Name) []string {
-		if name.Folder {
-			return []string{":!*" + name.Glob + "/*"}
-		}
-		return []string{":!*" + name.Glob}
-	})
-	return []Search{search}
-}
-
-// gitGrepPaths sorts the pathspecs of `git grep`, leaving out its pattern and revisions.
-func gitGrepPaths(options Arguments, dir string) (included, excluded []string) {
-	for i, operand := range options.Operands {
-		afterDashes := options.Dashes >= 0 && i >= options.Dashes
-		if i == 0 && !options.hasExactly("-e -f") {
-			continue
-		}
-		pathspec := operand.Text
-		for _, magic := range []string{":!", ":^", ":(exclude)"} {
-			pathspec = strings.TrimPrefix(pathspec, magic)
-		}
-		switch {
-		case pathspec != operand.Text:
-			excluded = append(excluded, path.Clean(pathspec))
-		case strings.HasPrefix(pathspec, ":"): // other magic may take in any file
-			included = append(included, ".")
-		case afterDashes || strings.Contains(pathspec, "*") || exists(dir, operand):
-			included = append(included, path.Clean(pathspec))
-		}
-	}
-	return included, excluded
-}
-
 // isGiven reports whether a cmdlet has a switch, which may be cut to any length.
 func isGiven(parameters map[string][]Word, name string) bool {
 	for end := range len(name) {
@@ -292,7 +271,7 @@ func (w *walker) noteListing(start Word, given map[string][]Word) *Word {
 	for _, glob := range given["exclude"] {
 		args = append(args, Word{Text: "--iglob"}, Word{Text: "!" + glob.Text})
 	}
-	found := Word{Text: start.Text + "/${found}", Unknown: true}
+	found := Word{Text: start.Text + foundSuffix, Unknown: true}
 	w.listings[found] = args
 	return &found
 }

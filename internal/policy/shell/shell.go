@@ -4,7 +4,7 @@
 // It follows lists, pipes, substitutions, functions, variables, cd, wrappers
 // such as env and xargs, and nested `sh -c` strings. It looks at the disk to
 // expand globs and to learn what is a folder. It cannot see inside a script
-// file or an interpreter's code. It reads POSIX shell, bash, zsh and PowerShell.
+// file, and sees little of an interpreter's code. It reads POSIX shell, bash, zsh and PowerShell.
 package shell
 
 import (
@@ -58,8 +58,8 @@ type Access struct {
 	Tree bool
 	// Unknown says that Path holds placeholders or has an unknown start.
 	Unknown bool
-	// Keeps says that a Write leaves what the file holds, as >> and chmod do, or
-	// that the line makes it only where the file is missing.
+	// Keeps says that the file keeps what it holds, as with >>, chmod and `git rm --cached`,
+	// or that the line makes it only where the file is missing.
 	Keeps bool
 }
 
@@ -81,6 +81,8 @@ type Command struct {
 	Paths []Access
 	// Searches print from files that the command does not name.
 	Searches []Search
+	// Removals find the files that the command deletes and does not name.
+	Removals []Search
 	// Via names the program that runs this one, such as env, sh or npx.
 	Via string
 	// Managed says that a package manager runs it, as in `uv run` or npx.
@@ -130,14 +132,6 @@ func ProgramName(program string) string {
 
 // WithoutVersion turns a program's name such as python3.12 into python.
 func WithoutVersion(program string) string { return strings.TrimRight(program, "0123456789.") }
-
-// Quote writes text as one word of a POSIX shell.
-func Quote(text string) string {
-	if quoted, err := syntax.Quote(text, syntax.LangPOSIX); err == nil {
-		return quoted
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
 
 // Args returns the text of the words after the program.
 func (c Command) Args() []string {

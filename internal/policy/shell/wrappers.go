@@ -75,6 +75,8 @@ func (w *walker) unwrap(command Command, stdin *Word, s *scope) (output *Word, w
 		return w.xargs(command, stdin, s)
 	case name == "find":
 		w.findExec(command, s)
+	case Among(name, "fd fdfind"):
+		w.fdExec(command, s)
 	default:
 		return w.listedWrapper(command, stdin, s)
 	}
@@ -189,8 +191,10 @@ func join(words []Word) Word {
 	return Word{Text: strings.Join(Texts(words), " "), Unknown: anyUnknown(words)}
 }
 
+const xargsWithValue = "-a -d -E -I -J -L -n -P -s -i? --arg-file --delimiter --max-args --max-procs"
+
 func (w *walker) xargs(command Command, stdin *Word, s *scope) (*Word, bool) {
-	options := scanLeading(command.Words[1:], "-a -d -E -I -J -L -n -P -s -i? --arg-file --delimiter --max-args --max-procs")
+	options := scanLeading(command.Words[1:], xargsWithValue)
 	if len(options.Operands) == 0 {
 		return nil, true
 	}
@@ -247,7 +251,7 @@ func findResults(args []Word) []Word {
 		if !Among(word.Text, "-type f -depth -mindepth 1") {
 			found := make([]Word, len(starts))
 			for i, start := range starts {
-				found[i] = Word{Text: start.Text + "/${found}", Unknown: true}
+				found[i] = Word{Text: start.Text + foundSuffix, Unknown: true}
 			}
 			return found
 		}

@@ -160,12 +160,12 @@ func (j *judge) judgeWritten(file written, wasClean bool, outputs func() map[str
 
 // undoAdvice has a file discarded only if it is certain to hold nothing but the call's change.
 func (j *judge) undoAdvice(file written, wasClean bool) string {
-	switch path := shell.Quote(filepath.ToSlash(j.abs(file.Path))); {
+	switch path := text.ShellWords(filepath.ToSlash(j.abs(file.Path))); {
 	case !wasClean:
 		return "It may also hold the user's own work, so leave it and tell the user what the call changed."
 	case file.Tracked:
-		return "Put it back with `git -C " + shell.Quote(filepath.ToSlash(j.Root)) + " restore --staged --worktree -- " +
-			shell.Quote(file.Path) + "`."
+		return "Put it back with `git -C " + text.ShellWords(filepath.ToSlash(j.Root)) + " restore --staged --worktree -- " +
+			text.ShellWords(file.Path) + "`."
 	default:
 		return "The call made it, so remove it with `rm " + path + "`."
 	}

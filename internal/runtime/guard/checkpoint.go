@@ -18,6 +18,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // A checkpointRecord is the last run of a checkpoint.
@@ -169,7 +170,7 @@ func (j *judge) checkpoints(command shell.Command, spellings match.Spellings) er
 		if err != nil {
 			return err
 		}
-		run := j.command() + " guard checkpoint " + shell.Quote(c.Subject)
+		run := j.command() + " guard checkpoint " + text.ShellWords(c.Subject)
 		advice := "Run `" + run + "` as a command of its own, fix what it reports, and then try again."
 		problem := map[CheckpointState]string{
 			NotRun: "has not been run", Failed: "failed", Stale: "has not been run since the files last changed",

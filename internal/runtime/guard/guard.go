@@ -162,7 +162,7 @@ func violation(rule guardrules.Rule, path, problem, advice string) Violation {
 
 // orWaiver tells an agent that a person can let it past the rule.
 func (v Violation) orWaiver() Violation {
-	v.forAgent = fmt.Sprintf("If the work needs it, ask the user for `guard waive %s`.", shell.Quote(v.Rule))
+	v.forAgent = fmt.Sprintf("If the work needs it, ask the user for `guard waive %s`.", text.ShellWords(v.Rule))
 	return v
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard/diff"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 const (
@@ -91,7 +92,7 @@ func (p *Project) inFolder(args string) string {
 	if p.folder() == "." {
 		return args
 	}
-	return "-C " + shell.Quote(p.folder()) + " " + args
+	return "-C " + text.ShellWords(p.folder()) + " " + args
 }
 
 // hookCall returns our arguments in the git hook.
@@ -101,9 +102,9 @@ func (p *Project) hookCall() string { return p.inFolder("guard check --staged") 
 // ignored files keep that folder in place when the branch changes.
 func (p *Project) marker() string {
 	if p.exists(trellisdir.Config) {
-		return shell.Quote(path.Join(p.folder(), trellisdir.Config))
+		return text.ShellWords(path.Join(p.folder(), trellisdir.Config))
 	}
-	return shell.Quote(path.Join(p.folder(), trellisdir.Workflow))
+	return text.ShellWords(path.Join(p.folder(), trellisdir.Workflow))
 }
 
 // hookLine returns the line that we add to the git hook. It does nothing on a branch without a project.

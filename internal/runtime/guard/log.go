@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -103,27 +102,15 @@ func (p *Project) log(d Decision) {
 	if file.Close(); err == nil && info.Size() > maxLogBytes {
 		_ = os.Rename(filepath.Join(dir, logName), filepath.Join(dir, olderLogName))
 	}
-	for _, old := range p.logsInCheckout() {
-		// One that cannot be moved is still read where it is.
-		_ = os.Rename(old, filepath.Join(dir, fmt.Sprintf("%d.%s", time.Now().UnixNano(), filepath.Base(old))))
-	}
-}
-
-// logsInCheckout lists the logs that the first release kept among the checkout's records.
-func (p *Project) logsInCheckout() (files []string) {
-	for _, name := range []string{olderLogName, logName} {
-		if file := p.abs(stateDir + "/" + name); fsx.Exists(file) && filepath.Dir(file) != LogDir(p.Root) {
-			files = append(files, file)
-		}
-	}
-	return files
+	p.moveOldLogs(dir)
 }
 
 // Log returns the last decisions that keep accepts, oldest first. A limit of 0
 // returns them all. It works with broken rules too.
 func Log(root string, limit int, keep func(Decision) bool) ([]Decision, error) {
 	p := newProject(root)
-	files, dir := p.logsInCheckout(), LogDir(p.Root)
+	var files []string
+	dir := LogDir(p.Root)
 	entries, _ := os.ReadDir(dir) // missing until the first decision
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == filepath.Ext(logName) {
@@ -131,6 +118,13 @@ func Log(root string, limit int, keep func(Decision) bool) ([]Decision, error) {
 		}
 	}
 	decisions := []Decision{}
+	for _, file := range p.logsInCheckout() {
+		data, err := p.readOldLog(file)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+		decisions = append(decisions, lastDecisions(data, limit, keep)...)
+	}
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -32,8 +32,11 @@ func (p *Project) describe(tool *hook.ToolCall) string {
 	if tool.Command == "" {
 		return tool.Name
 	}
-	commands, err := tool.Commands()
-	if err != nil {
+	return p.outlineLine(tool.Commands())
+}
+
+func (p *Project) outlineLine(commands []shell.Command, syntaxErr error) string {
+	if syntaxErr != nil {
 		return "a command line that cannot be read"
 	}
 	var parts []string

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
-	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
@@ -135,7 +134,7 @@ func (pr *Progress) unfinished() bool { return len(pr.Open()) > 0 }
 
 // doneCommand is the command that finishes a step, with its outputs to fill in.
 func (p *Project) doneCommand(step guardrules.Step) string {
-	command := p.command() + " guard step done " + shell.Quote(step.Name)
+	command := p.command() + " guard step done " + text.ShellWords(step.Name)
 	for _, key := range step.Outputs {
 		command += " --output " + key + "=..."
 	}

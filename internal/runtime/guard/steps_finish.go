@@ -12,9 +12,9 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/git"
-	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // This file finishes a task's steps, and says what keeps a task from ending.
@@ -80,7 +80,7 @@ func (p *Project) workLeft(progress *Progress) ([]Violation, error) {
 
 func (p *Project) staleStep(progress *Progress, step guardrules.Step) Violation {
 	problem := fmt.Sprintf("step %s of task %s has not passed since the files last changed", step.Name, progress.Task.Name)
-	stepName, taskName := shell.Quote(step.Name), shell.Quote(progress.Task.Name)
+	stepName, taskName := text.ShellWords(step.Name), text.ShellWords(progress.Task.Name)
 	advice := fmt.Sprintf("Run `%s guard step done %s --task %s` again.", p.command(), stepName, taskName)
 	return violation(progress.stepRule(step), "", problem, advice)
 }

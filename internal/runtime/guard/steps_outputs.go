@@ -72,15 +72,25 @@ func (p *Project) changedBy(progress *Progress) (names []string, err error) {
 	for _, file := range pending {
 		names = append(names, file.Path)
 	}
-	// Without commits, or after they were rewritten and pruned, git has no answer and there are none.
-	committed, _ := diff.CommittedSince(p.Root, progress.commits()...)
-	return append(names, committed...), err
+	// Git has no answer for a commit that was rewritten and pruned, or before the first commit.
+	for _, selection := range progress.commits() {
+		if committed, failure := diff.CommittedSince(p.Root, selection...); failure == nil {
+			return append(names, committed...), err
+		}
+	}
+	return names, err
 }
 
-// commits selects, for git's log, the commits that the work on the task may have made.
-func (pr *Progress) commits() []string {
-	if len(pr.Records) > 0 && pr.Records[0].Commit != "" && pr.onlyPlans(pr.Workflow.Steps[0]) {
-		return []string{"--end-of-options", pr.Records[0].Commit + "..HEAD"}
+// commits lists ways to select, for git's log, the commits of the work on the task. The most exact is first.
+func (pr *Progress) commits() (selections [][]string) {
+	starts := []string{pr.Task.StartCommit()}
+	if len(pr.Records) > 0 && pr.onlyPlans(pr.Workflow.Steps[0]) {
+		starts = append(starts, pr.Records[0].Commit)
 	}
-	return []string{"--since=" + pr.Task.CreatedAt + " 00:00"}
+	for _, start := range starts {
+		if start != "" {
+			selections = append(selections, []string{"--end-of-options", start + "..HEAD"})
+		}
+	}
+	return append(selections, []string{"--since=" + pr.Task.CreatedAt + " 00:00"})
 }
