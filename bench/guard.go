@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 func guardGroup(b *bench) {
@@ -33,6 +34,24 @@ func guardGroup(b *bench) {
 	b.add("`guard check --staged`, a small change among "+count(files, "files"), check, status, atMost(2))
 	b.add("The same, beside a tenth of the files", check, tenth, tenfold)
 	b.add("`guard check` of the work tree", workTree, status)
+	b.afterCall(dir, files)
+	b.afterCall(smaller, files/10)
+}
+
+// afterCall times the check after a command that has written a protected file.
+func (b *bench) afterCall(dir string, files int) {
+	call := shellCall("make fmt")
+	start := hook(dir, "claude", "PreToolUse", call)
+	after, status := hook(dir, "claude", "PostToolUse", call).printing("infra0/main.tf"), command(dir, "git", "status")
+	round := 0
+	after.before = func(t *trial) {
+		round++
+		t.err = b.runOnce(start, false)
+		time.Sleep(10 * time.Millisecond) // a file system's clock may tick that slowly
+		b.write(dir, "infra0/main.tf", fmt.Sprintln("round", round))
+	}
+	b.race(2*mediumRounds, after, status)
+	b.add("The check after a call that wrote, among "+count(files, "files"), after, status, atMost(1.5))
 }
 
 // guardedProject has rules of the kinds that the hook judges: two in five are
