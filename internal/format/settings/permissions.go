@@ -101,7 +101,8 @@ func (r *renderer) reportRule(p *platforms.Platform, rule spec.Permission, spell
 		lose(loss.Widened, "%s may miss other spellings of this, and its hooks cannot catch them%s", p.Title, hookAdvice(p))
 	case spelling.Texts != nil, permission.Lacks(p, rule), rule.Effect == spec.Allow && inServerEntry:
 	case rule.Effect == spec.Allow && slices.Contains(workflowmd.ReadOnlyAllows("trellis-gen"), rule.String()):
-		// init wrote these, for the clients that can take them, so the team loses nothing of its own.
+		// init wrote these for the clients that can take them, so a new project must still pass --strict.
+		lose(loss.Changed, "%s takes no such rule, so its own settings decide whether it asks", p.Title)
 	case rule.Effect == spec.Allow && len(p.Permissions.Files) == 0:
 		lose(loss.Lost, "%s takes no permission rules from a project", p.Title)
 	case rule.Effect == spec.Allow && rule.Name == "Bash" && p.Permissions.NoAllow != "":
