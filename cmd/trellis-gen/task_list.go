@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -158,11 +159,9 @@ func newTaskListArchiveCommand() *cobra.Command {
 		Example: "  trellis-gen task list-archive 2026-03",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: withTasks(func(r taskRun, args []string) error {
-			months := slices.DeleteFunc(r.Months(), func(month string) bool { return len(args) > 0 && month != args[0] })
-			byMonth := map[string][]string{}
-			for _, month := range months {
-				byMonth[month] = append([]string{}, r.ArchivedIn(month)...)
-			}
+			byMonth := r.ArchivedByMonth()
+			maps.DeleteFunc(byMonth, func(month string, _ []string) bool { return len(args) > 0 && month != args[0] })
+			months := slices.Sorted(maps.Keys(byMonth))
 			if asJSON {
 				return r.sayJSON(map[string]any{"archive": byMonth})
 			}

@@ -52,7 +52,7 @@ func (r taskRun) sayProgress(p lifecycle.Progress) {
 	line("Parent", t.Parent)
 	line("Open subtasks", p.OpenSubtasks...)
 	line("After", t.After()...)
-	line("Waits for", p.WaitsFor...)
+	line("Waits for", task.Describe(p.WaitsFor)...)
 	for _, holder := range p.Holders {
 		line("Held by", holder.String())
 	}
@@ -71,12 +71,16 @@ func (r taskRun) progressReport(p lifecycle.Progress) any {
 	for _, holder := range p.Holders {
 		holders = append(holders, string(holder.Key))
 	}
+	waits := []string{}
+	for _, wait := range p.WaitsFor {
+		waits = append(waits, wait.Name)
+	}
 	list := func(names []string) []string { return append([]string{}, names...) }
 	return map[string]any{
 		"dir": r.Show(t), "id": t.ID, "title": t.Title, "description": t.Description, "status": t.Status,
 		"priority": t.Priority, "assignee": task.OrNull(t.Assignee), "branch": task.OrNull(t.Branch),
 		"documents": list(p.Documents), "parent": task.OrNull(t.Parent), "children": t.ChildNames(),
-		"open_children": list(p.OpenSubtasks), "after": list(t.After()), "waits_for": list(p.WaitsFor), "held_by": holders,
+		"open_children": list(p.OpenSubtasks), "after": list(t.After()), "waits_for": waits, "held_by": holders,
 		"start_commit": task.OrNull(t.StartCommit()), "check": task.OrNull(p.Check), "check_stale": p.CheckStale,
 	}
 }

@@ -35,3 +35,9 @@ func MergeBase(dir, otherDir string) string {
 func FileAt(dir, commit, file string) (string, error) {
 	return Run(dir, "-c", "protocol.allow=never", "cat-file", "blob", commit+":./"+file)
 }
+
+// Contains reports whether ancestor is a commit, or lies in its history.
+func Contains(dir, commit, ancestor string) bool {
+	_, err := Run(dir, "merge-base", "--is-ancestor", ancestor, commit)
+	return err == nil
+}

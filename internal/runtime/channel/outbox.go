@@ -3,13 +3,10 @@ package channel
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
-	"syscall"
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/exit"
@@ -31,17 +28,12 @@ func (c Channel) Self() (worker Worker, ok bool) {
 	return c.Worker(name), name != "" && os.Getenv(EnvChannel) == c.Name()
 }
 
-// Unwritable reports whether a write failed as it does in a sandbox.
-func Unwritable(err error) bool {
-	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
-}
-
 // Say sends a message from a command that the worker itself runs.
 func (w Worker) Say(ctx context.Context, m Message) (*eventlog.Record, error) {
 	if m.By != w.Name {
 		return nil, exit.Errorf(exit.Usage, "a worker speaks under its own name; give --as %s", w.Name)
 	}
-	if sent, err := w.Channel.Send(m); !Unwritable(err) {
+	if sent, err := w.Channel.Send(m); !fsx.Unwritable(err) {
 		return sent, err
 	}
 	log, err := w.Channel.Open()

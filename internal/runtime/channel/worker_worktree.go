@@ -3,6 +3,7 @@ package channel
 import (
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/worktree"
@@ -25,6 +26,11 @@ func (w Worker) Workplace() (*Workplace, error) {
 	place := new(Workplace)
 	if err := json.Unmarshal([]byte(w.Read(WorktreeFile)), place); err != nil {
 		return nil, fmt.Errorf("%s: %w", w.File(WorktreeFile), err)
+	}
+	// The main checkout, which holds the worktree, takes the place of a checkout that was removed.
+	if main := fsx.WorkTreeTop(filepath.Dir(place.Dir)); main != "" && !fsx.Exists(filepath.Join(place.Checkout, ".git")) {
+		rel, _ := fsx.Within(place.Checkout, place.Root)
+		place.Checkout, place.Root = main, filepath.Join(main, filepath.FromSlash(rel))
 	}
 	return place, nil
 }

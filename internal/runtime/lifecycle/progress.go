@@ -10,7 +10,7 @@ import (
 // Progress is where a task stands.
 type Progress struct {
 	Task         *task.Task
-	WaitsFor     []string
+	WaitsFor     []task.Wait
 	OpenSubtasks []string
 	Holders      []task.Conversation
 	Documents    []string

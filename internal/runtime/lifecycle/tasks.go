@@ -61,7 +61,7 @@ func (p Project) StartTask(ref string, keepStatus bool, started func(*task.Task)
 	}
 	if t.Parent != "" || t.After() != nil {
 		if waits := p.Order(p.List()).WaitsFor(t); len(waits) > 0 {
-			p.note("note: this task comes after %s, not done yet", strings.Join(waits, ", "))
+			p.note("note: this task still waits for %s", strings.Join(task.Describe(waits), ", "))
 		}
 	}
 	if !keepStatus {

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -115,15 +117,17 @@ func (s *Store) beginMove(ref string, steps ArchiveSteps) (move, error) {
 // completeMove marks a moved task completed, detaches its children, and clears the pointers to
 // it. It is safe to repeat.
 func (s *Store) completeMove(t *Task, m move) error {
-	if err := s.rewrite(t, field{"status", Completed}, field{"completedAt", m.Date}); err != nil {
+	if err := s.markDone(t, field{"status", Completed}, field{"completedAt", m.Date}); err != nil {
 		return err
 	}
-	for _, dir := range m.Children {
-		if child := s.active(path.Base(dir)); child != nil && child.Parent == path.Base(m.From) {
-			if err := s.rewrite(child, field{"parent", nil}); err != nil {
-				return err
-			}
+	failures := parallel.Map(m.Children, func(dir string) error {
+		if child := s.home(path.Base(dir)).Read(dir); child.Parent == path.Base(m.From) {
+			return s.rewrite(child, field{"parent", nil})
 		}
+		return nil
+	})
+	if err := cmp.Or(failures...); err != nil {
+		return err
 	}
 	return s.release(m.From)
 }
@@ -157,5 +161,6 @@ func (s *Store) unfinishedMove(ref string) (m move, found bool) {
 	source, err := home.readText(movesDir + "/" + matches[0] + ".json")
 	m.Root = home.Root
 	found = err == nil && json.Unmarshal([]byte(source), &m) == nil && isTaskDir(m.From) && isTaskDir(m.To) && home.exists(m.To)
+	m.Children = slices.DeleteFunc(m.Children, func(dir string) bool { return !isTaskDir(dir) })
 	return m, found
 }

@@ -2,11 +2,14 @@ package task
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"path/filepath"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -19,7 +22,13 @@ func (s *Store) locked(change func() error) error {
 	if fsx.IsLink(s.Abs(Dir)) {
 		file = s.Abs(Dir + "/.lock")
 	}
-	// A sandbox that keeps the main checkout read-only still lets us lock a file that is there.
+	// A sandbox that keeps the main checkout read-only lets us lock a file that is there, but not
+	// create it. Git's folder is always there, so it stands in where the system can lock folders.
+	if len(s.checkouts()) > 1 {
+		if unlock, err := fsx.LockFolder(git.Locate(s.Root).CommonDir); err == nil {
+			defer unlock()
+		}
+	}
 	unlock, err := fsx.Lock(file)
 	if err != nil && !fsx.Exists(file) {
 		unlock, err = fsx.Lock(s.Abs(trellisdir.Runtime + "/" + lockName))
@@ -31,7 +40,22 @@ func (s *Store) locked(change func() error) error {
 	for _, c := range s.checkouts() {
 		c.resetArchiveCache()
 	}
-	return change()
+	return s.explainUnwritable(change())
+}
+
+// explainUnwritable says what to do about a refused write in another checkout.
+func (s *Store) explainUnwritable(err error) error {
+	failed, ok := errors.AsType[*fs.PathError](err)
+	if !ok || !fsx.Unwritable(err) {
+		return err
+	}
+	for _, c := range s.checkouts()[1:] {
+		if git.Locate(failed.Path).Top == git.Locate(c.Root).Top {
+			return fmt.Errorf("%w\nThe task lies in another worktree, %s. If you run in a sandbox, "+
+				"ask the user to run this command, or to let the sandbox write to %s", err, c.Root, c.Abs(trellisdir.Name))
+		}
+	}
+	return err
 }
 
 // withTask runs a change on the task that ref means, under the lock.

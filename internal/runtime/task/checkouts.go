@@ -2,6 +2,7 @@ package task
 
 import (
 	"cmp"
+	"errors"
 	"io/fs"
 	"os"
 	"path"
@@ -67,12 +68,18 @@ func (s *Store) dirOf(name string) string {
 // claim makes this checkout's copy of a task the live one.
 func (s *Store) claim(name string) error {
 	file := s.Abs(claimsDir + "/" + name)
-	if !fsx.Exists(file) {
-		if err := fsx.WriteFile(file, nil, 0o666); err != nil {
-			return err
-		}
+	touch := func() error { return os.Chtimes(file, time.Time{}, time.Now()) } // finer than the file system's clock
+	if touch() == nil {
+		return nil
 	}
-	return os.Chtimes(file, time.Time{}, time.Now()) // finer than the file system's own clock
+	write := fsx.WriteNew // an empty file is whole at once
+	if !fsx.IsFolder(filepath.Dir(file)) {
+		write = fsx.WriteFile // which also hides a new runtime folder from git
+	}
+	if err := write(file, nil, 0o666); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return touch()
 }
 
 // homeOf returns the checkout with the live copy of a task, or s if there is none.
@@ -87,6 +94,11 @@ func (s *Store) homeOf(name string, claimants []*Store) *Store {
 		}
 	}
 	if home != nil {
+		for _, c := range []*Store{s, s.main()} {
+			if c.pulledArchiving(name, home, latest) {
+				return c
+			}
+		}
 		return home
 	}
 	// The task came through git. Ours counts, unless the main checkout has archived it.
@@ -96,6 +108,20 @@ func (s *Store) homeOf(name string, claimants []*Store) *Store {
 		}
 	}
 	return s
+}
+
+// pulledArchiving reports whether git has brought this checkout the archiving of a task that is
+// still active in the claimant. It has not if the claimant reopened the task.
+func (s *Store) pulledArchiving(name string, claimant *Store, claimed time.Time) bool {
+	if s == claimant || s.holdsTask(Dir+"/"+name) || s.archivedDir(name) == "" || !claimant.holdsTask(Dir+"/"+name) {
+		return false
+	}
+	file := s.archivedDir(name) + "/" + recordName
+	if info, err := os.Stat(s.Abs(file)); err != nil || info.ModTime().Before(claimed) {
+		return false
+	}
+	_, err := git.FileAt(s.Root, git.MergeBase(s.Root, claimant.Root), file)
+	return err != nil // the branches parted before it was archived
 }
 
 // home is homeOf among all checkouts.
@@ -156,7 +182,8 @@ func (s *Store) places() []place {
 	var places []place
 	for _, name := range slices.Compact(names) {
 		p := place{name, s}
-		if claims := claimants[name]; len(claims) == 1 && folders[place{name, claims[0]}] {
+		if claims := claimants[name]; len(claims) == 1 && folders[place{name, claims[0]}] &&
+			s.archivedDir(name) == "" && s.main().archivedDir(name) == "" {
 			p.home = claims[0] // the usual case, which needs no look at the disk
 		} else if len(holders) > 1 {
 			p.home = s.homeOf(name, claims)

@@ -25,7 +25,7 @@ func (r Row) Line(withAssignee, isCurrent bool) string {
 		line += " [" + r.Assignee + "]"
 	}
 	if len(r.WaitsFor) > 0 {
-		line += " [after " + abridge(r.WaitsFor) + "]"
+		line += " [after " + abridge(Describe(r.WaitsFor)) + "]"
 	}
 	if isCurrent {
 		line += " <- current"

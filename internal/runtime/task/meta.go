@@ -13,6 +13,7 @@ import (
 const (
 	AfterKey         = "after"
 	startCommitKey   = "start_commit"
+	endCommitKey     = "end_commit"
 	checkKey         = "check"
 	checkContentsKey = "check_contents"
 )
@@ -21,6 +22,7 @@ const (
 type knownMeta struct {
 	After         json.RawMessage
 	StartCommit   scalar `json:"start_commit"`
+	EndCommit     scalar `json:"end_commit"`
 	Check         scalar
 	CheckContents scalar `json:"check_contents"`
 }
@@ -43,12 +45,18 @@ func (t *Task) After() []string {
 
 // StartCommit is the commit that was checked out when the task was first started, or "".
 // It is only ever a hash, since agents paste it into commands.
-func (t *Task) StartCommit() string {
-	if hash := string(t.meta().StartCommit); strings.Trim(hash, "0123456789abcdefABCDEF") == "" {
-		return hash
+func (t *Task) StartCommit() string { return t.meta().StartCommit.hash() }
+
+// hash returns the value if it can be a commit's hash, and else "".
+func (s scalar) hash() string {
+	if strings.Trim(string(s), "0123456789abcdefABCDEF") == "" {
+		return string(s)
 	}
 	return ""
 }
+
+// takesMeta reports whether the task's meta is an object, or absent.
+func (t *Task) takesMeta() bool { return t.Meta == nil || t.Meta[0] == '{' || t.Meta[0] == 'n' }
 
 // Check returns the result of the task's last check, or "", and the digest of the files it saw.
 func (t *Task) Check() (result, contents string) {

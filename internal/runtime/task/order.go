@@ -21,12 +21,31 @@ type Order struct {
 	byRef    map[string]*Task // by name and by slug, in lower case
 	parents  map[*Task]*Task
 	children map[*Task][]*Task
-	waits    map[*Task][]string // what WaitsFor has worked out
+	waits    map[*Task][]Wait // what WaitsFor has worked out
+	byAfter  map[string]*Wait // and what waitFor has
+}
+
+// A Wait is a task that keeps another from starting.
+type Wait struct {
+	Name string
+	// UnmergedIn is set if the task is done: it is the checkout that has the work, which this one lacks.
+	UnmergedIn string
+}
+
+// Describe names the tasks that are waited for, and says which of them need only a merge.
+func Describe(waits []Wait) (names []string) {
+	for _, w := range waits {
+		if w.UnmergedIn != "" {
+			w.Name += " (done in " + w.UnmergedIn + ", but not merged here)"
+		}
+		names = append(names, w.Name)
+	}
+	return names
 }
 
 // Order relates the tasks that List returned.
 func (s *Store) Order(tasks []*Task) *Order {
-	o := &Order{store: s, tasks: tasks, byRef: map[string]*Task{}, waits: map[*Task][]string{}}
+	o := &Order{store: s, tasks: tasks, byRef: map[string]*Task{}, waits: map[*Task][]Wait{}, byAfter: map[string]*Wait{}}
 	o.children, o.parents = family(tasks, indexByName(tasks))
 	for _, t := range tasks {
 		o.byRef[strings.ToLower(slugOf(t.Name))] = t
@@ -39,9 +58,8 @@ func (s *Store) Order(tasks []*Task) *Order {
 
 func (o *Order) find(ref string) *Task { return o.byRef[strings.ToLower(ref)] }
 
-// WaitsFor names the unfinished tasks that keep t from starting: its own, or else a parent's.
-// One that cannot be found is among them, since nothing shows that its work was done.
-func (o *Order) WaitsFor(t *Task) []string {
+// WaitsFor returns the tasks that keep t from starting: its own, or else a parent's.
+func (o *Order) WaitsFor(t *Task) []Wait {
 	if t = o.find(t.Name); t == nil {
 		return nil
 	}
@@ -49,17 +67,40 @@ func (o *Order) WaitsFor(t *Task) []string {
 		return waits
 	}
 	o.waits[t] = nil // parents may have been edited into a cycle
-	waits := slices.DeleteFunc(t.After(), func(ref string) bool {
-		if other := o.find(ref); other != nil {
-			return other.Done()
+	var waits []Wait
+	for _, ref := range t.After() {
+		wait, known := o.byAfter[ref]
+		if !known {
+			wait = o.waitFor(ref)
+			o.byAfter[ref] = wait
 		}
-		return o.store.isArchived(ref) || o.store.archivedAs(ref) != nil
-	})
+		if wait != nil {
+			waits = append(waits, *wait)
+		}
+	}
 	if parent := o.parents[t]; len(waits) == 0 && parent != nil {
 		waits = o.WaitsFor(parent)
 	}
 	o.waits[t] = waits
 	return waits
+}
+
+// waitFor returns nil if the work of the task that ref means is done, and in this checkout. A
+// task that cannot be found is waited for, since nothing shows that its work was done.
+func (o *Order) waitFor(ref string) *Wait {
+	t := o.find(ref)
+	if t == nil {
+		if t = o.store.Named(ref); t == nil {
+			t = o.store.archivedAs(ref)
+		}
+	}
+	if t == nil || !t.Done() {
+		return &Wait{Name: ref}
+	}
+	if root := o.store.unmergedIn(t); root != "" {
+		return &Wait{Name: ref, UnmergedIn: root}
+	}
+	return nil
 }
 
 // OpenSubtasks names the subtasks of t that are not done.
@@ -80,7 +121,7 @@ func (s *Store) Ready(key session.Key, assignee string) []*Task {
 	isOthers := func(c Conversation) bool { return c.Key != key && c.Live() }
 	ready := slices.DeleteFunc(slices.Clone(o.tasks), func(t *Task) bool {
 		return !t.Is(Planning) || assignee != "" && !t.AssignedTo(assignee) || slices.ContainsFunc(holders[t.Name], isOthers) ||
-			len(o.WaitsFor(t)) > 0 || len(o.OpenSubtasks(t)) > 0
+			len(o.WaitsFor(t)) > 0 || len(o.OpenSubtasks(t)) > 0 || s.startedHere(t)
 	})
 	urgency := func(t *Task) string {
 		if priority := strings.ToUpper(t.Priority); slices.Contains(Priorities, priority) {
@@ -92,6 +133,16 @@ func (s *Store) Ready(key session.Key, assignee string) []*Task {
 		return cmp.Or(strings.Compare(urgency(a), urgency(b)), strings.Compare(a.CreatedAt, b.CreatedAt))
 	})
 	return ready
+}
+
+// startedHere reports whether git has brought this checkout someone's start of a task, which the
+// live copy in another checkout still lacks.
+func (s *Store) startedHere(t *Task) bool {
+	if t.Root == s.Root {
+		return false
+	}
+	own := s.Read(t.Dir)
+	return own.Err == nil && !own.Is(Planning) && !s.at(t.Root).isAheadOf(s, t.File())
 }
 
 // SetAfter replaces the list of the tasks that one comes after.

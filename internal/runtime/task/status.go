@@ -3,7 +3,6 @@ package task
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -38,7 +37,7 @@ func (s *Store) start(t *Task, key session.Key, head string, keepStatus bool) (e
 		return s.archivedError(t.Name, t)
 	case t.Is(Planning) && !keepStatus:
 		status := field{"status", InProgress}
-		if head != "" && t.StartCommit() == "" && (t.Meta == nil || slices.Contains([]byte("{n"), t.Meta[0])) {
+		if head != "" && t.StartCommit() == "" && t.takesMeta() {
 			err = s.rewriteMeta(t, record{{startCommitKey, head}}, status)
 		} else {
 			err = s.rewrite(t, status)
@@ -76,6 +75,7 @@ func (s *Store) SetStatus(ref, status string, allowDone func(*Task) error) (*Tas
 			if err := allowDone(t); err != nil {
 				return err
 			}
+			return s.markDone(t, field{"status", status})
 		}
 		return s.rewrite(t, field{"status", status})
 	})

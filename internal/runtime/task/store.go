@@ -100,16 +100,32 @@ func (s *Store) List() []*Task {
 	return slices.DeleteFunc(tasks, func(t *Task) bool { return errors.Is(t.Err, fs.ErrNotExist) })
 }
 
-// Months lists the archive's months, oldest first.
-func (s *Store) Months() []string { return s.folders(ArchiveDir) }
-
-// ArchivedIn lists the folders of the tasks archived in a month.
-func (s *Store) ArchivedIn(month string) []string { return s.folders(ArchiveDir + "/" + month) }
+// ArchivedByMonth lists the folders of all checkouts' archived tasks, sorted.
+func (s *Store) ArchivedByMonth() map[string][]string {
+	byMonth, open := map[string][]string{}, map[string]bool{}
+	if len(s.holders()) > 1 { // a checkout may have an old copy of a task that was reopened
+		for _, name := range s.Names() {
+			open[name] = true
+		}
+	}
+	for _, c := range s.holders() {
+		for _, dir := range c.archived() {
+			if month, name := path.Base(path.Dir(dir)), path.Base(dir); !open[name] || c.holdsTask(Dir+"/"+name) {
+				byMonth[month] = append(byMonth[month], name)
+			}
+		}
+	}
+	for month, names := range byMonth {
+		slices.Sort(names)
+		byMonth[month] = slices.Compact(names)
+	}
+	return byMonth
+}
 
 func (s *Store) resetArchiveCache() {
 	s.archived = sync.OnceValue(func() (dirs []string) {
-		for _, month := range s.Months() {
-			for _, name := range s.ArchivedIn(month) {
+		for _, month := range s.folders(ArchiveDir) {
+			for _, name := range s.folders(ArchiveDir + "/" + month) {
 				dirs = append(dirs, path.Join(ArchiveDir, month, name))
 			}
 		}

@@ -17,8 +17,8 @@ type Row struct {
 	// Completed and InArchive count the children that are done: those still among
 	// the active tasks, and those in the archive. A missing one is neither.
 	Completed, InArchive int
-	// WaitsFor names the unfinished tasks that come before it. Only Tree sets it.
-	WaitsFor []string
+	// WaitsFor are the tasks that keep it from starting. Only Tree sets it.
+	WaitsFor []Wait
 }
 
 // Tree orders tasks with each parent before its children, and returns those

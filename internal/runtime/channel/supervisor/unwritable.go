@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
@@ -14,7 +15,7 @@ import (
 // setting that lets each client's sandbox write there. Other errors pass unchanged.
 func ExplainUnwritable(err error, root string) error {
 	failed, ok := errors.AsType[*fs.PathError](err)
-	if !ok || !channel.Unwritable(err) ||
+	if !ok || !fsx.Unwritable(err) ||
 		!strings.HasPrefix(failed.Path, root) && !strings.HasPrefix(root, failed.Path) {
 		return err
 	}

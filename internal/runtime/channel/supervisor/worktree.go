@@ -25,6 +25,9 @@ func planInWorktree(worker channel.Worker, first *Plan, request Request, setting
 		return nil, err
 	}
 	if place == nil || !place.Exists() {
+		if place != nil && place.BranchUnmerged() {
+			warn(fmt.Sprintf("the last worktree of %s is gone; its commits are still on the branch %s", worker.Name, place.Branch))
+		}
 		if place, err = newWorkplace(worker, first.Root, warn); err != nil {
 			return nil, err
 		}
@@ -35,7 +38,13 @@ func planInWorktree(worker channel.Worker, first *Plan, request Request, setting
 	if place.Task = first.Task; first.Task != "" {
 		place.Task = path.Base(first.Task)
 	}
-	if err := errors.Join(worker.Save(channel.WorktreeFile, place), place.CopyIgnored(place.Root, request.Outdated)); err != nil {
+	if err := worker.Save(channel.WorktreeFile, place); err != nil {
+		return nil, err
+	}
+	if _, err := guard.CoverWorktrees(place.Root); err != nil {
+		return nil, err
+	}
+	if err := place.CopyIgnored(place.Root, request.Outdated); err != nil {
 		return nil, err
 	}
 	request.Dir, request.origin = place.Path(first.Dir), &origin{dir: first.Dir, root: first.Root, branch: place.Branch}
@@ -57,9 +66,6 @@ func newWorkplace(worker channel.Worker, root string, warn func(string)) (*chann
 	}
 	made, err := worktree.Create(root, worker.Channel.Name(), worker.Name)
 	if err != nil {
-		return nil, err
-	}
-	if _, err := guard.CoverWorktrees(root); err != nil {
 		return nil, err
 	}
 	if len(uncommitted) > 0 {

@@ -90,7 +90,7 @@ func (w *Worktree) checkBranches() error {
 	if git.Branch(w.Dir) != w.Branch {
 		return fmt.Errorf("the worktree %s has left its branch %s; go back to that, or merge with git", w.Dir, w.Branch)
 	}
-	if git.Branch(w.Checkout) != w.BaseBranch && !contains(w.Checkout, "HEAD", w.Base) {
+	if git.Branch(w.Checkout) != w.BaseBranch && !git.Contains(w.Checkout, "HEAD", w.Base) {
 		return fmt.Errorf("the worker began on %s, which %s has left; go back to that, or merge the branch %s with git",
 			cmp.Or(w.BaseBranch, w.Base), w.Checkout, w.Branch)
 	}
@@ -132,7 +132,7 @@ func (w *Worktree) hasMarkers(name string) bool {
 // made in git's store alone, so a conflict touches no file.
 func (w *Worktree) join(target string) (commit string, err error) {
 	tip, err := head(w.Dir)
-	if err != nil || contains(w.Dir, tip, target) {
+	if err != nil || git.Contains(w.Dir, tip, target) {
 		return tip, err
 	}
 	out, err := git.Command(w.Dir, "merge-tree", "--write-tree", "-z", "--name-only", "--no-messages", target, tip).Output()

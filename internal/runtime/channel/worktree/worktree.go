@@ -19,8 +19,10 @@ import (
 )
 
 // folder holds the worktrees. It lies in the project, since clients trust what is below a
-// trusted folder.
+// trusted folder, and in the main checkout, since git removes a linked one with all that it ignores.
 const folder = trellisdir.Name + "/worktrees"
+
+const branchPrefix = "channel/"
 
 // A Worktree is a worker's copy of a repository.
 type Worktree struct {
@@ -34,7 +36,7 @@ type Worktree struct {
 }
 
 // Create makes a worktree of the last commit, for the project at root. It never takes over a
-// folder or a branch that exists, such as the half-made ones of a killed command.
+// folder or a branch that exists, and clears away the half-made ones of a killed command.
 func Create(root, channel, worker string) (*Worktree, error) {
 	w := &Worktree{Checkout: fsx.WorkTreeTop(root), BaseBranch: git.Branch(root)}
 	var err error
@@ -42,6 +44,9 @@ func Create(root, channel, worker string) (*Worktree, error) {
 		return nil, fmt.Errorf("--worktree needs a git repository with a commit, and %s is in none", root)
 	}
 	parent := filepath.Join(root, filepath.FromSlash(folder))
+	if main := git.InMain(root); main != "" && fsx.IsFolder(filepath.Join(main, trellisdir.Name)) {
+		parent = filepath.Join(main, filepath.FromSlash(folder))
+	}
 	unlock, err := fsx.Lock(filepath.Join(parent, ".lock"))
 	if err != nil {
 		return nil, err
@@ -52,21 +57,24 @@ func Create(root, channel, worker string) (*Worktree, error) {
 	}
 	first := strings.ReplaceAll(channel+"-"+worker, ".", "-") // git refuses some dots in a branch
 	for n, name := 2, first; ; n, name = n+1, fmt.Sprintf("%s-%d", first, n) {
-		w.Dir, w.Branch = filepath.Join(parent, name), "channel/"+name
+		w.Dir, w.Branch = filepath.Join(parent, name), branchPrefix+name
 		if !fsx.Exists(w.Dir) && !git.HasBranch(root, w.Branch) {
 			break
 		}
 	}
-	_, err = git.Run(root, "worktree", "add", "--quiet", "--no-track", "-b", w.Branch, w.Dir, w.Base)
-	return w, err
+	// The name is chosen first, since the killed command's git may still be at work under the old one.
+	note := filepath.Join(parent, makingNote)
+	clearHalfMade(note, w.Checkout)
+	if err := fsx.WriteFile(note, []byte(filepath.Base(w.Dir)+" "+w.Base), 0o666); err != nil {
+		return nil, err
+	}
+	if _, err := git.Run(root, "worktree", "add", "--quiet", "--no-track", "-b", w.Branch, w.Dir, w.Base); err != nil {
+		return nil, err
+	}
+	return w, fsx.Remove(note)
 }
 
 func head(dir string) (string, error) { return git.Run(dir, "rev-parse", "--verify", "HEAD") }
-
-func contains(dir, commit, ancestor string) bool {
-	_, err := git.Run(dir, "merge-base", "--is-ancestor", ancestor, commit)
-	return err == nil
-}
 
 // Path returns the worktree's counterpart of a path in the checkout.
 func (w *Worktree) Path(inCheckout string) string {
@@ -90,10 +98,10 @@ func (w *Worktree) Remove() error {
 	if err := w.CheckMerged(); err != nil {
 		return err
 	}
-	if w.Exists() {
-		if _, err := git.Run(w.Checkout, "worktree", "remove", w.Dir); err != nil {
-			return err
-		}
+	// Git holds on to the branch of a folder that was deleted by hand, until it is told.
+	existed := w.Exists()
+	if _, err := git.Run(w.Checkout, "worktree", "remove", w.Dir); err != nil && existed {
+		return err
 	}
 	_, _ = git.Run(w.Checkout, "branch", "--delete", w.Branch) // it may be gone, or in use elsewhere
 	return nil
@@ -108,10 +116,15 @@ func (w *Worktree) CheckMerged() error {
 	if err != nil {
 		return err
 	}
-	if len(changed) > 0 || !contains(w.Checkout, "HEAD", tip) {
+	if len(changed) > 0 || !git.Contains(w.Checkout, "HEAD", tip) {
 		return errors.New("its worktree holds work that is not merged")
 	}
 	return nil
+}
+
+// BranchUnmerged reports whether the branch has commits that the checkout lacks.
+func (w *Worktree) BranchUnmerged() bool {
+	return git.HasBranch(w.Checkout, w.Branch) && !git.Contains(w.Checkout, "HEAD", "refs/heads/"+w.Branch)
 }
 
 // DiscardCommand is what a person types to give up the worktree's work.
