@@ -35,6 +35,9 @@ func Main(m *testing.M) int {
 			if err := raiseLoopback(); err != nil {
 				return 0, fmt.Errorf("start the loopback interface: %w", err)
 			}
+			if err := makeTmpPrivate(); err != nil {
+				return 0, fmt.Errorf("give the tests a /tmp of their own: %w", err)
+			}
 			return m.Run(), nil
 		}
 	}
@@ -76,8 +79,8 @@ func build(folder, program string) error {
 	return nil
 }
 
-// isolate runs this test program again in a network namespace of its own. The
-// user namespace around it is what lets an ordinary user make one.
+// isolate runs this test program again in network and mount namespaces of its own.
+// The user namespace around them is what lets an ordinary user make them.
 func isolate(work string) (int, error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -87,7 +90,7 @@ func isolate(work string) (int, error) {
 	tests.Env = append(os.Environ(), workVariable+"="+work)
 	tests.Stdout, tests.Stderr = os.Stdout, os.Stderr
 	tests.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET,
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWNS,
 		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 		Pdeathsig:   syscall.SIGKILL,
