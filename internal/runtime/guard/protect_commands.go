@@ -99,6 +99,8 @@ func (j *judge) ownCommand(words []shell.Word) {
 		j.refuse("", "`"+strings.TrimSpace("trellis-gen "+command)+"` can switch the guardrails off in this form", "")
 	case command == "channel" && slices.ContainsFunc(args.Values("--sandbox"), mayDropChecks):
 		j.refuse("", "an unconfined worker could switch the guardrails off", "Use --sandbox workspace-write or read-only.")
+	case command == "channel" && slices.Contains(operands, "merge"):
+		j.commitMessage(shell.Git{}, shell.Scan(words, "-m --message"))
 	case command == "task":
 		j.taskCommand(sub, operands[2:], args)
 	}
