@@ -62,6 +62,7 @@ func (l *locks) dropUndoneImports(from *lock.Lock) {
 }
 
 // importedRecords returns the wanted records of what an import, now or earlier, took over as it was.
+// An edited output is not among them: it was ours before, and importing it adds no file to commit.
 func (p *Plan) importedRecords() map[lock.Record]bool {
 	imported, importing := map[lock.Record]bool{}, p.planner.options.EndsImport
 	if !importing && len(p.locks.imported) == 0 {
@@ -70,11 +71,11 @@ func (p *Plan) importedRecords() map[lock.Record]bool {
 	for _, f := range p.comparisons {
 		var known map[lock.Record]bool
 		if importing && len(f.records) > 0 {
-			known = setOf(slices.Concat(p.planner.owned[f.records[0].Path], f.added))
+			known = subjectsOf(slices.Concat(p.planner.owned[f.records[0].Path], f.added))
 		}
 		for _, record := range f.records {
 			asFound := f.change == nil || record.Key != "" && f.change.Action == Update
-			if p.locks.imported[record] || importing && asFound && isContent(record) && !known[record] {
+			if p.locks.imported[record] || importing && asFound && isContent(record) && !known[record.Subject()] {
 				imported[record] = true
 			}
 		}
