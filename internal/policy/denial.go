@@ -29,7 +29,7 @@ func (c *Call) DeniedBy(rules []spec.Tool) *Denial {
 		return &Denial{rules[i], "A file that may not be read may not be overwritten or deleted. Tell the user what it needs."}
 	}
 	if found := c.removesUnreadable(rules); found != nil {
-		return &Denial{found.Rule, "This would delete " + found.File + ", and a file that may not be read may not be deleted. Leave it out."}
+		return &Denial{found.Rule, "A file that may not be read may not be deleted, so leave out " + found.File + "."}
 	}
 	if i := slices.IndexFunc(rules, c.removesFolderAbove); i >= 0 {
 		return &Denial{rules[i], "The folder holds files under that rule, so leave those where they are."}

@@ -110,12 +110,12 @@ func TestOverwritingWhatMayNotBeRead(t *testing.T) {
 		true: {
 			"echo A=1 > .env", "cp .env.example .env", "tee .env", "sed -i s/a/b/ .env", "rm .env", "mv src/a.go ops/vault/db.yml", "rm -r db",
 			"rm -r conf", "rm -r ops/vault", "rm -r ops", "find . -name .env -delete", "find conf -type f | xargs rm", "git clean -fdx",
-			"git add -f .env", "curl -F a=@.env localhost",
+			"git add -f .env", "zip a.zip .env", "curl -F a=@.env localhost",
 		},
 		false: {
 			"cp .env.example src/.env", "echo A=1 >> .env", "tee -a .env", "touch .env", "chmod 600 .env", "cp -n .env.example .env",
 			"git rm --cached .env", "git clean -fd", "git clean -ndx", "git clean -fdx -e .env", "git clean -fdx src", "mv conf settings",
-			"find . -name '*.go' -delete", "rm -r dist", "rm dist/app.js", "go build -o dist/app.js", "rm -r web",
+			"find . -name '*.go' -delete", "rm -r dist", "rm dist/app.js", "go build -o dist/app.js", "rm -r web", "zip -r a.zip . -x deps .env",
 			"rm -r deps src", "rm -r deps/a", "git restore .", "test -f .env || cp .env.example .env", "[ ! -f .env ] && cp .env.example .env",
 			"if [ ! -e .env ]; then cp .env.example .env; fi",
 		},

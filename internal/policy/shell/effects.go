@@ -54,7 +54,6 @@ var effects = [...]effect{
 		withValue: "-g -m -t -T -A -B -C? --match --type --ignore-dir --ignore-directory --ignore-file --max-count"},
 	{names: "iconv", op: Read, withValue: "-f -t -o --output", output: "-o --output"},
 	{names: "batcat zcat pr fmt expand shuf sdiff", op: Read},
-	{names: "zip", op: Read, withValue: "-x -i", skip: 1},
 	{names: "openssl", withValue: "-in -out", input: "-in", output: "-out", oneDash: true},
 	{names: "head tail", op: Read, withValue: "-n -c --lines --bytes"},
 	{names: "cut", op: Read, withValue: "-b -c -d -f"},
@@ -121,6 +120,9 @@ func (w *walker) effects(command Command) []Access {
 		operands := slices.DeleteFunc(slices.Clone(args), isOption)
 		descends := Scan(args, "").Has("-R --recursive") && len(operands) > 0 && !onlyOpensUp(operands[0].Text)
 		return keeping(true, w.tree(descends, Write, dir, from(operands, 1)...))
+	case "zip": // every word after -x is a pattern to leave out
+		taken := args[:slices.Index(append(Texts(args), "-x"), "-x")]
+		return w.access(Read, dir, from(Scan(taken, "").Operands, 1)...)
 	case "xargs":
 		return w.access(Read, dir, scanLeading(args, xargsWithValue).Values("-a --arg-file")...)
 	case "dd":

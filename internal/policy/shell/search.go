@@ -99,7 +99,8 @@ func (w *walker) searches(command Command, hasInput bool) (searches []Search) {
 		return nil
 	}
 	options := scanFor(command)
-	if Among(name, searchers) && options.hasExactly(namesOnly) || Among(name, "grep egrep fgrep ag ack") && options.hasExactly("-L") ||
+	if Among(name, searchers) && options.hasExactly(namesOnly) ||
+		Among(name, searchers) && name != "rg" && options.hasExactly("-L") || // to rg it means following links
 		Among(name, "ag ack") && options.hasExactly("-g -f") || name == "diff" && options.hasExactly("-q --brief") {
 		return nil
 	}
