@@ -24,6 +24,9 @@ type Delivery struct {
 type Remark struct {
 	Class  Class  `json:"class"`
 	Detail string `json:"detail"`
+	// Fix is what the user can do about it, and Accepted is true if the config lists it.
+	Fix      string `json:"fix,omitempty"`
+	Accepted bool   `json:"accepted,omitempty"`
 }
 
 // Accounts lists every item, and every setting or hook that has a loss.
@@ -50,7 +53,7 @@ func (p *Project) Accounts() []*Account {
 	}
 	for _, loss := range p.Output.Losses {
 		delivery := account(loss.Kind, loss.Name, loss.Source).delivery(loss.Platform)
-		delivery.Remarks = append(delivery.Remarks, Remark{loss.Class, loss.Detail})
+		delivery.Remarks = append(delivery.Remarks, Remark{loss.Class, loss.Detail, loss.Fix, loss.Accepted})
 	}
 	return accounts
 }

@@ -157,6 +157,8 @@ type Skill struct {
 	// Dedupes is true if the client keeps one of two skills with one name.
 	Dedupes        bool `toml:"dedupes"`
 	MaxDescription int  `toml:"max_description"`
+	// MaxListed is how much of a skill's or command's description the model is sent at the start.
+	MaxListed int `toml:"max_listed"`
 	// Honours lists the header keys beyond Agent Skills that the client acts on.
 	Honours []string `toml:"honours"`
 	// ManualFile, within a skill, keeps the model from starting it; ManualText is its content.

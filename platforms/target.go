@@ -31,6 +31,15 @@ type Target struct {
 	Dedupes bool `toml:"dedupes"`
 	// HiddenBySkill is true if a skill takes the place of a command of its name.
 	HiddenBySkill bool `toml:"hidden_by_skill"`
+	// Sigil starts a command's name where a user types it, and Separator follows each namespace. See Call.
+	Sigil     string `toml:"sigil"`
+	Separator string `toml:"separator"`
+	// Listed is true if the model is told of each command at the start, as of a skill.
+	Listed bool `toml:"listed"`
+	// Unlisted is true if the model learns of agents only when it looks for them.
+	Unlisted bool `toml:"unlisted"`
+	// Imports is true if the client expands an @path in a rule.
+	Imports bool `toml:"imports"`
 	// PlainNames limits names to a-z, digits, hyphens and underscores.
 	PlainNames bool `toml:"plain_names"`
 	// FreeNames lets a name hold any sign, spaces included.
@@ -74,6 +83,11 @@ func (t *Target) Folder() string {
 // PathFor is where an item of that name goes.
 func (t *Target) PathFor(name string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(t.Path, "{name}", name), "{flat}", strings.ReplaceAll(name, "/", "-"))
+}
+
+// Call returns the two parts of what a user types to start a command, such as "/" and "db:migrate".
+func (t *Target) Call(name string) (sigil, spelled string) {
+	return cmp.Or(t.Sigil, "/"), strings.ReplaceAll(name, "/", cmp.Or(t.Separator, ":"))
 }
 
 // Takes reports whether a field comes from a canonical key.

@@ -32,6 +32,8 @@ type Trust struct {
 type TrustStep struct {
 	// Each is "hook" or "agent" for an approval of each of them, else empty.
 	Each string `toml:"each"`
+	// For lists the parts of a source that need the step. Without it, every project does.
+	For []string `toml:"for"`
 	// Without says what the client does until the step is taken, and Do how to take it.
 	Without string `toml:"without"`
 	Do      string `toml:"do"`

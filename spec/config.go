@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -21,13 +22,27 @@ type Config struct {
 	// Models maps a model name and a platform to that platform's model.
 	Models   map[string]map[string]string `yaml:"models"`
 	Dispatch map[string]Dispatch          `yaml:"dispatch"`
-	Runtime  RuntimeConfig                `yaml:"runtime"`
+	// Budget is how many bytes any one client may be sent at the start; 0 is no limit.
+	Budget int `yaml:"budget"`
+	// Accept lists the losses that the team knows of, as PLATFORM or PLATFORM/NAME.
+	Accept  []string      `yaml:"accept"`
+	Runtime RuntimeConfig `yaml:"runtime"`
 
 	Tasks   runtimeconfig.Tasks   `yaml:",inline"`
 	Channel runtimeconfig.Channel `yaml:"channel"`
 
 	// Document locates the settings in the file.
 	Document *schemas.Document `yaml:"-"`
+}
+
+// Accepts reports whether an entry of Accept covers a platform's losses for a name.
+func (c Config) Accepts(platform, name string) bool {
+	return slices.Contains(c.Accept, platform) || slices.Contains(c.Accept, AcceptEntry(platform+"/"+name))
+}
+
+// AcceptEntry is an entry of Accept in the one spelling in which entries are compared.
+func AcceptEntry(typed string) string {
+	return strings.ReplaceAll(strings.ToLower(strings.TrimSpace(typed)), ":", "/")
 }
 
 // AllPlatforms stands for every platform in a list of them.
@@ -89,6 +104,9 @@ func readConfig(root fs.FS, decode schemas.Decoder) (Config, schemas.Diagnostics
 		problems.Add(trellisdir.ReadError(trellisdir.Config, err))
 	}
 	config.Platforms = lowerAll(config.Platforms)
+	for i, entry := range config.Accept {
+		config.Accept[i] = AcceptEntry(entry)
+	}
 	config.Dispatch = lowerKeys(config.Dispatch)
 	for name, models := range config.Models {
 		config.Models[name] = lowerKeys(models)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/explain"
 	"github.com/trellis-gen/trellis-gen/internal/watch"
 	"github.com/trellis-gen/trellis-gen/internal/workdir"
 )
@@ -123,13 +125,26 @@ func generate(cmd *cobra.Command, root string, options generators.Options, flags
 		return err
 	}
 	report := planReport{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), project: project, plan: plan, flags: flags}
-	if err := report.print(); err != nil {
+	err = report.print()
+	if flags.check {
+		err = cmp.Or(checkBudget(cmd, project, plan), err)
+	}
+	if err != nil {
 		return err
 	}
 	if report.mentionUnimported(); !flags.staged {
 		return nil
 	}
 	return report.requireStaged()
+}
+
+func checkBudget(cmd *cobra.Command, project *generators.Project, plan *generators.Plan) error {
+	over, err := explain.OverBudget(project, plan)
+	if err != nil || over == nil {
+		return err
+	}
+	printDiagnostics(cmd.ErrOrStderr(), over)
+	return failed()
 }
 
 func watchAndGenerate(cmd *cobra.Command, root string, options generators.Options, flags generateFlags) error {

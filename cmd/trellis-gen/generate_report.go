@@ -195,11 +195,13 @@ func howToKeep(c generators.Conflict) string {
 }
 
 func printLosses(stderr io.Writer, output *generators.Output) {
-	lines := output.Summary()
-	if lines != nil {
-		lines[len(lines)-1] += "; see `trellis-gen explain`"
-		fmt.Fprintln(stderr, text.Printable(strings.Join(lines, "\n")))
+	lost := output.Unaccepted()
+	if lost == nil {
+		return
 	}
+	fmt.Fprintln(stderr, text.Printable(strings.Join(output.Summary(), "\n")))
+	printLine(stderr, "`trellis-gen explain` shows each. To quiet one that is fine, add it to the config: accept: [%q]",
+		lost.Platform+"/"+lost.Name)
 }
 
 func printRemovals(stderr io.Writer, changes []generators.Change) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
@@ -113,8 +114,21 @@ func initProject(cmd *cobra.Command, flags initFlags) error {
 		}
 		fmt.Fprintf(cmd.ErrOrStderr(), "Found files of %s. Run `%s` to move them into the source; --dry-run previews it.\n",
 			strings.Join(origins, ", "), offer)
+	} else if created && err == nil {
+		printNextSteps(cmd.OutOrStdout(), options)
 	}
 	return err
+}
+
+func printNextSteps(out io.Writer, options scaffold.InitOptions) {
+	printLine(out, "\n%s/ is the source, and the clients' files are generated from it. Commit both.", trellisdir.Name)
+	printLine(out, "Next:")
+	printLine(out, "  1. Describe your project in %s/instructions.md, and change or delete the examples beside it.", trellisdir.Name)
+	printLine(out, "  2. Run `trellis-gen generate` after each change.")
+	printLine(out, "  3. Run `trellis-gen doctor` to see what each client still needs from you.")
+	if options.Workflow {
+		printLine(out, "Agents will follow the task workflow in %s; to do without, delete that file.", trellisdir.Workflow)
+	}
 }
 
 func enablePlatforms(cmd *cobra.Command, root string, names []string) error {

@@ -3,9 +3,12 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
+	"github.com/trellis-gen/trellis-gen/internal/explain"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -13,8 +16,10 @@ import (
 func newValidateCommand() *cobra.Command {
 	var asJSON, strict bool
 	cmd := &cobra.Command{
-		Use:     "validate",
-		Short:   "Check the source, and write nothing",
+		Use:   "validate",
+		Short: "Check the source, and write nothing",
+		Long: `Check the source, and write nothing. It also warns of links, imports, scripts and
+names that lead nowhere, and fails if a client is sent more than the config's budget.`,
 		Example: "  trellis-gen validate\n  trellis-gen validate --strict --json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -22,12 +27,16 @@ func newValidateCommand() *cobra.Command {
 			if err == nil {
 				err = project.Verify()
 			}
+			var found schemas.Diagnostics
+			if err == nil {
+				found, err = examine(project)
+			}
 			problems, invalid := errors.AsType[schemas.Diagnostics](err)
 			if err != nil && !invalid {
 				return err
 			}
 			if project != nil {
-				problems.Add(project.Warnings...)
+				problems.Add(slices.Concat(project.Warnings, found).Sorted()...)
 				if strict {
 					problems.Add(project.Output.Strict()...)
 				}
@@ -51,6 +60,16 @@ func newValidateCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the diagnostics as JSON")
 	cmd.Flags().BoolVar(&strict, "strict", false, "fail on warnings too, and if a platform loses or widens anything")
 	return cmd
+}
+
+// examine runs the checks that look beyond the source, which generate leaves out for speed.
+func examine(project *generators.Project) (schemas.Diagnostics, error) {
+	dead, err := project.DeadReferences()
+	if err != nil {
+		return nil, err
+	}
+	over, err := explain.OverBudget(project, nil)
+	return append(dead, over...), err
 }
 
 func printValidation(cmd *cobra.Command, problems schemas.Diagnostics) error {

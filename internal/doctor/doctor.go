@@ -75,11 +75,12 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 		if err != nil {
 			return nil, err
 		}
-		steps, err := checkTrust(project.Root, p)
+		parts := partsFor(project, p)
+		steps, err := checkTrust(project.Root, p, parts)
 		if err != nil {
 			return nil, err
 		}
-		folder, err := checkFolder(project.Root, dir, p)
+		folder, err := checkFolder(project.Root, dir, p, parts)
 		if err != nil {
 			return nil, err
 		}
@@ -108,7 +109,7 @@ func checkOutputs(plan *generators.Plan) Finding {
 func checkHooks(project *generators.Project, plan *generators.Plan, p *platforms.Platform) (Finding, error) {
 	finding := Finding{Check: "hooks", Platform: p.Name, Status: Failed}
 	if gap := p.HookGap(); gap != nil && slices.ContainsFunc(project.Output.Losses, func(l loss.Loss) bool {
-		return l.Platform == p.Name && l.Class == loss.Widened && (l.Kind == "hook" || l.Kind == "permission")
+		return l.Platform == p.Name && l.Class == loss.Widened && !l.Accepted && (l.Kind == "hook" || l.Kind == "permission")
 	}) {
 		finding.Detail, finding.Fix = "no hook can hold the project's rules, since "+gap.Problem, gap.Fix
 		return finding, nil
@@ -116,6 +117,9 @@ func checkHooks(project *generators.Project, plan *generators.Plan, p *platforms
 	wanted := project.Output.HookEntries[p.Name]
 	if len(wanted) == 0 {
 		finding.Status, finding.Detail = OK, "no hook is needed"
+		if p.HookGap() != nil && slices.ContainsFunc(project.Output.Losses, func(l loss.Loss) bool { return l.Platform == p.Name && l.Accepted }) {
+			finding.Detail = "it has no hooks, which the config accepts"
+		}
 		return finding, nil
 	}
 	var absent, events []string
@@ -172,22 +176,26 @@ func checkLocalEntry(root string, p *platforms.Platform) []Finding {
 }
 
 // checkFolder finds what a client would not load, because dir is below the root.
-func checkFolder(root, dir string, p *platforms.Platform) ([]Finding, error) {
+func checkFolder(root, dir string, p *platforms.Platform, parts map[string]bool) ([]Finding, error) {
 	facts, err := p.Trust()
-	if err != nil || len(facts.RootOnly) == 0 || shell.Real(dir) == shell.Real(root) {
+	missed := needed(facts.RootOnly, parts)
+	if err != nil || len(missed) == 0 || shell.Real(dir) == shell.Real(root) {
 		return nil, err
 	}
 	return []Finding{{
 		Check: "folder", Platform: p.Name, Status: ToDo,
-		Detail: "started in this sub-folder, it ignores the project's " + strings.Join(facts.RootOnly, ", "),
+		Detail: "started in this sub-folder, it ignores the project's " + strings.Join(missed, ", "),
 		Fix:    "start " + p.Title + " in " + root,
 	}}, nil
 }
 
-func checkTrust(root string, p *platforms.Platform) ([]Finding, error) {
+func checkTrust(root string, p *platforms.Platform, parts map[string]bool) ([]Finding, error) {
 	steps, err := trust.Missing(p, root)
 	var findings []Finding
 	for _, step := range steps {
+		if step.For != nil && len(needed(step.For, parts)) == 0 {
+			continue
+		}
 		finding := Finding{Check: "trust", Platform: p.Name, Status: ToDo, Detail: step.Problem, Fix: step.Do}
 		if step.Unverified {
 			finding.Status = Unknown

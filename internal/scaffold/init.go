@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -113,7 +114,7 @@ func startingFiles(tree *fsx.Tree, options InitOptions) (files []file) {
 			starter(spec.KindAgent, "example-reviewer"),
 			starter(spec.KindSkill, "example-release-notes"),
 			starter(spec.KindCommand, "example-explain"),
-			starter(spec.KindRule, "example-docs"))
+			alwaysOn(starter(spec.KindRule, "example-docs")))
 	}
 	return files
 }
@@ -159,4 +160,11 @@ func ensureLines(tree *fsx.Tree, path string, wanted ...string) error {
 		return put(tree, file{path, []byte(completed)})
 	}
 	return nil
+}
+
+// alwaysOn makes a comment of a rule's paths. Not every client can scope a rule, and
+// a new project must not start with a loss.
+func alwaysOn(rule file) file {
+	rule.content = bytes.Replace(rule.content, []byte("\npaths:"), []byte("\n# To load it only with some files:\n# paths:"), 1)
+	return rule
 }

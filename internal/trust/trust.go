@@ -24,6 +24,8 @@ type Step struct {
 	Problem, Do string
 	// Each is "hook" or "agent" for an approval of those, and empty for the folder's.
 	Each string
+	// For lists the parts of a source that need the step. Nil is all.
+	For []string
 	// Unverified says that the client keeps no record that we can read, so the
 	// step may have been taken.
 	Unverified bool
@@ -50,7 +52,7 @@ func Missing(p *platforms.Platform, root string) ([]Step, error) {
 		if step.Each != "" {
 			problem += ": " + text.Shorten(strings.Join(slices.Compact(lacking), ", "), 120)
 		}
-		steps = append(steps, Step{Problem: problem, Do: step.Do, Each: step.Each, Unverified: len(step.Proofs) == 0})
+		steps = append(steps, Step{Problem: problem, Do: step.Do, Each: step.Each, For: step.For, Unverified: len(step.Proofs) == 0})
 	}
 	return steps, nil
 }

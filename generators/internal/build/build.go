@@ -58,18 +58,26 @@ func (s *State) Merge(p *platforms.Platform, path string, format merge.Format, e
 
 // Report adds a loss, unless it is there already.
 func (s *State) Report(lost loss.Loss) {
-	if !s.reported[lost] {
-		s.reported[lost] = true
+	key := lost
+	if key.Fix, key.Cause = "", ""; !s.reported[key] { // they follow from Detail, and are slow to hash
+		s.reported[key] = true
 		s.Output.Losses = append(s.Output.Losses, lost)
 	}
 }
 
 // Note reports a way in which a platform gets an item other than as written.
 func (s *State) Note(class loss.Class, item *spec.Item, p *platforms.Platform, format string, args ...any) {
+	s.Advise(class, item, p, "", format, args...)
+}
+
+// Advise is Note with what the user can do about it.
+func (s *State) Advise(class loss.Class, item *spec.Item, p *platforms.Platform, fix, format string, args ...any) {
+	detail := format
 	if len(args) > 0 {
-		format = fmt.Sprintf(format, args...)
+		detail = fmt.Sprintf(format, args...)
 	}
 	s.Report(loss.Loss{
-		Class: class, Kind: string(item.Kind), Name: item.Name, Source: item.Source, Platform: p.Name, Detail: format,
+		Class: class, Kind: string(item.Kind), Name: item.Name, Source: item.Source, Platform: p.Name,
+		Detail: detail, Fix: fix, Cause: format,
 	})
 }

@@ -85,7 +85,7 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 	add := func(event spec.Event, reply platforms.ReplyKind, what string) {
 		if dialect.Events[event] == "" || dialect.Reply(reply, event) == nil {
 			r.Report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: string(event), Source: trellisdir.Config, Platform: p.Name,
-				Detail: "no hook can " + what})
+				Detail: "no hook can " + what, Cause: what, Fix: "tell the agent yourself on this client"})
 			return
 		}
 		entries = append(entries, newHookEntry(p, event, event))
@@ -204,7 +204,10 @@ func (r *renderer) userEntries(p *platforms.Platform) []hookEntry {
 		}
 		entry, lacks := userEntry(p, h)
 		if lacks != "" {
-			r.Report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: h.Command, Source: h.At.File, Platform: p.Name, Detail: lacks})
+			r.Report(loss.Loss{
+				Class: loss.Lost, Kind: "hook", Name: h.Command, Source: h.At.File, Platform: p.Name,
+				Detail: lacks, Cause: lacks, Fix: "check that it is still of use there, or limit it with `platforms`",
+			})
 		}
 		if entry == nil {
 			continue

@@ -26,7 +26,7 @@ func (r *renderer) policy() policy.Policy {
 		enforced := policy.PlatformPolicy{
 			Limits: len(r.limitedByHook[p.Name]) > 0, Sandbox: settings.ReplacesMode(r.Project, p, r.Repo.Read),
 		}
-		for _, rule := range r.Project.Settings.Permissions {
+		for _, rule := range permission.RulesFor(r.Project, p) {
 			switch {
 			case !permission.HookEnforces(p, rule) && !permission.HookBacks(p, rule):
 			case rule.Effect == spec.Deny:

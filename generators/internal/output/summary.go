@@ -3,87 +3,145 @@ package output
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// Strict turns every widening and loss into an error. An overlap loses
-// nothing, and cannot be helped.
+// Accept marks the losses that the config lists, and warns of an entry that matches none.
+func (o *Output) Accept(config spec.Config) (warnings schemas.Diagnostics) {
+	if len(config.Accept) == 0 {
+		return nil
+	}
+	used := map[string]bool{}
+	for _, entry := range config.Accept {
+		used[entry] = false
+	}
+	var choices []string
+	for i := range o.Losses {
+		lost := &o.Losses[i]
+		if lost.Class == loss.Changed {
+			continue
+		}
+		for _, entry := range []string{lost.Platform, spec.AcceptEntry(lost.Platform + "/" + lost.Name)} {
+			if _, listed := used[entry]; listed {
+				used[entry], lost.Accepted = true, true
+			}
+			choices = append(choices, entry)
+		}
+	}
+	for i, entry := range config.Accept {
+		if used[entry] {
+			continue
+		}
+		warning := schemas.Warnf(config.Document.At("accept", strconv.Itoa(i)), "accept: %q matches no loss", entry).WithHint("remove it")
+		if nearest := schemas.Nearest(entry, choices); nearest != "" {
+			warning = warning.WithHint("did you mean %q?", nearest)
+		}
+		warnings.Add(warning)
+	}
+	return warnings
+}
+
+// Strict turns every widening and loss that is not accepted into an error. An
+// overlap loses nothing, and cannot be helped.
 func (o *Output) Strict() (problems schemas.Diagnostics) {
 	for _, lost := range o.Losses {
-		if lost.Class == loss.Widened || lost.Class == loss.Lost {
-			problems.Add(schemas.Errorf(schemas.Position{File: lost.Source},
-				"%s %s on %s: %s", lost.Kind, lost.Name, lost.Platform, lost.Detail))
+		if (lost.Class == loss.Widened || lost.Class == loss.Lost) && !lost.Accepted {
+			problem := schemas.Errorf(schemas.Position{File: lost.Source}, "%s %s on %s: %s", lost.Kind, lost.Name, lost.Platform, lost.Detail)
+			accept := fmt.Sprintf("add %q to `accept` in the config", lost.Platform+"/"+lost.Name)
+			if lost.Fix != "" {
+				accept = lost.Fix + ", or " + accept
+			}
+			problems.Add(problem.WithHint("%s", accept))
 		}
 	}
 	return problems.Sorted()
 }
 
-// Summary sums the losses up in a few lines. What was widened is named, a line
-// for each platform; the rest is counted by kind and platform.
-func (o *Output) Summary() []string {
-	type group struct {
-		class          loss.Class
-		kind, platform string
-	}
-	groups := map[group][]*loss.Loss{}
-	for i := range o.Losses {
-		lost := &o.Losses[i]
-		key := group{lost.Class, lost.Kind, lost.Platform}
-		if known := groups[key]; lost.Class != loss.Changed && (known == nil || known[len(known)-1].Name != lost.Name) {
-			groups[key] = append(known, lost)
+// maxSummaryLines bounds the summary. What was widened is never left out.
+const maxSummaryLines = 10
+
+// Summary gives a sentence for each group of like losses that are not accepted, the widenings first.
+func (o *Output) Summary() (lines []string) {
+	groups := o.likeLosses()
+	for i, group := range groups {
+		if i >= maxSummaryLines && group[0].Class != loss.Widened {
+			return append(lines, fmt.Sprintf("and %s of loss", text.Count(len(groups)-i, "more kind")))
 		}
-	}
-	var lines []string
-	counts := map[loss.Class]map[string][]string{loss.Lost: {}, loss.Overlap: {}}
-	for _, key := range slices.SortedFunc(maps.Keys(groups), func(a, b group) int {
-		return cmp.Or(cmp.Compare(a.platform, b.platform), cmp.Compare(a.kind, b.kind))
-	}) {
-		if key.class == loss.Widened {
-			lines = append(lines, widenedLine(groups[key]))
-		} else {
-			counts[key.class][key.kind] = append(counts[key.class][key.kind], fmt.Sprintf("%s %d", key.platform, len(groups[key])))
-		}
-	}
-	for _, class := range []loss.Class{loss.Lost, loss.Overlap} {
-		var parts []string
-		for _, kind := range slices.Sorted(maps.Keys(counts[class])) {
-			parts = append(parts, fmt.Sprintf("%s (%s)", plural(kind), strings.Join(counts[class][kind], ", ")))
-		}
-		if parts != nil {
-			headings := map[loss.Class]string{loss.Lost: "lost in part: ", loss.Overlap: "found twice: "}
-			lines = append(lines, headings[class]+strings.Join(parts, "; "))
-		}
+		lines = append(lines, summarize(group))
 	}
 	return lines
 }
 
-func plural(kind string) string {
-	if kind == "mcp" {
-		return "MCP servers"
+// Unaccepted returns a loss that the summary covers, or nil.
+func (o *Output) Unaccepted() *loss.Loss {
+	i := slices.IndexFunc(o.Losses, func(lost loss.Loss) bool { return lost.Class != loss.Changed && !lost.Accepted })
+	if i < 0 {
+		return nil
 	}
-	return strings.TrimSuffix(kind, "s") + "s"
+	return &o.Losses[i]
 }
 
-// widenedLine gives the longest detail among the losses, and names a few other items.
-func widenedLine(losses []*loss.Loss) string {
+func (o *Output) likeLosses() (groups [][]*loss.Loss) {
+	type likeness struct {
+		class                 loss.Class
+		kind, cause, platform string
+	}
+	position := map[likeness]int{}
+	for i := range o.Losses {
+		lost := &o.Losses[i]
+		if lost.Class == loss.Changed || lost.Accepted {
+			continue
+		}
+		key := likeness{class: lost.Class, kind: lost.Kind, cause: lost.Cause}
+		if lost.Class == loss.Widened || lost.Class == loss.Lost && lost.Cause == "" {
+			key.platform = lost.Platform
+		}
+		if _, known := position[key]; !known {
+			position[key], groups = len(groups), append(groups, nil)
+		}
+		groups[position[key]] = append(groups[position[key]], lost)
+	}
+	order := []loss.Class{loss.Widened, loss.Lost, loss.Overlap}
+	slices.SortStableFunc(groups, func(a, b []*loss.Loss) int {
+		return cmp.Compare(slices.Index(order, a[0].Class), slices.Index(order, b[0].Class))
+	})
+	return groups
+}
+
+// summarize tells one loss of a group in full, and names a few of the other items and their platforms.
+func summarize(group []*loss.Loss) string {
 	const named = 3
-	worst := slices.MaxFunc(losses, func(a, b *loss.Loss) int { return len(a.Detail) - len(b.Detail) })
-	line := fmt.Sprintf("widened on %s: %s %s %s", worst.Platform, worst.Kind, worst.Name, worst.Detail)
-	var others []string
-	for _, lost := range losses {
-		if lost != worst && len(others) < named {
-			others = append(others, lost.Name)
+	shown := group[0]
+	if shown.Class == loss.Widened { // the longest names the most tools
+		shown = slices.MaxFunc(group, func(a, b *loss.Loss) int { return len(a.Detail) - len(b.Detail) })
+	}
+	var platforms, elsewhere, others []string
+	met := map[string]bool{shown.Name: true}
+	for _, lost := range group {
+		if lost.Name == shown.Name && lost.Detail == shown.Detail {
+			platforms = text.AppendNew(platforms, lost.Platform)
+		}
+		elsewhere = text.AppendNew(elsewhere, lost.Platform)
+		if !met[lost.Name] {
+			met[lost.Name], others = true, append(others, lost.Name)
 		}
 	}
-	if rest := len(losses) - 1 - len(others); rest > 0 {
-		others = append(others, text.Count(rest, "other"))
+	if len(others) > named {
+		others = append(others[:named], text.Count(len(others)-named, "other"))
 	}
+	if elsewhere = slices.DeleteFunc(elsewhere, func(name string) bool { return slices.Contains(platforms, name) }); len(elsewhere) > 0 {
+		slices.Sort(elsewhere)
+		others = append(others, "on "+strings.Join(elsewhere, ", "))
+	}
+	slices.Sort(platforms)
+	line := fmt.Sprintf("%s on %s: %s", shown.Class, strings.Join(platforms, ", "), shown.Sentence())
 	if others != nil {
 		line += " (likewise " + strings.Join(others, ", ") + ")"
 	}

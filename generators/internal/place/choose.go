@@ -162,8 +162,10 @@ func (c *Chooser) describe(choice *Choice, audience Set) {
 		}
 		where := strings.Join(paths, ", ")
 		remark := loss.Loss{Class: loss.Overlap, Platform: reader.Name, Detail: "the client finds it in each of " + where}
+		remark.Fix = "remove any client that you do not use from `platforms`"
 		if choice.unwanted&c.platforms.Only(reader) != 0 {
-			remark.Class, remark.Detail = loss.Widened, "is not meant for this client, which finds it in "+where
+			remark.Class, remark.Detail = loss.Widened, "the client finds it in "+where+", though it is not meant to"
+			remark.Fix = "turn it off in the client"
 		}
 		choice.Remarks = append(choice.Remarks, remark)
 	}

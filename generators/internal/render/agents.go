@@ -11,8 +11,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-func (r *renderer) agents() {
-	chooser := r.NewChooser(r.targetLocations(
+func (r *renderer) agentChooser() *place.Chooser {
+	return r.NewChooser(r.targetLocations(
 		func(p *platforms.Platform) *platforms.Target {
 			if p.Dispatch(r.Project.Config) == spec.Inline {
 				return &p.Inline
@@ -21,9 +21,21 @@ func (r *renderer) agents() {
 		},
 		func(p *platforms.Platform) []string { return p.Agent.AlsoReads },
 		false))
+}
+
+func agentName(agent *spec.Item, s *place.Location, kept string) string {
+	switch {
+	case s.Target == &s.Owner.Inline:
+		return spec.Slug(spec.KindAgent, agent.Name) + prompt.StandInSuffix
+	case kept != "":
+		return agent.Name
+	}
+	return s.Owner.AgentName(agent.Name)
+}
+
+func (r *renderer) agents() {
 	for _, agent := range r.Project.Agents {
-		kept := r.keptTargets(&agent.Item)
-		choice := chooser.Choose(r.Audience(&agent.Item), kept.locations...)
+		choice, kept := r.place(&agent.Item)
 		r.reportChoice(&agent.Item, choice)
 		for i, s := range choice.Locations {
 			r.agent(agent, s, choice.Served[i], kept.pathAt(i))
@@ -34,13 +46,7 @@ func (r *renderer) agents() {
 func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string, kept string) {
 	p := s.Owner
 	inline := s.Target == &p.Inline
-	name := p.AgentName(agent.Name)
-	if inline {
-		name = spec.Slug(spec.KindAgent, agent.Name) + prompt.StandInSuffix
-	} else if kept != "" {
-		name = agent.Name
-	}
-	d := r.newDraft(&agent.Item, s, served, name, kept)
+	d := r.newDraft(&agent.Item, s, served, kept)
 	d.model = d.nativeModel(agent.Model)
 	d.timeout = agent.Timeout
 	d.limit = limits.For(r.Project, agent, p, s.Target)
@@ -51,8 +57,8 @@ func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string, 
 	if inline {
 		d.note(loss.Changed, "the main conversation follows it, as the %s %s", s.Target.As, d.name)
 		preface = append(preface, "There is no sub-agent here: take the role below yourself, for this one job.")
-	} else if name != agent.Name {
-		d.note(loss.Lost, "it is called %s, since the client forbids the name", name)
+	} else if d.name != agent.Name {
+		d.advise(loss.Lost, "rename it", "it is called %s, since the client forbids the name", d.name)
 	}
 	if statement := r.enforceLimit(agent, d, inline); statement != "" {
 		preface = append(preface, statement)
@@ -85,7 +91,7 @@ func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string
 		return ""
 	}
 	if d.limit.Dropped != nil {
-		d.note(loss.Lost, "the client cannot grant %s", strings.Join(d.limit.Dropped, ", "))
+		d.advise(loss.Lost, "check that it can work without", "the client cannot grant %s", strings.Join(d.limit.Dropped, ", "))
 	}
 	if len(d.limit.Gained) == 0 {
 		return ""
@@ -96,10 +102,11 @@ func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string
 		d.note(loss.Changed, "our hook denies it %s, which the client would allow", gained)
 		return ""
 	}
+	const keepAway = "`platforms` can keep it from this client"
 	if d.kept != "" { // the team's own prompt stays as it is
-		d.note(loss.Widened, "can also use %s", gained)
+		d.advise(loss.Widened, keepAway, "it can also use %s", gained)
 		return ""
 	}
-	d.note(loss.Widened, "can also use %s; only its prompt says not to", gained)
+	d.advise(loss.Widened, keepAway, "it can also use %s, and only its prompt says not to", gained)
 	return prompt.StateLimit(agent.Tools)
 }

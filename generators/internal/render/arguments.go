@@ -52,6 +52,9 @@ func parsePrompt(body string, names []any) commandText {
 		}
 		at += next
 		found, length := placeholderAt(body, at, names)
+		if script, whole := scriptAt(body, at); whole > 0 && at-len(fence) >= done {
+			at, found, length = at-len(fence), piece{kind: shellOutput, text: script}, whole
+		}
 		if found.kind == literal {
 			continue
 		}
@@ -70,6 +73,21 @@ func parsePrompt(body string, names []any) commandText {
 		done = at + 1
 	}
 	return append(pieces, piece{text: body[done:]}).exceptShellCode()
+}
+
+const fence = "```"
+
+// scriptAt reads the fenced form of a shell command, whose "!" is at a position. The length includes the fences.
+func scriptAt(body string, at int) (script string, length int) {
+	before, opens := strings.CutSuffix(body[:at], fence)
+	if before = strings.TrimRight(before, " \t"); !opens || !strings.HasPrefix(body[at:], "!\n") || before != "" && before[len(before)-1] != '\n' {
+		return "", 0
+	}
+	inner, _, closes := strings.Cut(body[at+1:], fence)
+	if !closes || strings.TrimSpace(inner) == "" {
+		return "", 0
+	}
+	return strings.TrimSpace(inner), len(fence+"!") + len(inner) + len(fence)
 }
 
 func placeholderAt(body string, at int, names []any) (found piece, length int) {
@@ -157,7 +175,7 @@ func spellText(d *draft, text string) string {
 	text = d.r.escape(d.item, spec.KindCommand, d.at.Readers, text)
 	all := d.at.Owner.Arguments.All
 	if name, ok := strings.CutPrefix(all, "$"); ok && strings.Contains(text, all) {
-		d.note(loss.Lost, "%q is respelled, since it would be read as the arguments", all)
+		d.advise(loss.Lost, "reword it if the exact text matters", "%q is respelled, since it would be read as the arguments", all)
 		return strings.ReplaceAll(text, all, "$ "+name)
 	}
 	return text
@@ -171,6 +189,8 @@ func spellShell(d *draft, command string) string {
 	// Not every client quotes what it puts in a command, so one with arguments
 	// is left to the model.
 	runs := forms.Shell != "" && strings.Count(command, "{") == strings.Count(command, "}")
+	isScript := strings.ContainsAny(command, "`\n")
+	runs = runs && (!isScript || !strings.HasSuffix(forms.Shell, "`"))
 	for _, piece := range parsePrompt(command, nil) {
 		runs = runs && piece.kind == literal
 		spelled.WriteString(piece.text)
@@ -178,6 +198,10 @@ func spellShell(d *draft, command string) string {
 	if runs && !d.at.Owner.Misreads(spec.KindCommand, spelled.String()) {
 		return strings.Replace(forms.Shell, "{command}", spelled.String(), 1)
 	}
-	d.note(loss.Lost, "the client does not run `%s` beforehand, so the model is asked to", command)
+	d.advise(loss.Lost, "allow the command, so that the client need not ask",
+		"the client does not run `%s` beforehand, so the model is asked to", text.OneLine(command))
+	if isScript {
+		return prompt.ScriptInWords + "\n" + parsePrompt(command, nil).spell(d) + "\n" + fence
+	}
 	return strings.Replace(prompt.ShellInWords, "{command}", parsePrompt(command, nil).spell(d), 1)
 }

@@ -17,35 +17,27 @@ const commandSuffix = "-command"
 // flatName joins a name's namespaces with hyphens.
 func flatName(name string) string { return strings.ReplaceAll(name, "/", "-") }
 
+func (r *renderer) commandChooser(borrow bool) *place.Chooser {
+	return r.NewChooser(r.targetLocations(
+		func(p *platforms.Platform) *platforms.Target { return &p.Command },
+		func(p *platforms.Platform) []string { return p.Command.AlsoReads },
+		borrow))
+}
+
 func (r *renderer) commands() {
-	locations := func(borrow bool) *place.Chooser {
-		return r.NewChooser(r.targetLocations(
-			func(p *platforms.Platform) *platforms.Target { return &p.Command },
-			func(p *platforms.Platform) []string { return p.Command.AlsoReads },
-			borrow))
-	}
-	choosers := chooserPair{borrowing: locations(true), own: locations(false)}
 	skills := map[string][]*spec.Skill{}
 	for _, skill := range r.Project.Skills {
 		skills[skill.Name] = append(skills[skill.Name], skill)
 	}
-	rules := map[string]bool{}
-	for _, rule := range r.Project.Rules {
-		rules[flatName(rule.Name)] = true
-	}
 	for _, command := range r.Project.Commands {
-		kept := r.keptTargets(&command.Item)
-		choice := r.chooserFor(&command.Item, choosers).Choose(r.Audience(&command.Item), kept.locations...)
+		choice, kept := r.place(&command.Item)
 		r.reportChoice(&command.Item, choice)
 		names, _ := command.Field("arguments").([]any)
-		parsed := parsePrompt(command.Body.Text, names)
+		body, parsed := command.Body.Text, parsePrompt(command.Body.Text, names)
 		for i, s := range choice.Locations {
-			d := r.newDraft(&command.Item, s, choice.Served[i], command.Name, kept.pathAt(i))
-			if s.Target.As == spec.KindRule && rules[flatName(d.name)] {
-				d.name += commandSuffix
-			}
-			if command.Body.PerPlatform() {
-				parsed = parsePrompt(d.body, names)
+			d := r.newDraft(&command.Item, s, choice.Served[i], kept.pathAt(i))
+			if d.body != body {
+				body, parsed = d.body, parsePrompt(d.body, names)
 			}
 			r.command(d, parsed, skills[d.name])
 		}
@@ -67,7 +59,7 @@ func (r *renderer) command(d *draft, prompt commandText, namesakes []*spec.Skill
 			return
 		}
 		if target.HiddenBySkill {
-			d.note(loss.Lost, "the skill %s takes its place", d.name)
+			d.advise(loss.Lost, "rename one of them", "the skill %s takes its place", d.name)
 		}
 	}
 	if target.As != "" {

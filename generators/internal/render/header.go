@@ -37,13 +37,14 @@ type draft struct {
 	carried []string
 }
 
-func (r *renderer) newDraft(item *spec.Item, s *place.Location, served []string, name, kept string) *draft {
+func (r *renderer) newDraft(item *spec.Item, s *place.Location, served []string, kept string) *draft {
 	body, problems := item.Body.For(s.Owner.Name)
 	r.Problems.Add(problems...)
-	if s.Target.As == spec.KindSkill {
-		name = skillName(name)
+	d := &draft{r: r, item: item, at: s, platforms: served, name: r.nameAt(item, s, kept), kept: kept}
+	if d.body = body; r.links.MayChange(item, body) {
+		d.body = r.links.Text(item, body, d.asCopy())
 	}
-	return &draft{r: r, item: item, at: s, platforms: served, name: name, body: body, kept: kept}
+	return d
 }
 
 // skillName is the nearest name that Agent Skills allows.
@@ -54,6 +55,10 @@ func skillName(name string) string {
 
 func (d *draft) note(class loss.Class, format string, args ...any) {
 	d.r.Note(class, d.item, d.at.Owner, format, args...)
+}
+
+func (d *draft) advise(class loss.Class, fix, format string, args ...any) {
+	d.r.Advise(class, d.item, d.at.Owner, fix, format, args...)
 }
 
 // write adds the file.
@@ -71,7 +76,8 @@ func (d *draft) write() {
 		content.Paths = globsFor(d.rule.Paths, "")
 	}
 	if target.MaxBytes > 0 && len(d.body) > target.MaxBytes {
-		d.note(loss.Lost, "its %d bytes pass the client's limit of %d, so the end is not read", len(d.body), target.MaxBytes)
+		d.advise(loss.Lost, "shorten it",
+			"its %d bytes pass the client's limit of %d, so the end is not read", len(d.body), target.MaxBytes)
 	}
 	file := &output.File{Path: d.path(), Source: d.item.Source, Item: d.item, Platforms: d.platforms}
 	if t := r.templates.Get(p, target.TemplateName()); t != nil {
@@ -125,7 +131,8 @@ func (d *draft) header() spec.Fields {
 		header = d.asTyped(header)
 	}
 	if lost != nil {
-		d.note(loss.Lost, "the client has no equivalent of %s", strings.Join(lost, ", "))
+		d.advise(loss.Lost, "move that under `overrides` for the clients that have it",
+			"the client has no equivalent of %s", strings.Join(lost, ", "))
 	}
 	return d.overridden(header)
 }
@@ -214,7 +221,7 @@ func (r *renderer) fitDescription(item *spec.Item, description string, limit int
 	short := text.Shorten(description, limit)
 	if short != description {
 		for p := range r.Each(affected) {
-			r.Note(loss.Lost, item, p, "the description is cut to the limit of %d characters", limit)
+			r.Advise(loss.Lost, item, p, "shorten it", "the description is cut to the limit of %d characters", limit)
 		}
 	}
 	return short
@@ -226,9 +233,9 @@ func (d *draft) nativeModel(wanted string) string {
 	case origin == platforms.ModelInherited, origin == platforms.ModelOverridden: // an override is written with the others
 	case origin == platforms.ModelUnknown && d.kept != "" && d.at.Target.ImportVerbatim: // and this one as typed
 	case !d.at.Target.Takes("model") && d.at.Target.Template == "":
-		d.note(loss.Lost, "model %s is left out, since the client takes none here", wanted)
+		d.advise(loss.Lost, "choose the model in the client", "model %s is left out, since the client takes none here", wanted)
 	case origin == platforms.ModelUnknown:
-		d.note(loss.Lost, "model %s is left out, since the client does not know it; `models` in the config can map it", wanted)
+		d.advise(loss.Lost, "map it under `models` in the config", "model %s is left out, since the client does not know it", wanted)
 	case origin == platforms.ModelMapped:
 		d.note(loss.Changed, "model %s is mapped to %s", wanted, model)
 		return model
@@ -247,13 +254,13 @@ func (r *renderer) escape(item *spec.Item, kind spec.Kind, readers place.Set, bo
 				continue
 			}
 			found := escape.Match.Regexp().FindString(body)
-			class, detail := loss.Lost, fmt.Sprintf("%q is respelled, since it would be %s", found, escape.Why)
+			class, why := loss.Lost, escape.Why
 			if escape.Remains != "" {
-				detail += "; the escape shows " + escape.Remains
+				why += "; the escape shows " + escape.Remains
 			} else if escape.Undo != nil {
 				class = loss.Changed
 			}
-			r.Note(class, item, p, "%s", detail)
+			r.Advise(class, item, p, "reword it if the exact text matters", "%q is respelled, since it would be %s", found, why)
 			body = escaped
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/link"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
@@ -121,7 +122,7 @@ func (r *renderer) linkedByTeam(p *platforms.Platform) bool {
 
 func (r *renderer) importsShared(p *platforms.Platform, file string) bool {
 	wanted := importLine(p, file)
-	for line, fenced := range markdownLines(r.Repo.TeamFile(file).Whole()) {
+	for line, fenced := range link.Lines(r.Repo.TeamFile(file).Whole()) {
 		for word := range strings.FieldsSeq(strings.ReplaceAll(line, "@./", "@")) {
 			if !fenced && strings.TrimRight(word, ".,") == wanted {
 				return true
@@ -161,9 +162,9 @@ func (r *renderer) instructionLocations(routes []route, cost int) []*place.Locat
 	return locations
 }
 
-// link makes a platform read the shared file that holds text for it, and keeps
+// connect makes a platform read the shared file that holds text for it, and keeps
 // it reading what our files would otherwise hide.
-func (r *renderer) link(via route, needsShared bool) {
+func (r *renderer) connect(via route, needsShared bool) {
 	p, own := via.platform, via.platform.Instructions
 	fallback := r.Repo.Real(own.Fallback)
 	if via.shared == "" && r.blockIn(fallback) != nil && !r.hasOwnFile(p) && r.Repo.TeamFile(fallback).Kept == "" {
@@ -194,6 +195,7 @@ func (r *renderer) pointToFallback(via route) {
 	r.Report(loss.Loss{
 		Class: loss.Lost, Kind: string(spec.KindInstructions), Name: own.Fallback, Source: own.Fallback, Platform: via.platform.Name,
 		Detail: "the client stops loading it now that " + own.File + " exists, so that file points to it",
+		Fix:    "`trellis-gen import` brings its text into the source",
 	})
 }
 

@@ -17,7 +17,7 @@ func (r *renderer) reportChoice(item *spec.Item, p *place.Choice) {
 		r.Report(lost)
 	}
 	for platform := range r.Each(p.Unserved) {
-		r.Note(loss.Lost, item, platform, "the platform has no place for it")
+		r.Advise(loss.Lost, item, platform, "leave the client out with `platforms`", "the platform has no place for it")
 	}
 }
 

@@ -92,8 +92,8 @@ func (r *renderer) keptTargets(item *spec.Item) keptFiles {
 }
 
 // keptSkills returns the places of a skill.
-func (r *renderer) keptSkills(skill *spec.Skill) keptFiles {
-	return r.kept(&skill.Item, func(file string) *place.Location {
+func (r *renderer) keptSkills(skill *spec.Item) keptFiles {
+	return r.kept(skill, func(file string) *place.Location {
 		at := &place.Location{}
 		for _, p := range r.Platforms {
 			for _, folder := range p.SkillFolders() {

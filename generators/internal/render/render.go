@@ -8,6 +8,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/hooks"
+	"github.com/trellis-gen/trellis-gen/generators/internal/link"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/page"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
@@ -23,6 +24,8 @@ type renderer struct {
 	*build.State
 	templates *page.Templates
 	plain     *platforms.Platform // holds the built-in shared templates
+	choosers  choosers
+	links     *link.Linker
 	// limitedByHook lists, by platform, the agents whose limit is left to our hook.
 	limitedByHook map[string][]*spec.Agent
 }
@@ -44,6 +47,7 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 		State: state, templates: page.NewTemplates(state), plain: platforms.Plain(), limitedByHook: map[string][]*spec.Agent{},
 	}
 	r.noteKeptInstructions()
+	r.choosers, r.links = r.newChoosers(), link.New(state, r.copiesOf)
 	r.rules()
 	r.agents()
 	r.skills()
@@ -52,5 +56,6 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 	hooks.Render(state, r.templates, r.limitedByHook)
 	r.checkPaths()
 	r.gitignore()
+	r.Problems.Add(r.Output.Accept(project.Config)...)
 	return r.Output, r.Problems.Sorted()
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/link"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
@@ -38,13 +39,10 @@ type ruleWriter struct {
 }
 
 func (r *renderer) rules() {
-	if len(r.Project.Rules) == 0 {
+	writer := r.choosers.rules
+	if writer == nil {
 		r.countInstructions(r.routes(0))
 		return
-	}
-	writer := r.newRuleWriter(0)
-	if ownCopy := writer.needOwnCopy(); ownCopy != 0 {
-		writer = r.newRuleWriter(ownCopy)
 	}
 	for _, rule := range r.Project.Rules {
 		writer.write(rule)
@@ -57,7 +55,7 @@ func (r *renderer) rules() {
 		}
 	}
 	for _, via := range writer.routes {
-		r.link(via, writer.fromShared&r.Only(via.platform) != 0)
+		r.connect(via, writer.fromShared&r.Only(via.platform) != 0)
 	}
 	r.countInstructions(writer.routes)
 }
@@ -142,12 +140,9 @@ func (w *ruleWriter) write(rule *spec.Rule) {
 			w.inline(rule, s, choice.Served[i], kept.pathAt(i) != "")
 			continue
 		}
-		d := r.newDraft(&rule.Item, s, choice.Served[i], rule.Name, kept.pathAt(i))
+		d := r.newDraft(&rule.Item, s, choice.Served[i], kept.pathAt(i))
 		if d.rule = rule; d.kept == "" {
 			d.body = r.escape(&rule.Item, spec.KindRule, s.Readers, d.body)
-		}
-		if rule.Kind == spec.KindInstructions {
-			d.body = rebaseImports(d.body, s.Target.PathFor(d.name))
 		}
 		d.write()
 		for p := range r.Each(s.Readers) {
@@ -165,9 +160,12 @@ func (w *ruleWriter) write(rule *spec.Rule) {
 func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string, kept bool) {
 	r := w.r
 	audience := s.Serves & r.Audience(&rule.Item)
-	body := r.sharedBody(&rule.Item, s.Path, audience)
+	body := r.links.Text(&rule.Item, r.sharedBody(&rule.Item, s.Path, audience), link.Copy{
+		Path: s.Path, For: r.Names(audience), Kept: kept,
+		Importers: r.Where(func(p *platforms.Platform) bool { return p.Instructions.Import != "" }),
+	})
 	if !kept {
-		body = rebaseImports(r.escape(&rule.Item, spec.KindInstructions, s.Readers, body), s.Path)
+		body = r.escape(&rule.Item, spec.KindInstructions, s.Readers, body)
 	}
 	if body != "" {
 		block := r.openBlock(s.Path)
@@ -175,13 +173,9 @@ func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string,
 		w.noteSharedUse(s, audience)
 	}
 	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &rule.Item, Path: s.Path, Platforms: served})
-	imports := !kept && hasImports(body)
 	for p := range r.Each(audience) {
 		if rule.Overrides[p.Name] != nil {
 			r.Note(loss.Lost, &rule.Item, p, "its overrides have no place in %s", s.Path)
-		}
-		if imports && p.Instructions.Import == "" {
-			r.Note(loss.Lost, &rule.Item, p, "the client may not expand the @path in it; a .md.tmpl source can include the file")
 		}
 	}
 }
@@ -210,19 +204,25 @@ func (r *renderer) sharedBody(item *spec.Item, file string, readers place.Set) s
 	return bodies[0]
 }
 
+// pointedCopy is the file of a rule for the clients that cannot scope it.
+func (r *renderer) pointedCopy(rule *spec.Rule, unscoped place.Set) link.Copy {
+	name, served := rule.Name, r.Names(unscoped)
+	if rule.Platforms != nil { // another rule may have its name, for other platforms
+		name += "." + served[0]
+	}
+	return link.Copy{Path: prompt.PointedRulesDir + "/" + name + ".md", For: served}
+}
+
 // point writes a rule where no client loads it, and names it in the
 // instructions of the clients that cannot scope it.
 func (w *ruleWriter) point(rule *spec.Rule, unscoped place.Set) {
 	r, choice := w.r, w.pointers.Choose(unscoped)
-	served := r.Names(unscoped)
-	file := prompt.PointedRulesDir + "/" + rule.Name + ".md"
-	if rule.Platforms != nil { // another rule may have its name, for other platforms
-		file = prompt.PointedRulesDir + "/" + rule.Name + "." + served[0] + ".md"
-	}
+	pointed := r.pointedCopy(rule, unscoped)
+	file, served := pointed.Path, pointed.For
 	// It is tracked, as the instructions that point to it are.
 	r.Write(&output.File{
 		Path: file, Source: rule.Source, Item: &rule.Item, Platforms: served, Tracked: true,
-		Content: []byte(r.sharedBody(&rule.Item, file, unscoped)),
+		Content: []byte(r.links.Text(&rule.Item, r.sharedBody(&rule.Item, file, unscoped), pointed)),
 	})
 	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &rule.Item, Path: file, Platforms: served})
 	subject, detail := text.OneLine(rule.Summary()), "the client has no rules on request, so its instructions point to this one"
@@ -239,7 +239,7 @@ func (w *ruleWriter) point(rule *spec.Rule, unscoped place.Set) {
 		if choice.Unserved&r.Only(p) != 0 {
 			r.Note(loss.Lost, &rule.Item, p, "the platform has no place for it")
 		} else {
-			r.Note(loss.Lost, &rule.Item, p, detail)
+			r.Advise(loss.Lost, &rule.Item, p, "make it always-on if the model must never miss it", "%s", detail)
 		}
 	}
 }

@@ -40,6 +40,6 @@ func (r *renderer) reportCut(block *output.Block, p *platforms.Platform, size in
 	r.Problems.Add(cut)
 	r.Report(loss.Loss{
 		Class: loss.Lost, Kind: string(spec.KindInstructions), Name: block.Path, Source: block.Source(),
-		Platform: p.Name, Detail: cut.Message,
+		Platform: p.Name, Detail: cut.Message, Fix: cut.Hint,
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/link"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/page"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
@@ -45,24 +46,24 @@ func (r *renderer) skillLocations() []*place.Location {
 }
 
 func (r *renderer) skills() {
-	chooser := r.NewChooser(r.skillLocations())
 	for _, skill := range r.Project.Skills {
 		audience := r.Audience(&skill.Item)
-		kept := r.keptSkills(skill)
-		choice := chooser.Choose(audience, kept.locations...)
+		choice, kept := r.place(&skill.Item)
 		r.reportChoice(&skill.Item, choice)
 		var keptFor place.Set
 		for _, s := range kept.locations {
 			keptFor |= s.Serves
 		}
-		escaped := r.escapedCopies(skill, chooser.Locations, choice, audience&^keptFor)
+		escaped := r.escapedCopies(skill, r.choosers.skills.Locations, choice, audience&^keptFor)
 		for i, s := range choice.Locations {
 			if file := kept.pathAt(i); file != "" {
-				r.writeSkill(skill, file, choice.Served[i], s.Readers, &page.Page{Fields: skill.Typed, Body: skill.Body.Text})
+				body := r.links.Text(&skill.Item, skill.Body.Text, link.Copy{Path: file, For: choice.Served[i], Kept: true})
+				r.writeSkill(skill, file, choice.Served[i], s.Readers, &page.Page{Fields: skill.Typed, Body: body})
 			} else {
 				r.skill(skill, s, choice.Served[i], audience, s.Readers&^escaped)
 			}
 		}
+		r.links.CheckAssets(skill)
 		for p := range r.Each(audience &^ choice.Unserved) {
 			r.reportUnhonoured(skill, p)
 			r.Output.AlwaysOn[p.Name].Descriptions += len(skill.Description)
@@ -77,12 +78,13 @@ func (r *renderer) skills() {
 func (r *renderer) escapedCopies(
 	skill *spec.Skill, locations []*place.Location, choice *place.Choice, audience place.Set,
 ) (escaped place.Set) {
+	body := strings.ReplaceAll(skill.Body.Text, link.SkillFolder, "") // linking takes it out
 	for p := range r.Each(audience) {
 		own := slices.IndexFunc(locations, func(s *place.Location) bool {
 			return s.Readers == r.Only(p) && s.Path == p.Skill.Folders[len(p.Skill.Folders)-1]
 		})
 		if p.Skill.Dedupes && own >= 0 && !slices.Contains(choice.Locations, locations[own]) &&
-			p.Misreads(spec.KindSkill, skill.Body.Text) {
+			p.Misreads(spec.KindSkill, body) {
 			r.skill(skill, locations[own], []string{p.Name}, audience, r.Only(p))
 			escaped |= r.Only(p)
 		}
@@ -98,23 +100,25 @@ func (r *renderer) skill(skill *spec.Skill, s *place.Location, served []string, 
 			limit = own
 		}
 	}
+	folder, name := r.skillNames(&skill.Item, s.Readers&audience)
+	file := s.Path + "/" + folder + "/" + skillFile
+	body := r.links.Text(&skill.Item, skill.Body.Text, link.Copy{Path: file, For: served})
 	content := &page.Page{
 		Description: r.fitDescription(&skill.Item, skill.Summary(), limit, s.Readers&audience),
-		Body:        r.escape(&skill.Item, spec.KindSkill, escapeFor, skill.Body.Text),
+		Body:        r.escape(&skill.Item, spec.KindSkill, escapeFor, body),
 	}
 	if content.Description != skill.Summary() {
 		r.Problems.Add(schemas.Warnf(skill.Header.At("description"), "the description is cut to %d characters for %s",
 			limit, strings.Join(served, ", ")).WithHint("shorten it, with the words that should trigger the skill first"))
 	}
-	folder, name := r.skillNames(skill, s.Readers&audience)
 	content.Fields = append(spec.Fields{{Key: "name", Value: name}, {Key: "description", Value: content.Description}},
 		skill.Fields...)
-	r.writeSkill(skill, s.Path+"/"+folder+"/"+skillFile, served, s.Readers, content)
+	r.writeSkill(skill, file, served, s.Readers, content)
 }
 
 // skillNames returns the name of a copy's folder, and the one in its header. They
 // differ only for an imported skill, where the team's did.
-func (r *renderer) skillNames(skill *spec.Skill, readers place.Set) (folder, name string) {
+func (r *renderer) skillNames(skill *spec.Item, readers place.Set) (folder, name string) {
 	strict := readers&r.Where(func(p *platforms.Platform) bool { return p.Skill.PlainNames }) != 0
 	if strict || !spec.IsPortable(skill.Name) {
 		return skillName(skill.Name), skillName(skill.Name)
@@ -173,7 +177,8 @@ func (r *renderer) reportUnhonoured(skill *spec.Skill, p *platforms.Platform) {
 		}
 	}
 	if ignored != nil {
-		r.Note(loss.Lost, &skill.Item, p, "the client ignores %s", strings.Join(ignored, ", "))
+		r.Advise(loss.Lost, &skill.Item, p, "if the skill depends on that, limit it with `platforms`",
+			"the client ignores %s", strings.Join(ignored, ", "))
 	}
 }
 

@@ -11,12 +11,33 @@ type Loss struct {
 	Source   string `json:"source"`
 	Platform string `json:"platform"`
 	Detail   string `json:"detail"`
+	// Fix is what the user can do, if Detail does not say.
+	Fix string `json:"fix,omitempty"`
+	// Cause is equal for losses that differ only in their names and values.
+	Cause string `json:"-"`
+	// Accepted is true if the config's `accept` lists it.
+	Accepted bool `json:"accepted,omitempty"`
+}
+
+// Sentence says what is lost, and what to do about it.
+func (l Loss) Sentence() string {
+	subject := l.Kind + " " + l.Name
+	switch {
+	case l.Kind == "mcp":
+		subject = "MCP server " + l.Name
+	case l.Kind == l.Name:
+		subject = "the " + l.Kind
+	}
+	if l.Fix == "" {
+		return "for " + subject + ", " + l.Detail
+	}
+	return "for " + subject + ", " + l.Detail + "; " + l.Fix
 }
 
 // Class says how much a Loss matters.
 type Class string
 
-// The classes. All but Changed are errors under --strict.
+// The classes. Widened and Lost are errors under --strict.
 const (
 	Widened Class = "widened" // more power or reach than the source gives
 	Lost    Class = "lost"    // the client cannot express it

@@ -75,3 +75,6 @@ const ArgumentsInWords = "[what the user typed after this command]"
 
 // ShellInWords asks the model to run a command that the client does not run for it.
 const ShellInWords = "[run `{command}` and use its output here]"
+
+// ScriptInWords does the same for a script of several lines, and opens its fence.
+const ScriptInWords = "[run this and use its output here]\n```sh"

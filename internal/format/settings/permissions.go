@@ -51,7 +51,7 @@ func (r *renderer) spellRules(p *platforms.Platform) []nativeRule {
 	var rules []nativeRule
 	// Two rules can have one text. Rules come weakest first, so the later one wins.
 	effects := map[string]spec.Effect{}
-	for _, rule := range r.project.Settings.Permissions {
+	for _, rule := range permission.RulesFor(r.project, p) {
 		if off, ok := p.Permissions.Switches[rule.String()]; ok && rule.Effect == spec.Deny {
 			r.add(p, platforms.SettingsFile{Format: off.Format}, off.File,
 				merge.Entry{Path: off.Path, Value: off.Value, Source: rule.At.File})
@@ -81,9 +81,17 @@ func (r *renderer) reachesOtherServer(p *platforms.Platform, rule spec.Permissio
 
 func (r *renderer) reportRule(p *platforms.Platform, rule spec.Permission, spelling permission.Spelling) {
 	lose := func(class loss.Class, format string, args ...any) {
+		fix := ""
+		if class == loss.Lost && rule.Effect == spec.Allow {
+			fix = "approve it in the client when asked"
+		} else if class == loss.Lost {
+			fix = "make such calls yourself"
+		} else if class == loss.Widened && hookAdvice(p) == "" {
+			fix = "do not rely on it in this client"
+		}
 		r.Losses = append(r.Losses, loss.Loss{
 			Class: class, Kind: "permission", Name: string(rule.Effect) + " " + rule.String(), Source: rule.At.File,
-			Platform: p.Name, Detail: fmt.Sprintf(format, args...),
+			Platform: p.Name, Detail: fmt.Sprintf(format, args...), Cause: format, Fix: fix,
 		})
 	}
 	byHook := permission.HookEnforces(p, rule)

@@ -56,7 +56,8 @@ func Render(project *spec.Project, enabled []*platforms.Platform, exists func(pa
 func (r *renderer) lose(p *platforms.Platform, class loss.Class, server *spec.Server, format string, args ...any) {
 	r.Losses = append(r.Losses, loss.Loss{
 		Class: class, Kind: "mcp", Name: server.Name, Source: server.At.File,
-		Platform: p.Name, Detail: fmt.Sprintf(format, args...),
+		Platform: p.Name, Detail: fmt.Sprintf(format, args...), Cause: format,
+		Fix: "give the server `platforms` without this client, and set it up there by hand",
 	})
 }
 

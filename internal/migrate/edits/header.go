@@ -126,11 +126,11 @@ func (e *itemEdit) mayShare(key string, before, version *document.Document) (boo
 		return false, nil // the client's names say less than the source's
 	}
 	// A model, and all of an agent's settings, are a choice for this client. So no other file may change.
-	was, err := e.render(e.source.file, e.source.edited)
+	was, err := e.render(e.source.file, e.source.edited, false)
 	if err != nil {
 		return false, err
 	}
-	is, err := e.render(e.source.file, version)
+	is, err := e.render(e.source.file, version, false)
 	delete(was, e.output.Path)
 	delete(is, e.output.Path)
 	return err == nil && (len(e.Project.Platforms) == 1 || maps.Equal(was, is)), nil
@@ -138,7 +138,7 @@ func (e *itemEdit) mayShare(key string, before, version *document.Document) (boo
 
 // notRendered lists the keys for which the source, as edited so far, does not give the copy's value.
 func (e *itemEdit) notRendered(keys []string) (lacking []string, err error) {
-	page, err := e.renderCopy(e.source.edited)
+	page, err := e.renderCopy(e.source.edited, false)
 	if page == nil { // a rule with another scope may go to another file
 		return nil, err
 	}

@@ -93,8 +93,8 @@ func (e *itemEdit) inSourceFormat(page *document.Document) *document.Document {
 }
 
 // renderCopy returns the copy as a version of the source gives it, or nil if that gives no such file.
-func (e *itemEdit) renderCopy(version *document.Document) (*document.Document, error) {
-	files, err := e.render(e.source.file, version)
+func (e *itemEdit) renderCopy(version *document.Document, amongOthers bool) (*document.Document, error) {
+	files, err := e.render(e.source.file, version, amongOthers)
 	content, written := files[e.output.Path]
 	if err != nil || !written {
 		return nil, err
@@ -103,10 +103,10 @@ func (e *itemEdit) renderCopy(version *document.Document) (*document.Document, e
 }
 
 // renderBody returns the text that the copy has if the source has body.
-func (e *itemEdit) renderBody(body string) string {
+func (e *itemEdit) renderBody(body string, amongOthers bool) string {
 	version := e.source.saved.Clone()
 	version.Body = body
-	if page, _ := e.renderCopy(version); page != nil { // generating reports an error
+	if page, _ := e.renderCopy(version, amongOthers); page != nil { // generating reports an error
 		return tidy(page.Body)
 	}
 	return tidy(body)
@@ -118,7 +118,7 @@ func (e *itemEdit) carryBody() error {
 	}
 	// What the generator puts around a text shows when it is given a single word.
 	const probe = "PROBE\n"
-	opening, closing, _ := strings.Cut(e.renderBody(probe), probe)
+	opening, closing, _ := strings.Cut(e.renderBody(probe, false), probe)
 	ownText := func(page *document.Document) (string, bool) {
 		page = page.Clone()
 		text, opens := strings.CutPrefix(tidy(page.Body), tidy(opening))
@@ -137,7 +137,8 @@ func (e *itemEdit) carryBody() error {
 	}
 	// An edit inside a respelled phrase may tear it apart. Then its whole line is taken as typed.
 	body, byLines := carryText(saved, before, after, byWord), carryText(saved, before, after, byLine)
-	if wanted := tidy(e.after.Body); body != byLines && e.renderBody(body) != wanted && e.renderBody(byLines) == wanted {
+	wanted := tidy(e.after.Body)
+	if body != byLines && e.renderBody(body, true) != wanted && e.renderBody(byLines, true) == wanted {
 		body = byLines
 	}
 	return e.source.setText(body)

@@ -3,6 +3,7 @@ package edits
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing/fstest"
 
@@ -57,18 +58,25 @@ func (s *sourceItem) checkUntouched(key string, value any) error {
 }
 
 // render returns, by path, the files that the project would get if this version of one item were all that it had.
-func (c *carrier) render(file string, version *document.Document) (map[string]string, error) {
+// With amongOthers the rest of the project is there too, which is slower, so that references to it are respelled.
+func (c *carrier) render(file string, version *document.Document, amongOthers bool) (map[string]string, error) {
 	alone, problems := spec.Load(fstest.MapFS{file: {Data: []byte(version.String())}})
 	if problems.HasErrors() {
 		return nil, problems
 	}
 	alone.Config, alone.Settings = c.Project.Source.Config, c.Project.Source.Settings
+	if amongOthers {
+		alone = withVersion(c.Project.Source, alone)
+	}
 	output, problems := generators.Render(alone, c.Project.Platforms, c.Tree)
 	if problems.HasErrors() {
 		return nil, problems
 	}
 	files := map[string]string{}
 	for _, f := range output.Files {
+		if amongOthers && f.Source != file {
+			continue
+		}
 		content, err := f.Bytes()
 		if err != nil {
 			return nil, err
@@ -76,4 +84,27 @@ func (c *carrier) render(file string, version *document.Document) (map[string]st
 		files[f.Path] = string(content)
 	}
 	return files, nil
+}
+
+// withVersion returns a project in which the one item of version has that text.
+func withVersion(project, version *spec.Project) *spec.Project {
+	changed := *project
+	for _, item := range version.Items() {
+		changed.Agents = withBody(changed.Agents, item, func(a *spec.Agent) *spec.Item { return &a.Item })
+		changed.Skills = withBody(changed.Skills, item, func(s *spec.Skill) *spec.Item { return &s.Item })
+		changed.Commands = withBody(changed.Commands, item, func(c *spec.Command) *spec.Item { return &c.Item })
+		changed.Rules = withBody(changed.Rules, item, func(r *spec.Rule) *spec.Item { return &r.Item })
+	}
+	return &changed
+}
+
+func withBody[T any](list []*T, version *spec.Item, itemOf func(*T) *spec.Item) []*T {
+	i := slices.IndexFunc(list, func(t *T) bool { return itemOf(t).Source == version.Source })
+	if i < 0 {
+		return list
+	}
+	list = slices.Clone(list)
+	list[i] = new(*list[i])
+	itemOf(list[i]).Body = version.Body
+	return list
 }

@@ -121,6 +121,15 @@ func summarize(e *hook.Event) (hook.Reply, error) {
 	return hook.Reply{Context: j.summary(j.progress)}, j.fault
 }
 
+// Summary is what a new conversation is told of the guardrails of the project at root.
+func Summary(root string) string {
+	p, err := open(root)
+	if err != nil || !p.Rules.HasRules() {
+		return ""
+	}
+	return p.summary(nil)
+}
+
 // summary tells an agent the rules in a few lines, however many there are.
 func (p *Project) summary(progress *Progress) string {
 	const maxLine = 240

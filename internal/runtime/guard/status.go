@@ -153,7 +153,9 @@ func (p *Project) checkHooks(status *Status) error {
 			return err
 		}
 		if gap := platform.HookGap(); gap != nil {
-			status.Gaps[name] = gap
+			if status.Gaps[name] = gap; config.Accepts(name, string(spec.PreToolUse)) {
+				continue // the team knows that this client has no hook
+			}
 		}
 		status.Hooks[name] = status.Gaps[name] == nil && hook.Registered(p.Root, platform, hook.PreToolUse)
 	}

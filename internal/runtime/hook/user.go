@@ -56,6 +56,15 @@ func (h userHook) matches(names ...string) bool {
 	})
 }
 
+// matchesAgent also knows an agent under the name that its client has for it.
+func (h userHook) matchesAgent(e *Event) bool {
+	return h.matches(e.Agent) || slices.ContainsFunc(h.matchers, func(m spec.Matcher) bool {
+		return slices.ContainsFunc(strings.Split(string(m), "|"), func(name string) bool {
+			return name != "" && e.Platform.AgentName(name) == e.Agent
+		})
+	})
+}
+
 // relay runs a user's hook with the client's own payload, and passes its answer on unchanged.
 func (a *adapter) relay(e *Event, command string) Output {
 	hook := e.userHook(command)
@@ -105,7 +114,7 @@ func (a *adapter) runUserHook(e *Event, command string) Reply {
 func (e *Event) payloadsFor(hook userHook) []object {
 	payload := e.canonicalPayload()
 	switch {
-	case e.Name == SessionStart && !hook.matches(e.Source), e.Name == SubagentStart && !hook.matches(e.Agent):
+	case e.Name == SessionStart && !hook.matches(e.Source), e.Name == SubagentStart && !hook.matchesAgent(e):
 		return nil
 	case e.Tool == nil: // the hook may block, so it runs even if we cannot read the call
 		return []object{payload}

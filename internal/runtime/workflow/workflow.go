@@ -47,6 +47,15 @@ func handle(event *hook.Event) (reply hook.Reply, err error) {
 	return reply, err
 }
 
+// FirstWords returns what a new conversation of a client would be told at its start, and
+// with its first prompt. Both are empty without a workflow.
+func FirstWords(root string, platform *platforms.Platform) (opening, reminder string) {
+	c := open(root, session.ForHook(platform.Name, "new"), platform)
+	opening, _ = c.Opening(platform.Hooks.ContextLimit)
+	reminder, _ = c.reminder("", platform.Hooks.ContextLimit)
+	return opening, reminder
+}
+
 // A Conversation is a project as one conversation sees it.
 type Conversation struct {
 	store    *task.Store

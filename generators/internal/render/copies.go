@@ -1,0 +1,107 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/link"
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// choosers decide where each kind of item goes. They are ready before anything is
+// written, since a text may refer to an item that comes later.
+type choosers struct {
+	agents, skills *place.Chooser
+	commands       chooserPair
+	rules          *ruleWriter // nil without rules
+	// ruleNames has the flat name of each rule, and rulesByItem the rest of its model.
+	ruleNames   map[string]bool
+	rulesByItem map[*spec.Item]*spec.Rule
+}
+
+func (r *renderer) newChoosers() choosers {
+	c := choosers{
+		agents: r.agentChooser(), skills: r.NewChooser(r.skillLocations()),
+		commands:  chooserPair{borrowing: r.commandChooser(true), own: r.commandChooser(false)},
+		ruleNames: map[string]bool{}, rulesByItem: map[*spec.Item]*spec.Rule{},
+	}
+	for _, rule := range r.Project.Rules {
+		c.ruleNames[flatName(rule.Name)], c.rulesByItem[&rule.Item] = true, rule
+	}
+	if len(r.Project.Rules) > 0 {
+		c.rules = r.newRuleWriter(0)
+		if ownCopy := c.rules.needOwnCopy(); ownCopy != 0 {
+			c.rules = r.newRuleWriter(ownCopy)
+		}
+	}
+	return c
+}
+
+// place chooses an item's locations. Those that the team chose come first.
+func (r *renderer) place(item *spec.Item) (*place.Choice, keptFiles) {
+	switch item.Kind {
+	case spec.KindSkill:
+		kept := r.keptSkills(item)
+		return r.choosers.skills.Choose(r.Audience(item), kept.locations...), kept
+	case spec.KindAgent:
+		kept := r.keptTargets(item)
+		return r.choosers.agents.Choose(r.Audience(item), kept.locations...), kept
+	case spec.KindCommand:
+		kept := r.keptTargets(item)
+		return r.chooserFor(item, r.choosers.commands).Choose(r.Audience(item), kept.locations...), kept
+	default:
+		return r.choosers.rules.place(r.choosers.rulesByItem[item])
+	}
+}
+
+// copiesOf lists the files that an item has to itself, for the link stage.
+func (r *renderer) copiesOf(item *spec.Item) (copies []link.Copy) {
+	choice, kept := r.place(item)
+	for i, s := range choice.Locations {
+		switch file := kept.pathAt(i); {
+		case item.Kind == spec.KindSkill && file != "":
+			copies = append(copies, link.Copy{Path: file, For: choice.Served[i], Kept: true})
+		case item.Kind == spec.KindSkill:
+			folder, _ := r.skillNames(item, s.Readers&r.Audience(item))
+			copies = append(copies, link.Copy{Path: s.Path + "/" + folder + "/" + skillFile, For: choice.Served[i]})
+		case s.Target != nil:
+			d := &draft{r: r, item: item, at: s, platforms: choice.Served[i], name: r.nameAt(item, s, file), kept: file}
+			copies = append(copies, d.asCopy())
+		}
+	}
+	if rule := r.choosers.rulesByItem[item]; rule != nil && rule.Activation != spec.Always && choice.Unserved != 0 {
+		copies = append(copies, r.pointedCopy(rule, choice.Unserved))
+	}
+	return copies
+}
+
+// nameAt is the name of an agent, a command or a rule in a location.
+func (r *renderer) nameAt(item *spec.Item, s *place.Location, kept string) string {
+	name := item.Name
+	if item.Kind == spec.KindAgent {
+		name = agentName(item, s, kept)
+	}
+	switch {
+	case s.Target.As == spec.KindSkill:
+		return skillName(name)
+	case s.Target.As == spec.KindRule && item.Kind == spec.KindCommand && r.choosers.ruleNames[flatName(name)]:
+		return name + commandSuffix
+	}
+	return name
+}
+
+func (d *draft) asCopy() link.Copy {
+	target := d.at.Target
+	file := link.Copy{Path: d.path(), For: d.platforms, Kept: d.kept != "", Called: d.name}
+	if d.item.Kind == spec.KindCommand && d.kept != "" {
+		file.Called, _ = target.NameIn(d.kept)
+	} else if d.item.Kind == spec.KindCommand && strings.Contains(target.Path, "{flat}") {
+		file.Called = flatName(d.name)
+	}
+	if d.item.Kind == spec.KindRule || d.item.Kind == spec.KindInstructions {
+		file.Importers = d.r.Where(func(p *platforms.Platform) bool { return p.Rule.Imports && slices.Contains(d.platforms, p.Name) })
+	}
+	return file
+}

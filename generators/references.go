@@ -1,0 +1,41 @@
+package generators
+
+import (
+	"github.com/trellis-gen/trellis-gen/generators/internal/build"
+	"github.com/trellis-gen/trellis-gen/generators/internal/link"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/view"
+	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// DeadReferences warns of the files, scripts, agents, skills and servers that the
+// source names and that do not exist.
+func (p *Project) DeadReferences() (schemas.Diagnostics, error) {
+	tree, err := fsx.OpenTree(p.Root)
+	if err != nil {
+		return nil, err
+	}
+	warnings := link.DeadFiles(build.New(p.Source, p.Platforms, nil), p.Output, p.Root, tree)
+	warnings.Add(link.DeadNames(p.Source, func() link.Names { return p.namesOnDisk(tree) })...)
+	return warnings.Sorted(), nil
+}
+
+// namesOnDisk lists what clients find in files that the team wrote for them.
+func (p *Project) namesOnDisk(tree *fsx.Tree) (names link.Names) {
+	reader := view.NewReader(tree, p.Platforms)
+	for _, platform := range p.Platforms {
+		loaded := reader.Of(platform)
+		for _, item := range loaded.Items {
+			if item.Kind == spec.KindAgent {
+				names.Agents = append(names.Agents, item.Name)
+			} else if item.Kind != spec.KindRule {
+				names.Skills = append(names.Skills, item.Name)
+			}
+		}
+		for _, server := range loaded.Servers {
+			names.Servers = append(names.Servers, server.Name)
+		}
+	}
+	return names
+}
