@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -82,12 +83,15 @@ func TestScripts(t *testing.T) {
 	}
 }
 
-// condition answers a script's [ignorecase], for the disk that holds dir, and its [git:MINOR],
-// which holds from git 2.MINOR on.
+// condition answers a script's [ignorecase], for the disk that holds dir; [git:MINOR], which
+// holds from git 2.MINOR on; and [utc], which holds where TZ=UTC gives times in UTC.
 func condition(name, dir string) (bool, error) {
 	if minor, isGit := strings.CutPrefix(name, "git:"); isGit {
 		number, err := strconv.Atoi(minor)
 		return git.Require(number) == nil, err
+	}
+	if name == "utc" {
+		return runtime.GOOS != "windows" || time.Now().Format("-0700") == "+0000", nil
 	}
 	if name != "ignorecase" {
 		return false, fmt.Errorf("unknown condition %q", name)

@@ -24,10 +24,11 @@ func held(t *testing.T, added string) string {
 
 func TestChangesWaitForAProgramThatHoldsTheFile(t *testing.T) {
 	for name, change := range map[string]func(path string) error{
-		"write":   func(path string) error { return WriteFile(path, []byte("new"), 0o666) },
-		"replace": func(path string) error { return Replace(path, nil, ReplaceOptions{Mode: 0o666, Expect: new(Expected)}) },
-		"rename":  func(path string) error { return Rename(path, path+".moved") },
-		"remove":  Remove,
+		"write":      func(path string) error { return WriteFile(path, []byte("new"), 0o666) },
+		"replace":    func(path string) error { return Replace(path, nil, ReplaceOptions{Mode: 0o666, Expect: new(Expected)}) },
+		"rename":     func(path string) error { return Rename(path, path+".moved") },
+		"remove":     Remove,
+		"remove all": func(path string) error { return RemoveAll(filepath.Dir(path)) },
 	} {
 		if err := change(held(t, "")); err != nil {
 			t.Errorf("%s: %v", name, err)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -141,5 +140,5 @@ func (c Channel) Remove() error {
 	if err := fsx.Remove(c.Path()); err != nil {
 		return err
 	}
-	return os.RemoveAll(c.Dir)
+	return fsx.RemoveAll(c.Dir)
 }

@@ -106,7 +106,7 @@ func (w Worker) has(ending WorkerFile) bool {
 // Tidy removes the files of a worker that has stopped.
 func (w Worker) Tidy() {
 	for _, ending := range []WorkerFile{PIDFile, WorkerPIDFile, ConfigFile, PromptFile, StopFile} {
-		_ = os.Remove(w.File(ending)) // not every worker has each
+		_ = fsx.Remove(w.File(ending)) // not every worker has each
 	}
 	_ = os.RemoveAll(w.File(Outbox))
 }

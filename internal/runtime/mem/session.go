@@ -176,6 +176,9 @@ func folderTest(dirs []string) func(cwd string) bool {
 	var names []string
 	for _, dir := range dirs {
 		names = append(names, absolute(dir, "."))
+		if strings.HasPrefix(dir, "/") { // on Windows, logs from WSL name a folder without a drive
+			names = text.AppendNew(names, dir)
+		}
 		if resolved, err := filepath.EvalSymlinks(absolute(dir, ".")); err == nil {
 			names = text.AppendNew(names, resolved)
 		}
