@@ -127,7 +127,9 @@ func (l *loader) hooks() {
 	for i, hook := range file.Hooks {
 		index := strconv.Itoa(i)
 		hook.At = doc.At("hooks", index)
-		hook.Command = strings.TrimSpace(hook.Command)
+		if trimmed := strings.TrimSpace(hook.Command); hook.Origin == "" || trimmed == "" { // an origin has it as written
+			hook.Command = trimmed
+		}
 		hook.Platforms = lowerAll(hook.Platforms)
 		if slices.Contains(hook.Platforms, AllPlatforms) {
 			hook.Platforms = nil

@@ -72,13 +72,13 @@ func values(digest hash.Hash, content []byte, decode func([]byte, any) error) bo
 
 // markdown takes a header only at the very top, where clients look for it.
 func (h *Hasher) markdown(digest hash.Hash, content []byte) bool {
-	if rest, opens := bytes.CutPrefix(content, []byte("---\n")); opens {
-		header, body, closed := bytes.Cut(rest, []byte("\n---\n"))
+	if first, rest, _ := bytes.Cut(content, []byte("\n")); isFence(first) {
+		header, body, closed := cutAtFence(rest)
 		if !closed {
 			return false
 		}
 		entries := make([]string, 0, 8)
-		for _, entry := range frontmatter.Entries(string(header) + "\n") {
+		for _, entry := range frontmatter.Entries(string(header)) {
 			entries = append(entries, h.entry(entry))
 		}
 		slices.Sort(entries)
@@ -87,6 +87,19 @@ func (h *Hasher) markdown(digest hash.Hash, content []byte) bool {
 	}
 	digest.Write(text.TrimBlankLines(content))
 	return true
+}
+
+func isFence(line []byte) bool { return string(bytes.TrimRight(line, " \t\n")) == "---" }
+
+func cutAtFence(content []byte) (before, after []byte, found bool) {
+	size := 0
+	for line := range bytes.Lines(content) {
+		if isFence(line) {
+			return content[:size], content[size+len(line):], true
+		}
+		size += len(line)
+	}
+	return nil, nil, false
 }
 
 // entry spells a header's key and value in one fixed way. Maps keep their order,
@@ -137,8 +150,8 @@ func DropsComment(file string, before, after []byte) bool {
 				commentable = append(commentable, part...)
 			}
 		}
-	} else if bytes.HasPrefix(before, []byte("---\n")) {
-		commentable, _, _ = bytes.Cut(before, []byte("\n---\n"))
+	} else if first, rest, _ := bytes.Cut(before, []byte("\n")); isFence(first) {
+		commentable, _, _ = cutAtFence(rest)
 	}
 	for line := range bytes.Lines(commentable) {
 		_, comment, found := bytes.Cut(line, []byte("#"))

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -98,6 +99,7 @@ func (e *itemEdit) carrySourceKeys(before, after *document.Document) error {
 			for _, other := range scopeKeys() {
 				setOrRemove(version, after, other)
 			}
+			restoreBraces(version, e.source.saved)
 		}
 		shares, err := e.mayShare(key, before, version)
 		if err != nil {
@@ -111,6 +113,29 @@ func (e *itemEdit) carrySourceKeys(before, after *document.Document) error {
 		}
 	}
 	return nil
+}
+
+// restoreBraces puts back each of the source's globs that a client got expanded, if all its parts are still there.
+func restoreBraces(edited, saved *document.Document) {
+	var typed []string
+	for _, key := range scopeKeys() {
+		typed = append(typed, document.Words(saved.Get(key))...)
+	}
+	for _, key := range scopeKeys() {
+		globs := document.Words(edited.Get(key))
+		for _, glob := range typed {
+			parts := match.ExpandBraces(match.RootedGlob(glob))
+			isPart := func(other string) bool { return slices.Contains(parts, match.RootedGlob(other)) }
+			isGone := func(part string) bool {
+				return !slices.ContainsFunc(globs, func(other string) bool { return match.RootedGlob(other) == part })
+			}
+			if len(parts) > 1 && !slices.ContainsFunc(parts, isGone) {
+				at := slices.IndexFunc(globs, isPart)
+				globs = slices.Insert(slices.DeleteFunc(globs, isPart), at, glob)
+				edited.Set(key, document.List(globs))
+			}
+		}
+	}
 }
 
 // mayShare reports whether the edit of a key belongs in the source's key of that name, as in version.
