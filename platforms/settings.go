@@ -126,6 +126,8 @@ type TableSyntax struct {
 	ConditionKeys []string `toml:"condition_keys"`
 	// IgnoredKeys do not change which calls a rule matches, so import drops them.
 	IgnoredKeys []string `toml:"ignored_keys"`
+	// PriorityKey holds the number by which one rule wins over another, whatever their effects.
+	PriorityKey string `toml:"priority_key"`
 	// Extras holds more lines for each rule, by effect.
 	Extras map[spec.Effect]string `toml:"extras"`
 }

@@ -200,7 +200,9 @@ func countImported(report *migrate.Report) string {
 
 func countKinds(counts map[string]int) string {
 	var parts []string
-	kinds := []string{"edit", "instructions", "agent", "skill", "command", "rule", "MCP server", "permission rule", "hook"}
+	kinds := []string{
+		"edit", "instructions", "agent", "skill", "skill description", "command", "rule", "MCP server", "permission rule", "hook",
+	}
 	for _, kind := range kinds {
 		if count := counts[kind]; count > 0 {
 			parts = append(parts, text.Count(count, strings.Replace(kind, "instructions", "instruction file", 1)))
@@ -226,7 +228,7 @@ func printSkipped(stderr io.Writer, skipped []migrate.Skipped) {
 	if len(skipped) > 0 {
 		fmt.Fprintln(stderr, "Skipped, and left as it is:")
 	}
-	for _, skip := range skipped {
+	for _, skip := range migrate.Abridge(skipped) {
 		fmt.Fprintln(stderr, text.Printable("  "+skip.Path+": "+skip.Why))
 	}
 }

@@ -59,6 +59,7 @@ func (t *trial) compareViews() {
 		t.keepItems(before, after, changes)
 		t.keepInstructions(before, after)
 		t.keepServers(before, after)
+		t.keepDormant(before, after)
 		t.Clients = append(t.Clients, t.effect(before, after))
 	}
 }
@@ -157,6 +158,18 @@ func (t *trial) keepServers(before, after *view.View) {
 	}
 }
 
+// keepDormant leaves the new rules if the setting that they need would switch on a file of the
+// team's. That file may allow what the client has asked about so far.
+func (t *trial) keepDormant(before, after *view.View) {
+	for _, file := range before.Dormant {
+		if after.Dormant == nil && t.locked[t.resolved(file)] == nil && !t.rulesync.isProgram(file) {
+			for _, rule := range t.settings.rules {
+				t.leave(&rule.candidate, "it needs a setting that would make "+after.Platform.Title+" load "+file+" too")
+			}
+		}
+	}
+}
+
 func (t *trial) effect(before, after *view.View) Effect {
 	p := after.Platform
 	e := Effect{
@@ -180,6 +193,9 @@ func (t *trial) effect(before, after *view.View) Effect {
 		if !rule.left && !slices.ContainsFunc(before.Rules, isSame) {
 			e.Gains[kindRule]++
 		}
+	}
+	if before.HidesDescriptions && !after.HidesDescriptions {
+		e.Gains[kindDescription] = len(after.SkillDescriptions())
 	}
 	e.Gains[kindHook] = t.addNeeds(&e, p)
 	maps.DeleteFunc(e.Gains, func(_ string, count int) bool { return count <= 0 })

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path"
+	"regexp"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -64,4 +67,31 @@ func Reason(err error) string {
 		err = failed.Err
 	}
 	return err.Error()
+}
+
+// Abridge makes one line of many that differ only in a rule's number, or in the file of one folder.
+func Abridge(skipped []Skipped) (lines []Skipped) {
+	const listedAtMost = 3
+	numbered := regexp.MustCompile(`^rule \d+: `)
+	kindOf := func(s Skipped) Skipped {
+		parts := strings.SplitN(s.Path, "/", 3)
+		if why := numbered.ReplaceAllString(s.Why, ""); why != s.Why {
+			return Skipped{s.Path, why}
+		}
+		return Skipped{path.Join(parts[:min(len(parts), 2)]...), s.Why}
+	}
+	counts := map[Skipped]int{}
+	for _, s := range skipped {
+		counts[kindOf(s)]++
+	}
+	for _, s := range skipped {
+		switch kind := kindOf(s); {
+		case counts[kind] > listedAtMost:
+			s.Why += fmt.Sprintf(" (likewise %d more, which --json lists)", counts[kind]-1)
+			lines, counts[kind] = append(lines, s), 0
+		case counts[kind] > 0:
+			lines = append(lines, s)
+		}
+	}
+	return lines
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/installed"
 	"github.com/trellis-gen/trellis-gen/internal/view"
 )
 
@@ -21,13 +22,14 @@ type scope struct {
 	// locked has our records of what we generated, by where each file's links lead.
 	locked map[string][]lock.Record
 	// ignored returns the files and folders that git ignores.
-	ignored func() map[string]bool
+	ignored   func() map[string]bool
+	installed installed.Items
 	// seen has the files that were looked at, taken or not.
 	seen map[string]bool
 }
 
 func newScope(m *Migration, options Options) (*scope, error) {
-	s := &scope{locked: map[string][]lock.Record{}, seen: map[string]bool{}}
+	s := &scope{locked: map[string][]lock.Record{}, seen: map[string]bool{}, installed: installed.Find(m.Tree)}
 	for _, given := range options.Paths {
 		if !m.exists(given) {
 			return nil, exit.Errorf(exit.Usage, "%s: no such file in the project", given)
@@ -93,6 +95,8 @@ func (s *scope) objection(file view.File) string {
 	case s.paths != nil:
 	case strings.Contains(path.Base(file.Path), ".local."):
 		return "it is personal"
+	case s.installed.By(file.Path) != "":
+		return s.installed.By(file.Path) + " installs it; name it to import it anyway"
 	case s.isIgnored(file.Real):
 		return "git ignores it" + anyway
 	case file.Real != file.Path && (file.Real[0] != '.' && strings.Contains(file.Real, "/") || otherTool(file.Real) != ""):

@@ -26,6 +26,9 @@ const (
 	kindHook   = "hook"
 )
 
+// kindDescription is the key of Effect.Gains for descriptions that a client kept from the model so far.
+const kindDescription = "skill description"
+
 // foundSettings are the candidates for mcp.yaml, permissions.yaml and hooks.yaml.
 type foundSettings struct {
 	servers []*foundServer
@@ -191,11 +194,18 @@ func sameServer(a, b *spec.Server) bool {
 // clients, so an allow stays in its client's file.
 func (im *importer) gatherRules(client *view.View) {
 	p, allows := client.Platform, map[string]int{}
+	for _, file := range client.Dormant {
+		if need := p.Permissions.Needs[0]; im.isTeamFile(file) {
+			im.Skip(file, p.Title+" loads it only once "+strings.Join(need.Path, ".")+" in "+need.File+" has its folder")
+		}
+	}
 	for _, found := range client.Rules {
 		switch what := fmt.Sprintf("%s %s: ", found.Effect, found.Tool); {
 		case !im.isNewEntry(found.Origin):
 		case found.Effect == spec.Allow:
 			allows[found.File]++
+		case exemptAgent(client, found.Permission) != "":
+			im.Skip(found.File, what+"the agent "+exemptAgent(client, found.Permission)+" has an exception to it, which the source cannot say")
 		case found.Scope == "" && im.anyClientAllows(found.Permission):
 			im.Skip(found.File, what+"in the source it would outrank the rules that allow")
 		default:
@@ -208,6 +218,21 @@ func (im *importer) gatherRules(client *view.View) {
 	for file, count := range allows {
 		im.Skip(file, text.Count(count, "allow rule")+": allows stay with "+p.Title+", since those in the source hold in every client")
 	}
+}
+
+// exemptAgent names an agent for which a client lifts a deny. Our hook would refuse its calls too.
+func exemptAgent(client *view.View, rule spec.Permission) string {
+	data := &client.Platform.Permissions
+	if rule.Effect != spec.Deny || len(data.At) == 0 {
+		return ""
+	}
+	for _, it := range slices.Concat(client.Items, client.Hidden) {
+		header := spec.Fields{{Key: data.At[0], Value: it.Page.Get(data.At[0])}}
+		if it.Kind == spec.KindAgent && settings.MakesException(data, header, rule) {
+			return it.Name
+		}
+	}
+	return ""
 }
 
 // anyClientAllows reports whether a rule about a whole tool would cancel an allow that a client has.

@@ -3,11 +3,15 @@ package view
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
+	"path"
 	"slices"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -70,6 +74,7 @@ func (r *Reader) addSettings(v *View) {
 		v.Servers, v.Rules = append(v.Servers, found.Servers...), append(v.Rules, found.Rules...)
 		v.Left = append(v.Left, found.Left...)
 	}
+	r.setDormantAside(v)
 	layout := &p.Hooks.Entries
 	if layout.Layout == platforms.Plugin {
 		return
@@ -79,6 +84,30 @@ func (r *Reader) addSettings(v *View) {
 		v.Hooks = append(v.Hooks, Hooks(platforms.HookPlace{File: file, At: layout.At}, r.Settings(file))...)
 	}
 	v.Hooks = append(v.Hooks, Hooks(layout.Hides, r.Settings(layout.Hides.File))...)
+}
+
+// setDormantAside takes the rules out of a view if the client lacks the setting that makes it read them.
+func (r *Reader) setDormantAside(v *View) {
+	data, isOff := &v.Platform.Permissions, false
+	for _, need := range data.Needs {
+		folder, _ := need.Value.(string)
+		listed, _ := r.Settings(need.File).Get(need.Path...).([]any)
+		isOff = isOff || !need.Default && !slices.ContainsFunc(listed, func(given any) bool {
+			return strings.HasPrefix(path.Clean(fmt.Sprint(given))+"/", folder+"/")
+		})
+	}
+	if !isOff || data.Style != platforms.RuleTables && data.Style != platforms.RuleLines {
+		return
+	}
+	isDormant := func(file string) bool {
+		if path.Dir(file) != path.Dir(data.Files[0]) {
+			return false
+		}
+		v.Dormant = text.AppendNew(v.Dormant, file)
+		return true
+	}
+	v.Rules = slices.DeleteFunc(v.Rules, func(rule settings.FoundRule) bool { return isDormant(rule.File) })
+	v.Left = slices.DeleteFunc(v.Left, func(left settings.Left) bool { return isDormant(left.File) })
 }
 
 func fileOf(err error) string {

@@ -8,6 +8,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -24,9 +25,13 @@ type View struct {
 	// Items are its agents, skills, commands and rules. Hidden are the files that
 	// it would load too, if another did not have their name.
 	Items, Hidden []*Item
+	// HidesDescriptions is true while it lacks the setting that shows the model what its skills are for.
+	HidesDescriptions bool
 	// Found has its MCP servers and permission rules.
 	settings.Found
-	Hooks []Hook
+	// Dormant are files of rules that it would load if a setting named their folder.
+	Dormant []string
+	Hooks   []Hook
 	// Unreadable are the files in its places that could not be read.
 	Unreadable []Unreadable
 }
@@ -40,7 +45,7 @@ type Unreadable struct {
 	Err  error
 }
 
-// AlwaysOn counts the bytes of instructions and rules that the client sends with every request.
+// AlwaysOn counts the bytes of instructions, rules and skills' descriptions that the client sends with every request.
 func (v *View) AlwaysOn() (bytes int) {
 	for _, text := range v.Instructions {
 		bytes += len(text.Content)
@@ -50,7 +55,20 @@ func (v *View) AlwaysOn() (bytes int) {
 			bytes += len(it.Page.Body)
 		}
 	}
+	for _, description := range v.SkillDescriptions() {
+		bytes += len(description)
+	}
 	return bytes
+}
+
+// SkillDescriptions returns those that the model is shown.
+func (v *View) SkillDescriptions() (shown []string) {
+	for _, it := range v.Items {
+		if it.Kind == spec.KindSkill && !v.HidesDescriptions && it.Page.Get("disable-model-invocation") != true {
+			shown = append(shown, it.Page.Text("description"))
+		}
+	}
+	return shown
 }
 
 // Item returns the item that the client knows under a name, or nil.
@@ -97,6 +115,9 @@ func (r *Reader) After(changes map[string]*fsx.Planned) *Reader {
 // Of returns a client's view.
 func (r *Reader) Of(p *platforms.Platform) *View {
 	v := &View{Platform: Configured(p, r.read)}
+	if needed := p.Skill.Needs; needed != nil {
+		v.HidesDescriptions = text.JSON(r.Settings(needed.File).Get(needed.Path...)) != text.JSON(needed.Value)
+	}
 	r.addItems(v)
 	r.addInstructions(v)
 	r.addSettings(v)

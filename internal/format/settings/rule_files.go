@@ -42,26 +42,29 @@ func ruleFile(data *platforms.Permissions, rules []nativeRule, source string) []
 
 // ruleFiles reads every file of rules in the folder where ours goes.
 func (r *reader) ruleFiles() (written []writtenRule, err error) {
-	data, parse := &r.platform.Permissions, r.ruleLines
-	if data.Style == platforms.RuleTables {
-		parse = r.ruleTables
-	}
+	data, contents := &r.platform.Permissions, map[string][]byte{}
+	var tables []fields
 	for _, ours := range data.Files {
 		entries, _ := fs.ReadDir(r.root, path.Dir(ours)) // most repositories have none
 		for _, entry := range entries {
-			file := path.Join(path.Dir(ours), entry.Name())
-			if path.Ext(file) != path.Ext(ours) {
-				continue
+			if file := path.Join(path.Dir(ours), entry.Name()); path.Ext(file) == path.Ext(ours) {
+				content, readErr := fsx.ReadFile(r.root, file, merge.MaxBytes)
+				contents[file], err = content, errors.Join(err, readErr)
+				tables = append(tables, r.tablesIn(file, content)...)
 			}
-			content, readErr := fsx.ReadFile(r.root, file, merge.MaxBytes)
-			var rules []nativeRule
-			if readErr == nil {
-				rules, readErr = parse(file, content)
-			}
-			err = errors.Join(err, readErr)
-			for _, rule := range rules {
-				written = append(written, writtenRule{rule, Origin{File: file}})
-			}
+		}
+	}
+	for _, file := range slices.Sorted(maps.Keys(contents)) {
+		var rules []nativeRule
+		var parseErr error
+		if data.Style == platforms.RuleTables {
+			rules, parseErr = r.ruleTables(file, contents[file], tables)
+		} else {
+			rules, parseErr = r.ruleLines(file, contents[file])
+		}
+		err = errors.Join(err, parseErr)
+		for _, rule := range rules {
+			written = append(written, writtenRule{rule, Origin{File: file}})
 		}
 	}
 	return written, err
@@ -100,13 +103,18 @@ func (r *reader) ruleLines(file string, content []byte) (rules []nativeRule, err
 }
 
 // ruleTables reads the tables that have no condition beyond those that we write.
-func (r *reader) ruleTables(file string, content []byte) (rules []nativeRule, err error) {
+// All has the tables of every file, since any of them may make an exception.
+func (r *reader) ruleTables(file string, content []byte, all []fields) (rules []nativeRule, err error) {
 	syntax := &r.platform.Permissions.Tables
 	values, err := merge.Decode(file, merge.TOML, content)
 	tables, _ := values.Get(syntax.Name).([]any)
 	for i, table := range tables {
 		rest, _ := withMaps(table).(map[string]any)
 		effect := r.effectOf(rest[syntax.DecisionKey])
+		if slices.ContainsFunc(all, func(other fields) bool { return r.overrules(other, rest) }) {
+			r.leave(file, fmt.Sprintf("rule %d", i+1), "one of higher priority makes an exception to it, which the source cannot say")
+			continue
+		}
 		texts := []string{""}
 		for _, key := range syntax.ConditionKeys {
 			choices := append(fields(rest).list(key), fields(rest).text(key))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/installed"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -43,9 +44,10 @@ func Find(project *generators.Project, plan *generators.Plan) []string {
 		f.ours[output] = true
 	}
 	var items []string
+	others := installed.Find(tree)
 	for _, file := range found {
 		// A link may lead to an output, or to an item that another client's folder has too.
-		if target, info, _ := tree.Resolve(file); info != nil && !f.ours[target] {
+		if target, info, _ := tree.Resolve(file); info != nil && !f.ours[target] && others.By(file) == "" {
 			f.ours[target], items = true, append(items, strings.TrimSuffix(file, "/"+skillFile))
 		}
 	}
