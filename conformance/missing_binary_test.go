@@ -57,3 +57,26 @@ func TestMissingBinaryKeepsTheProjectsDenies(t *testing.T) {
 		}
 	})
 }
+
+// After an import, a teammate without trellis-gen works as before, and is told what is not enforced.
+func TestMissingBinaryOnlyWarnsIfToldTo(t *testing.T) {
+	harness.Each(t, func(t *testing.T, client *harness.Client) {
+		p := generated(t, client, `
+-- .trellis/config.yaml --
+platforms: all
+runtime: {if_missing: warn}
+-- .trellis/permissions.yaml --
+deny: ["Read(./private.txt)"]
+`)
+		p.HideBinary()
+		shell := harness.Shell("mkdir made")
+		run := p.Run("Begin the work.", shell)
+		if !p.Exists("made") {
+			t.Errorf("the call was stopped: %s", run.Result(shell))
+		}
+		// The others show what a hook says only on their full screen.
+		if is(client, "opencode", "kilo", "pi") && !strings.Contains(run.Output, "only this client enforces") {
+			t.Errorf("there is no warning in:\n%s", run.Output)
+		}
+	})
+}

@@ -40,6 +40,7 @@ type pluginEntry struct {
 	Commands []string    `json:"commands,omitempty"`
 	Timeout  int64       `json:"timeout"`
 	Missing  whenMissing `json:"missing,omitempty"`
+	Warning  string      `json:"warning,omitempty"`
 }
 
 func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
@@ -60,7 +61,10 @@ func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 		data.SessionVariable = p.Session.Variables[0]
 	}
 	for _, e := range entries {
-		entry := pluginEntry{e.on, e.matcher, e.Head(), e.Commands, e.timeout.Milliseconds(), e.missing}
+		entry := pluginEntry{e.on, e.matcher, e.Head(), e.Commands, e.timeout.Milliseconds(), e.missing, ""}
+		if e.missing == warn {
+			entry.Warning = missingWarning
+		}
 		data.Entries = append(data.Entries, text.JSON(entry))
 	}
 	var content bytes.Buffer

@@ -48,7 +48,9 @@ async function answer(entry, payload) {
     return JSON.parse(result.stdout || "{}")
   } catch (error) {
     const blocks = entry.missing === "block" || (entry.missing === "block-subagents" && payload.agent_id)
-    return blocks ? { deny: `${advice} ${error.message}` } : {}
+    const { warning } = entry
+    entry.warning = undefined // once is enough
+    return blocks ? { deny: `${advice} ${error.message}` } : { warning }
   }
 }
 
@@ -63,10 +65,11 @@ async function emit(event, payload, tool, args, failed) {
   for (const entry of entries) {
     if (entry.on !== event || (entry.tools && !new RegExp(entry.tools).test(tool))) continue
     if (failed && entry.commands) continue // a call that failed may have written, which only the guardrails ask about
-    const { context, deny, ask, input } = await answer(entry, payload)
+    const { context, deny, ask, input, warning } = await answer(entry, payload)
     if (deny) return { deny }
     reply.context = paragraphs(reply.context, context)
     reply.ask ??= ask
+    reply.warning ??= warning
     if (input) {
       for (const key of Object.keys(args)) delete args[key]
       Object.assign(args, input)
@@ -118,8 +121,10 @@ export default async ({ directory, client }) => {
       output.parts.push({ id, sessionID: input.sessionID, messageID: output.message.id, type: "text", text: context, synthetic: true })
     },
     "tool.execute.before": async (input, output) => {
-      const { context, deny } = await emit("PreToolUse", { ...(await identify(input.sessionID)), input, output }, input.tool, output.args)
+      const { context, deny, warning } = await emit("PreToolUse", { ...(await identify(input.sessionID)), input, output }, input.tool, output.args)
       if (deny) throw new Error(deny)
+      if (warning && process.argv.includes("run")) console.error(warning)
+      else if (warning) client.tui.showToast({ body: { message: warning, variant: "warning" } }).catch(() => {})
       if (context) beforeCall.set(input.callID, context)
     },
     "tool.execute.after": async (input, output) => {

@@ -47,7 +47,9 @@ async function answer(entry, payload) {
     return JSON.parse(result.stdout || "{}")
   } catch (error) {
     const blocks = entry.missing === "block" || (entry.missing === "block-subagents" && payload.agent_id)
-    return blocks ? { deny: `${advice} ${error.message}` } : {}
+    const { warning } = entry
+    entry.warning = undefined // once is enough
+    return blocks ? { deny: `${advice} ${error.message}` } : { warning }
   }
 }
 
@@ -62,10 +64,11 @@ async function emit(event, payload, tool, args, failed) {
   for (const entry of entries) {
     if (entry.on !== event || (entry.tools && !new RegExp(entry.tools).test(tool))) continue
     if (failed && entry.commands) continue // a call that failed may have written, which only the guardrails ask about
-    const { context, deny, ask, input } = await answer(entry, payload)
+    const { context, deny, ask, input, warning } = await answer(entry, payload)
     if (deny) return { deny }
     reply.context = paragraphs(reply.context, context)
     reply.ask ??= ask
+    reply.warning ??= warning
     if (input) {
       for (const key of Object.keys(args)) delete args[key]
       Object.assign(args, input)
@@ -111,8 +114,10 @@ export default function (pi) {
     if (content) return { message: { customType: "trellis", content, display: false } }
   })
   pi.on("tool_call", async (event, ctx) => {
-    const { context, deny, ask } = await emit("PreToolUse", payload(event, ctx), event.toolName, event.input)
+    const { context, deny, ask, warning } = await emit("PreToolUse", payload(event, ctx), event.toolName, event.input)
     if (deny) return { block: true, reason: deny }
+    if (warning && ctx.hasUI) ctx.ui.notify(warning, "warning")
+    else if (warning) console.error(warning)
     if (ask && !(ctx.hasUI && (await ctx.ui.confirm(ask, JSON.stringify(event.input, null, 2))))) {
       return { block: true, reason: `${ask} It was not given.` }
     }
