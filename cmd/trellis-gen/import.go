@@ -48,6 +48,9 @@ edited by hand, the edit is made in its source.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			root := workdir.ProjectOrRepository()
 			options, err := flags.options(root, paths)
+			if err == nil && !flags.dryRun {
+				err = finishImport(cmd, root, nil)
+			}
 			if err != nil {
 				return err
 			}
@@ -94,11 +97,6 @@ func (f *importFlags) options(root string, paths []string) (options migrate.Opti
 }
 
 func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags importFlags) error {
-	if !flags.dryRun {
-		if err := finishImport(cmd, root, nil); err != nil {
-			return err
-		}
-	}
 	debug.SetGCPercent(400) // as in generate
 	done := showProgress("importing")
 	migration, err := migrate.New(root)

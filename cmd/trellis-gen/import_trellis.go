@@ -1,21 +1,20 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
-	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/fromtrellis"
-	"github.com/trellis-gen/trellis-gen/internal/scaffold"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 func importTrellis(cmd *cobra.Command, root string, flags importFlags) error {
 	migration, err := fromtrellis.Plan(root)
+	var outcome *migrate.Outcome
 	if err == nil && !flags.dryRun {
-		err = errors.Join(migration.Apply(), scaffold.PrepareForGit(root))
+		outcome, err = migration.Apply()
 	}
 	if err != nil {
 		return err
@@ -31,7 +30,8 @@ func importTrellis(cmd *cobra.Command, root string, flags importFlags) error {
 	if err != nil || flags.dryRun {
 		return err
 	}
-	return generate(cmd, root, generators.Options{}, generateFlags{})
+	report := planReport{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), project: outcome.Project, plan: outcome.Plan}
+	return report.print()
 }
 
 func printTrellisImport(stdout, stderr io.Writer, migration *fromtrellis.Migration, dryRun bool) {

@@ -32,6 +32,8 @@ const (
 type steps struct {
 	// Removed are files of the source.
 	Removed []string
+	// Deleted are another tool's files. They go once all that replaces them is in place.
+	Deleted []string
 	// Takeover makes the imported files ours.
 	Takeover generators.Options
 	Basis    basis
@@ -136,7 +138,7 @@ func (m *Migration) stage(root string) (*steps, error) {
 	if err = cmp.Or(err, clearStage(root)); err != nil {
 		return nil, err
 	}
-	pending := &steps{Takeover: m.takeover}
+	pending := &steps{Takeover: m.takeover, Deleted: m.deleted}
 	var written []string
 	for name, file := range m.writes {
 		if file == nil {
@@ -172,6 +174,12 @@ func (s *steps) run(root string, project *generators.Project) (*Outcome, error) 
 	if err := cmp.Or(moveIn(tree, trellisdir.Config), moveIn(tree, ".")); err != nil {
 		return nil, err
 	}
+	for _, name := range s.Deleted {
+		if err := deleteWithFolders(root, name); err != nil {
+			return nil, err
+		}
+		project = nil // it has seen these files
+	}
 	if _, err := scaffold.Init(root, scaffold.InitOptions{}); err != nil {
 		return nil, err
 	}
@@ -188,6 +196,18 @@ func (s *steps) run(root string, project *generators.Project) (*Outcome, error) 
 		err = clearStage(root)
 	}
 	return &Outcome{project, plan}, err
+}
+
+func deleteWithFolders(root, name string) error {
+	file, err := locate(root, name)
+	if err != nil {
+		return err
+	}
+	err = fsx.Remove(file)
+	for dir := filepath.Dir(file); len(dir) > len(root) && os.Remove(dir) == nil; {
+		dir = filepath.Dir(dir)
+	}
+	return err
 }
 
 // moveIn puts a staged file or folder in its place, with one rename if nothing is there yet.

@@ -35,6 +35,7 @@ type Migration struct {
 	// writes has the planned files by where their links lead, and nil for those to remove.
 	writes   map[string]*fsx.Planned
 	takeover generators.Options
+	deleted  []string
 	// basis is the state of the project from which this was planned.
 	basis string
 	// preview is kept until the next change, so that Apply need not load the source again.
@@ -90,11 +91,16 @@ func (m *Migration) ReadSource(name string) ([]byte, error) {
 
 // Write plans a file, in the source or anywhere else in the project.
 func (m *Migration) Write(name string, content []byte, executable bool) {
-	planned := &fsx.Planned{Content: content, Mode: 0o666}
+	mode := fs.FileMode(0o666)
 	if executable {
-		planned.Mode = 0o777
+		mode = 0o777
 	}
-	m.writes[m.resolved(name)], m.preview = planned, nil
+	m.WriteMode(name, content, mode)
+}
+
+// WriteMode is Write with the mode that the file gets if it is new.
+func (m *Migration) WriteMode(name string, content []byte, mode fs.FileMode) {
+	m.writes[m.resolved(name)], m.preview = &fsx.Planned{Content: content, Mode: mode}, nil
 }
 
 // WriteText is Write that keeps the line ends of a file that exists.
@@ -112,6 +118,12 @@ func (m *Migration) Remove(name string) {
 		m.takeover.Adopt = append(m.takeover.Adopt, m.resolved(name))
 	}
 	m.preview = nil
+}
+
+// Delete plans to remove another tool's file, or a link without its target, before generating.
+// The folders that this leaves empty go too. It makes no backup.
+func (m *Migration) Delete(name string) {
+	m.deleted, m.takeover.Adopt, m.preview = append(m.deleted, name), append(m.takeover.Adopt, name), nil
 }
 
 // Force lets generating replace files that were edited by hand.

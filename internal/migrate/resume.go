@@ -70,6 +70,7 @@ func (s *steps) fitTo(root string) bool {
 		return known && stampOnDisk(root, name) != before
 	}
 	s.Takeover.Adopt = slices.DeleteFunc(s.Takeover.Adopt, changed)
+	s.Deleted = slices.DeleteFunc(s.Deleted, changed)
 	s.Takeover.Force = slices.DeleteFunc(s.Takeover.Force, changed)
 	return true
 }

@@ -3,29 +3,41 @@ package fromtrellis
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
-// check fails if generate would refuse the project once it has moved over. Trellis's hooks
-// would be gone by then, with nothing in their place.
+// check hands the changes and their backups to the migration. It fails if generate would refuse
+// the project once it has moved over: Trellis's hooks would be gone, with nothing in their place.
 func (p *planner) check() error {
-	files := map[string]*fsx.Planned{}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(p.writes)), p.removals) {
+		backup := inFolder(BackupDir, name)
+		if strings.HasPrefix(name, BackupDir) || fsx.ExistsIn(p.tree, backup) {
+			continue
+		}
+		if original, err := p.read(name); err == nil {
+			p.WriteMode(backup, original.content, original.mode)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
 	for name, f := range p.writes {
-		target, _, _ := p.tree.Resolve(name) // plan has done this
-		files[target] = &fsx.Planned{Content: f.content, Mode: f.mode}
+		p.WriteMode(name, f.content, f.mode)
 	}
-	project, err := generators.Preview(p.tree.Abs("."), p.tree.With(files), generators.Options{Adopt: p.removals})
-	if err != nil {
-		return err
+	for _, name := range p.removals {
+		p.Delete(name)
 	}
-	planned, err := project.Plan()
-	if err != nil {
+	outcome, err := p.Check()
+	if !errors.Is(err, generators.ErrConflicts) {
 		return err
 	}
 	var inTheWay []error
-	for _, conflict := range planned.Conflicts {
+	for _, conflict := range outcome.Plan.Conflicts {
 		inTheWay = append(inTheWay,
 			fmt.Errorf("%s is in the way of %s; move it, and import again", conflict.Path, conflict.Source))
 	}

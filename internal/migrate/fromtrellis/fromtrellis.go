@@ -12,13 +12,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
-	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -33,6 +31,7 @@ const (
 
 // A Migration is the changes that move one project over.
 type Migration struct {
+	*migrate.Migration
 	// Steps say what Apply does, a line for each.
 	Steps []Step
 	// Notes say what the user still has to look at.
@@ -89,11 +88,12 @@ func Installed(root string) bool {
 }
 
 func plan(root string) (*planner, error) {
-	tree, err := fsx.OpenTree(root)
+	m, err := migrate.Start(root)
 	if err != nil {
 		return nil, err
 	}
-	p := &planner{Migration: Migration{tree: tree, writes: map[string]file{}}, keptCommands: map[string]string{}}
+	tree := m.Tree
+	p := &planner{Migration: Migration{Migration: m, tree: tree, writes: map[string]file{}}, keptCommands: map[string]string{}}
 	if p.installation, err = readInstallation(tree); err != nil {
 		return nil, err
 	}
@@ -122,7 +122,6 @@ func plan(root string) (*planner, error) {
 			text.Count(len(p.Replaced), "file"), strings.Join(foldersOf(p.Replaced), ", "))
 	}
 	p.step("keep a copy of all that changes in %s/", BackupDir)
-	// Trellis's list of its files is removed last, so that a run that is cut short can be repeated.
 	p.removals = append(p.removals, versionFile, hashesFile)
 	for name := range p.writes {
 		if _, _, err := tree.Resolve(name); err != nil {
@@ -199,69 +198,4 @@ func (m *Migration) readText(name string) (string, error) {
 		return "", nil
 	}
 	return string(f.content), err
-}
-
-// Apply makes the changes: copies first, then new content, then removals.
-func (m *Migration) Apply() error {
-	written := slices.Sorted(maps.Keys(m.writes))
-	for _, name := range slices.Concat(written, m.removals) {
-		if strings.HasPrefix(name, BackupDir) {
-			continue
-		}
-		if err := m.backUp(name); err != nil {
-			return err
-		}
-	}
-	for _, name := range written {
-		if err := m.put(name, m.writes[name]); err != nil {
-			return err
-		}
-	}
-	for _, name := range m.removals {
-		if err := m.remove(name); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *Migration) backUp(name string) error {
-	backup := inFolder(BackupDir, name)
-	if _, err := m.tree.Stat(backup); err == nil {
-		return nil // an earlier run saw the file before any change
-	}
-	original, err := m.read(name)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	return m.put(backup, original)
-}
-
-func (m *Migration) put(name string, f file) error {
-	resolved, _, err := m.tree.Resolve(name)
-	if err != nil {
-		return err
-	}
-	return fsx.WriteAlone(m.tree.Abs(resolved), f.content, f.mode)
-}
-
-// remove deletes a file, or a link without its target, and the folders that
-// this leaves empty.
-func (m *Migration) remove(name string) error {
-	dir := path.Dir(name)
-	if dir != "." {
-		var err error
-		if dir, _, err = m.tree.Resolve(dir); err != nil {
-			return err
-		}
-	}
-	if err := os.Remove(m.tree.Abs(path.Join(dir, path.Base(name)))); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
-	}
-	for dir != "." && os.Remove(m.tree.Abs(dir)) == nil {
-		dir = path.Dir(dir)
-	}
-	return nil
 }

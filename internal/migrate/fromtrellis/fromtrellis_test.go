@@ -13,8 +13,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tailscale/hujson"
+	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -118,19 +121,27 @@ func snapshot(t *testing.T, root string) map[string]string {
 	return files
 }
 
+// moveOver returns the files as the move leaves them for generate, which has tests of its own.
 func moveOver(t *testing.T, root string) (files map[string]string, notes string) {
 	t.Helper()
 	m, err := Plan(root)
-	if err == nil {
-		err = m.Apply()
-	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, problems := spec.Load(os.DirFS(root)); problems.HasErrors() {
-		t.Errorf("the result does not load:\n%v", problems)
+	outcome, err := m.Apply()
+	if err != nil {
+		t.Fatal(err)
 	}
-	return snapshot(t, root), strings.Join(m.Notes, "\n")
+	files = snapshot(t, root)
+	for _, change := range outcome.Plan.Changes {
+		if files[change.Path] = string(change.Before); change.Action == generators.Create {
+			delete(files, change.Path)
+		}
+	}
+	for _, name := range []string{"generated.lock", ".gitignore", ".gitattributes", "schemas/config.json"} {
+		delete(files, trellisdir.Name+"/"+name)
+	}
+	return files, strings.Join(m.Notes, "\n")
 }
 
 func expectFiles(t *testing.T, got map[string]string, want string) {
@@ -176,7 +187,7 @@ platforms: []
 Run trellis-gen task current.
 -- .trellis/workflow.md --
 `+string(standard))
-	if _, err := os.Stat(filepath.Join(root, ".claude")); err == nil {
+	if _, err := os.Stat(filepath.Join(root, ".claude/hooks")); err == nil {
 		t.Error("an empty folder is left")
 	}
 	if backup, _ := os.ReadFile(filepath.Join(root, BackupDir, "trellis/workflow.md")); string(backup) != "## Phase Index\n" {
@@ -301,28 +312,29 @@ Mine.
 	}
 }
 
-// The hash list goes last, so a run that stops anywhere can be repeated.
-func TestInterruptedImportCanBeRepeated(t *testing.T) {
-	want, _ := moveOver(t, install(t, installed, edits))
-	for removed := 0; ; removed++ {
-		root := install(t, installed, edits)
-		m, err := Plan(root)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if removed == len(m.removals) {
-			return
-		}
-		m.removals = m.removals[:removed]
-		if err := m.Apply(); err != nil {
-			t.Fatal(err)
-		}
-		got, _ := moveOver(t, root)
-		for _, name := range slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want))) {
-			if got[name] != want[name] {
-				t.Fatalf("after %d removals, %s is %q, want %q", removed, name, got[name], want[name])
-			}
-		}
+// A folder in the way stops the run after it has begun to remove files.
+func TestInterruptedImportIsFinished(t *testing.T) {
+	whole, root := install(t, installed, edits), install(t, installed, edits)
+	moveOver(t, whole)
+	m, err := Plan(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	last := filepath.Join(root, hashesFile)
+	if err := errors.Join(os.Remove(last), os.MkdirAll(filepath.Join(last, "in-the-way"), 0o777)); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := m.Apply(); err == nil {
+		t.Fatal("the run was not stopped")
+	}
+	if err := os.RemoveAll(last); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := migrate.Resume(root, nil); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(snapshot(t, whole), snapshot(t, root)); diff != "" {
+		t.Error(diff)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
@@ -61,8 +62,9 @@ func readInstallation(tree *fsx.Tree) (installation, error) {
 	generated := generatedHashes(tree)
 	isOurs := func(name string) bool {
 		content, _ := fsx.ReadFile(tree, name, trellisdir.MaxAssetBytes) // the loop below reports an error
+		isListed := func(hash string) bool { return slices.Contains(generated[name], hash) }
 		in.ours[name] = generated[name] != nil &&
-			(slices.Contains(generated[name], lock.Hash(content)) || bytes.Contains(content, []byte(prompt.Notice)))
+			(slices.ContainsFunc(meaning.Hashes(name, lock.Whole, content), isListed) || bytes.Contains(content, []byte(prompt.Notice)))
 		return in.ours[name]
 	}
 	found := slices.DeleteFunc(in.layout.findByName(tree), isOurs)
