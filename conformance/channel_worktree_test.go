@@ -93,5 +93,5 @@ func TestChannelWorkerAsksAndWakesAfterAnIdleStop(t *testing.T) {
 		second := p.Script(client, harness.Say("SECOND-ANSWER"))
 		channelWants(t, sh(`trellis channel send x --as main --to w --wait "Cents. `+second.Marker+`"`), "SECOND-ANSWER")
 		channelWants(t, second.Opening(), "Add prices.")
-	}, harness.Claude, harness.Codex, harness.OpenCode)
+	}, harness.Claude, harness.Codex, harness.CodexScripted, harness.OpenCode)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/runtime/channel/eventlog"
@@ -28,13 +29,17 @@ type appServer struct {
 	// does not list them.
 	changes map[string][]string
 	tokens  int64
+	// unreported holds, by their ids, the model's calls for which the server has reported no command.
+	unreported map[string]rawCall
 }
 
 func (s *appServer) Arguments() []string { return nil }
 
 func (s *appServer) Open(ctx context.Context, conn *Conn, listener Listener) error {
 	s.rpc, s.listener = rpc{conn: conn, notified: s.hear, asked: s.decide}, listener
-	server, err := call[serverInfo](ctx, &s.rpc, "initialize", object{"clientInfo": clientInfo()})
+	s.unreported = map[string]rawCall{}
+	hello := object{"clientInfo": clientInfo(), "capabilities": object{"experimentalApi": true}} // for the raw events
+	server, err := call[serverInfo](ctx, &s.rpc, "initialize", hello)
 	if err != nil {
 		return err
 	}
@@ -68,7 +73,7 @@ func (s *appServer) Open(ctx context.Context, conn *Conn, listener Listener) err
 }
 
 func (s *appServer) threadRequest(prompt string, overrides object) (method string, params object) {
-	params = object{"approvalPolicy": "never", "config": overrides}
+	params = object{"approvalPolicy": "never", "config": overrides, "experimentalRawEvents": true}
 	if overrides[profileKey] == nil { // a sandbox would replace the profile
 		params["sandbox"] = s.Sandbox
 	}
@@ -175,6 +180,8 @@ func (s *appServer) hear(method string, params []byte) {
 		s.began(&notice)
 	case "item/completed":
 		s.completed(&notice)
+	case "rawResponseItem/completed":
+		s.hearRaw(decode[struct{ Item rawItem }](params).Item)
 	case "hook/completed":
 		if run := notice.Run; run.Status == "blocked" && strings.EqualFold(run.EventName, "PreToolUse") {
 			reason := byHook
@@ -200,6 +207,7 @@ func (s *appServer) hear(method string, params []byte) {
 func (s *appServer) began(notice *appServerNotice) {
 	switch item := notice.Item; item.Type {
 	case "commandExecution":
+		delete(s.unreported, item.ID)
 		s.listener.Progressed(step("shell", item.Command))
 	case "webSearch":
 		s.listener.Progressed(step("web_search", item.Query))
@@ -221,18 +229,13 @@ func (s *appServer) completed(notice *appServerNotice) {
 	switch item := notice.Item; {
 	case item.Type == "agentMessage":
 		s.listener.Said(item.Text)
-	case item.Type == "commandExecution" && item.Status == "failed" && stoppedBySandbox(item.AggregatedOutput):
-		if advice, confined := map[Sandbox]string{ReadOnly: byReadOnly, WorkspaceWrite: bySandbox}[s.Sandbox]; confined {
-			s.listener.Progressed(refused(step("shell", item.Command), advice))
+	case item.Type == "commandExecution" && stoppedBySandbox(item.AggregatedOutput):
+		// These words in a script's output are now accounted for.
+		maps.DeleteFunc(s.unreported, func(_ string, call rawCall) bool { return call.isScript })
+		if item.Status == "failed" {
+			s.refusedBySandbox(item.Command)
 		}
 	}
-}
-
-// stoppedBySandbox goes by the system's words for a refused write or connection, since to the
-// client such a command has merely failed.
-func stoppedBySandbox(output string) bool {
-	output = strings.ToLower(output)
-	return strings.Contains(output, "read-only file system") || strings.Contains(output, "operation not permitted")
 }
 
 // decide answers an approval. What is approved may leave the sandbox, so no
