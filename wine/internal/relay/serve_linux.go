@@ -55,6 +55,7 @@ func answer(conn net.Conn) {
 	}()
 
 	cmd := c.command(ctx)
+	markScripts(cmd.Dir)
 	cmd.Stdout = writer(func(data []byte) { send(update{Stdout: c.asOnWindows(data)}) })
 	cmd.Stderr = writer(func(data []byte) { send(update{Stderr: data}) })
 	stdin, _ := cmd.StdinPipe() // Run reports the same trouble
@@ -95,10 +96,17 @@ func (c call) command(ctx context.Context) *exec.Cmd {
 	for _, arg := range c.Args {
 		cmd.Args = append(cmd.Args, asOnLinux(arg))
 	}
+	var path []string
 	for _, variable := range c.Env {
 		cmd.Env = append(cmd.Env, asOnLinux(variable))
+		if name, folders, _ := strings.Cut(variable, "="); strings.EqualFold(name, "PATH") {
+			path = slices.DeleteFunc(strings.Split(folders, ";"), func(folder string) bool { return !drive.MatchString(folder) })
+		}
 	}
-	cmd.Env = append(cmd.Env, "PATH="+os.Getenv("PATH"))
+	for i := range path {
+		path[i] = asOnLinux(path[i])
+	}
+	cmd.Env = append(cmd.Env, "PATH="+strings.Join(append(path, os.Getenv("PATH")), ":"))
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
 	cmd.WaitDelay = 2 * time.Second
