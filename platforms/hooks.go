@@ -252,11 +252,18 @@ type HookEntries struct {
 	Combine []spec.Event `toml:"combine"`
 	// Expands says that the client replaces $NAME in a command, even in quotes.
 	Expands bool `toml:"expands"`
-	// WindowsKey is the entry's key for a command line that needs no POSIX shell.
+	// Shells are those that may be given an entry's line. Without any, it is POSIX.
+	Shells []Shell `toml:"shells"`
+	// WindowsKey is the entry's key for a second line, which only PowerShell is given.
 	WindowsKey string `toml:"windows_key"`
 	// ContextFields are added to entries that may answer with context.
 	ContextFields map[string]any `toml:"context_fields"`
 	Missing       WhenMissing    `toml:"missing"`
+}
+
+// OnlyPOSIX reports whether an entry's line is read by no other kind of shell.
+func (e *HookEntries) OnlyPOSIX() bool {
+	return !slices.ContainsFunc(e.Shells, func(shell Shell) bool { return shell != POSIX })
 }
 
 // Files lists the project's files that may hold our entries.
@@ -284,15 +291,31 @@ type HookPlace struct {
 type WhenMissing struct {
 	Pass           string `toml:"pass"`
 	PassCall       string `toml:"pass_call"` // in place of Pass, before a tool call
+	PassExit       string `toml:"pass_exit"` // in place of Pass, after a user's hook that refuses by exit code
 	Warn           string `toml:"warn"`      // in place of Block where the config says so; $warning says what is not enforced
 	Block          string `toml:"block"`
 	BlockSubagents string `toml:"block_subagents"`
+	// WindowsBlock and WindowsBlockSubagents follow the line under WindowsKey.
+	WindowsBlock          string `toml:"windows_block"`
+	WindowsBlockSubagents string `toml:"windows_block_subagents"`
 	// Group puts such a line in parentheses, for a client that appends its payload
 	// as a here-document, which would reach only the last command.
 	Group bool `toml:"group"`
 	// BlockFields are added to entries that must block.
 	BlockFields map[string]any `toml:"block_fields"`
 }
+
+// A Shell is a kind of shell that a client runs hooks in.
+type Shell string
+
+// The values of Shell.
+const (
+	POSIX       Shell = "sh" // also bash and zsh
+	Fish        Shell = "fish"
+	Cmd         Shell = "cmd"
+	PowerShell5 Shell = "powershell"
+	PowerShell7 Shell = "pwsh"
+)
 
 // A HookLayout is the shape of a client's hook file.
 type HookLayout string

@@ -33,6 +33,7 @@ func hookHandlers() []hook.Handler {
 
 func newHookCommand() *cobra.Command {
 	var combined bool
+	var names []string
 	cmd := &cobra.Command{
 		Use:   "hook PLATFORM EVENT [-- COMMAND]",
 		Short: "Answer a client's hook; generated entries call this",
@@ -45,27 +46,32 @@ project root, with Claude Code's payload.`,
 		Example: `  echo '{"tool_name":"Bash","tool_input":{"command":"git push"}}' | trellis-gen runtime hook codex PreToolUse
   trellis-gen runtime hook gemini PostToolUse -- 'make fmt' < payload.json`,
 		Args: func(cmd *cobra.Command, args []string) error {
+			args = callback.WithoutShellTail(args)
 			if dash := cmd.ArgsLenAtDash(); dash < 0 && len(args) != 2 || dash >= 0 && (dash != 2 || len(args) == 2) {
 				return errors.New("give a platform and an event, and any command after --")
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, args []string) error { return runHook(cmd, args, combined) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return runHook(cmd, callback.WithoutShellTail(args), names, combined)
+		},
 	}
 	cmd.Flags().BoolVar(&combined, callback.CombinedFlag, false,
 		"run the built-in handlers, then each argument after -- as a command, and give one answer")
-	cmd.Flags().String("note", "", "ignored: text for a client that shows the command line when it fails")
+	cmd.Flags().StringArrayVar(&names, callback.RunFlag, nil,
+		"run the project's hook that has this `name`, for a shell that cannot quote its command")
+	cmd.Flags().String(callback.NoteFlag, "", "ignored: text for a client that shows the command line when it fails")
 	return cmd
 }
 
-func runHook(cmd *cobra.Command, args []string, combined bool) error {
+func runHook(cmd *cobra.Command, args, names []string, combined bool) error {
 	event, err := pickChoice("event", args[1], spec.Events())
 	if err != nil {
 		return err
 	}
-	call := hook.Call{Platform: strings.ToLower(args[0]), Event: event, Stdin: cmd.InOrStdin(), Commands: args[2:]}
+	call := hook.Call{Platform: strings.ToLower(args[0]), Event: event, Stdin: cmd.InOrStdin(), Commands: args[2:], Names: names}
 	call.Dir, _ = os.Getwd() // the folder may be gone; the payload names one too
-	if combined || len(call.Commands) == 0 {
+	if combined || len(call.Commands)+len(names) == 0 {
 		call.Handlers = hookHandlers()
 	} else if len(call.Commands) > 1 {
 		call.Commands = []string{text.ShellWords(call.Commands...)}

@@ -3,6 +3,7 @@
 package harness
 
 import (
+	"cmp"
 	"io/fs"
 	"net/http/httptest"
 	"os"
@@ -56,7 +57,8 @@ func NewProject(t *testing.T, client *Client, archive string) *Project {
 		p.keep(root)
 	})
 	p.Setenv("HOME="+p.Home, "TMPDIR="+temporary, "PATH="+workPath("product")+":"+clientPath(),
-		"SHELL=/bin/bash", "LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "npm_config_offline=true",
+		"SHELL="+cmp.Or(os.Getenv("TRELLIS_TEST_SHELL"), "/bin/bash"),
+		"LANG=C.UTF-8", "TERM=dumb", "NO_COLOR=1", "npm_config_offline=true",
 		"NODE_COMPILE_CACHE="+workPath("cache", "node"))
 	p.writeHome(".gitconfig", "[user]\nname = tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n")
 	p.Admit(client)

@@ -35,7 +35,8 @@ const (
 
 // A Finding is the result of one check.
 type Finding struct {
-	Check    string `json:"check"` // program, outputs, unimported, git, git-hook, hooks, local, sandbox, trust or folder
+	// Check is program, outputs, unimported, git, git-hook, hooks, command, local, sandbox, trust or folder.
+	Check    string `json:"check"`
 	Platform string `json:"platform,omitempty"`
 	Status   Status `json:"status"`
 	Detail   string `json:"detail"`
@@ -84,7 +85,8 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 		if err != nil {
 			return nil, err
 		}
-		findings = slices.Concat(findings, []Finding{hooks}, checkLocalEntry(project.Root, p), checkSandbox(project, p), steps, folder)
+		findings = slices.Concat(findings, []Finding{hooks}, namedCommands(project, p),
+			checkLocalEntry(project.Root, p), checkSandbox(project, p), steps, folder)
 	}
 	return findings, nil
 }
@@ -141,6 +143,19 @@ func checkHooks(project *generators.Project, plan *generators.Plan, p *platforms
 		finding.Status, finding.Detail = OK, "hooks registered: "+list(events)
 	}
 	return finding, err
+}
+
+// namedCommands spells out the commands of which the client's review shows only a name.
+func namedCommands(project *generators.Project, p *platforms.Platform) (findings []Finding) {
+	for _, entry := range project.Output.HookEntries[p.Name] {
+		for i, name := range entry.Names {
+			findings = append(findings, Finding{
+				Check: "command", Platform: p.Name, Status: OK,
+				Detail: fmt.Sprintf("%s hook %s runs: %s", entry.Event, name, strings.TrimSpace(entry.Commands[i])),
+			})
+		}
+	}
+	return findings
 }
 
 func list(events []string) string {

@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -11,20 +10,9 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
-	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
-	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
-
-// installAdvice is echoed by a shell, in quotes or not, so it has only words,
-// commas and full stops.
-const installAdvice = "trellis-gen is missing or failed, and this project needs it to check tool calls. " +
-	"Ask the user to install trellis-gen on the PATH, then to run trellis-gen doctor."
-
-// missingWarning is what an entry says in place of blocking. It is echoed as installAdvice is.
-const missingWarning = "trellis-gen is missing or failed, so only this client enforces " +
-	"the permission rules and tool limits of this project."
 
 // mergeEntries adds entries to the client's hook file.
 func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
@@ -132,55 +120,4 @@ func entryOptions(dialect *platforms.Hooks, entry hookEntry) spec.Fields {
 		add(dialect.Entries.Missing.BlockFields)
 	}
 	return options
-}
-
-// commandLine is the entry's line for a POSIX shell.
-func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
-	if entry.native {
-		return entry.Commands[0]
-	}
-	layout := &p.Hooks.Entries
-	program := r.Project.Config.Runtime.Command
-	if name := callback.ProgramWords(program)[0]; strings.Index(name, "/") > 0 && !strings.Contains(name, ":") {
-		// Clients run hooks in whatever folder the conversation is in.
-		program = "until test -f " + trellisdir.Policy + " || test . -ef ..; do cd .. || break; done; " + program
-	}
-	commands := text.ShellWords(entry.Commands...)
-	if layout.Expands {
-		commands = strings.ReplaceAll(commands, "$", "$''")
-	}
-	suffix := layout.Missing.Pass
-	if entry.on == spec.PreToolUse {
-		suffix = cmp.Or(layout.Missing.PassCall, suffix)
-	}
-	switch entry.missing {
-	case block:
-		suffix = layout.Missing.Block
-	case warn:
-		suffix = cmp.Or(layout.Missing.Warn, suffix)
-	case blockSubagents:
-		suffix = cmp.Or(layout.Missing.BlockSubagents, suffix)
-	}
-	fill := strings.NewReplacer("$advice", installAdvice, "$warning", missingWarning,
-		"$refusal", text.ShellWords(callback.Refusal(&p.Hooks, installAdvice)))
-	line := strings.TrimSpace(program+" "+entry.Head()+" "+commands) + fill.Replace(suffix)
-	if layout.Missing.Group && suffix != "" {
-		return "(" + line + ")"
-	}
-	return line
-}
-
-// windowsLine is the entry's line for PowerShell.
-func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
-	line := r.Project.Config.Runtime.Command + " " + entry.Head()
-	if strings.ContainsAny(line[:1], `"'`) {
-		line = "& " + line // or PowerShell takes the quoted path for a string
-	}
-	for _, command := range entry.Commands {
-		line += " " + strings.ReplaceAll(text.ShellWords(command), `'\''`, "''")
-	}
-	if entry.missing != block && p.Hooks.Entries.Missing.Pass != "" {
-		line += "; exit 0"
-	}
-	return line
 }

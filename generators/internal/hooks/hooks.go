@@ -69,6 +69,9 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 		}
 		for _, entry := range entries {
 			if !entry.native {
+				if namesCommands(&p.Hooks.Entries, entry) {
+					entry.Names = entry.ByName().Names
+				}
 				r.Output.HookEntries[p.Name] = append(r.Output.HookEntries[p.Name], entry.Hook)
 			}
 		}

@@ -18,12 +18,18 @@ type Hook struct {
 	Event    spec.Event
 	// Commands are users' hooks. Without any, the entry runs our handlers.
 	Commands []string
+	// Names stand for the commands in a line whose shell cannot quote them. See NameOf.
+	Names []string
 	// Combined runs our handlers and then every command, for one answer.
 	Combined bool
 }
 
-// CombinedFlag is the option that sets Hook.Combined.
-const CombinedFlag = "combined"
+// The options of an entry.
+const (
+	CombinedFlag = "combined" // sets Hook.Combined
+	RunFlag      = "run"      // gives one of Hook.Names
+	NoteFlag     = "note"     // is ignored
+)
 
 // Head is the words between the program and the commands.
 func (e Hook) Head() string {
@@ -32,9 +38,21 @@ func (e Hook) Head() string {
 		head += " --" + CombinedFlag
 	}
 	if len(e.Commands) > 0 {
-		head += " --"
+		return head + " --"
+	}
+	for _, name := range e.Names {
+		head += " --" + RunFlag + " " + name
 	}
 	return head
+}
+
+// ByName returns the entry with a name in place of each command.
+func (e Hook) ByName() Hook {
+	named := Hook{Platform: e.Platform, Event: e.Event, Combined: e.Combined}
+	for _, command := range e.Commands {
+		named.Names = append(named.Names, NameOf(command))
+	}
+	return named
 }
 
 // Marker is the text that each of our entries for a platform contains.
@@ -56,6 +74,11 @@ func ParseHook(line string) (Hook, bool) {
 			options, entry.Commands = options[:dash], options[dash+1:]
 		}
 		entry.Combined = slices.Contains(options, "--"+CombinedFlag)
+		for i := 1; i < len(options); i++ {
+			if options[i-1] == "--"+RunFlag {
+				entry.Names = append(entry.Names, options[i])
+			}
+		}
 		return entry, true
 	}
 	return Hook{}, false

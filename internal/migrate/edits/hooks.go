@@ -32,7 +32,7 @@ type hookCommand struct {
 	adapted, shared bool
 }
 
-func commandsIn(element view.Hook) (commands []hookCommand) {
+func (e *settingsEdit) commandsIn(element view.Hook) (commands []hookCommand) {
 	for _, fields := range element.Handlers() {
 		for _, key := range []string{"matcher", "timeout"} {
 			if value := element.Value.Get(key); value != nil {
@@ -41,6 +41,10 @@ func commandsIn(element view.Hook) (commands []hookCommand) {
 		}
 		line, _ := fields.Get("command").(string)
 		call, adapted := callback.ParseHook(line)
+		for _, name := range call.Names {
+			command, _ := callback.Resolve(name, call.Event, e.Project.Source.Hooks) // editHook refuses an unknown one
+			call.Commands = append(call.Commands, command)
+		}
 		if !adapted {
 			call.Commands = []string{line}
 		} else if len(call.Commands) == 0 {
@@ -65,12 +69,12 @@ func (e *settingsEdit) carryHooks(p *platforms.Platform) error {
 		}
 		for _, element := range view.Hooks(place, written) {
 			if e.isMissing(element.Origin) {
-				before = append(before, commandsIn(element)...)
+				before = append(before, e.commandsIn(element)...)
 			}
 		}
 		for _, element := range view.Hooks(place, e.values) {
 			if !e.isOurs(element.Claims[0]) {
-				after = append(after, commandsIn(element)...)
+				after = append(after, e.commandsIn(element)...)
 			}
 		}
 	}
@@ -111,6 +115,9 @@ func (e *settingsEdit) carryHooks(p *platforms.Platform) error {
 func (e *settingsEdit) editHook(p *platforms.Platform, old, now hookCommand) error {
 	if old.command == now.command && reflect.DeepEqual(old.fields, now.fields) {
 		return nil
+	}
+	if now.adapted && now.command == "" {
+		return errOurText
 	}
 	return e.changeHook(p, old, func(hook spec.Fields) ([]spec.Fields, error) {
 		hook, err := withHookEdit(p, hook, old, now)

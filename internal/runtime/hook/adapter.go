@@ -28,6 +28,8 @@ type Call struct {
 	Handlers []Handler
 	// Commands are users' hooks, as shell command lines. They run after Handlers.
 	Commands []string
+	// Names stand for further commands, which the project's policy holds.
+	Names []string
 }
 
 // ErrUnknownPlatform is the error for a call that names no platform.
@@ -119,7 +121,8 @@ func (a *adapter) run() Output {
 	if len(a.Handlers) > 0 && a.homeRoot != "" {
 		reply = a.handleIn(home, nearRoot)
 	}
-	if len(a.Commands) == 1 && len(a.Handlers) == 0 && a.platform.Hooks.Verbatim && a.payloadErr == nil {
+	reply.add(a.resolveNames(home))
+	if len(a.Commands) == 1 && len(a.Handlers) == 0 && reply.Deny == "" && a.platform.Hooks.Verbatim && a.payloadErr == nil {
 		return a.relay(home, a.Commands[0])
 	}
 	for _, command := range a.Commands {

@@ -25,9 +25,10 @@ func Registered(root string, p *platforms.Platform, event Name) bool {
 // IsRegistered reports whether the client's files have an entry of the same form.
 func IsRegistered(root string, p *platforms.Platform, entry callback.Hook) bool {
 	return slices.ContainsFunc(entriesOnDisk(root, p), func(rest string) bool {
-		after, found := strings.CutPrefix(callback.Marker(p.Name)+rest, entry.Head())
-		runsCommands := strings.HasPrefix(after, " -- ") || strings.HasPrefix(after, " --"+callback.CombinedFlag)
-		return found && (len(entry.Commands) > 0 || !runsCommands)
+		after, found := strings.CutPrefix(rest, string(entry.Event))
+		after, combined := strings.CutPrefix(after, " --"+callback.CombinedFlag)
+		runsCommands := strings.HasPrefix(after, " --") && !strings.HasPrefix(after, " --"+callback.NoteFlag)
+		return found && combined == entry.Combined && runsCommands == (len(entry.Commands) > 0)
 	})
 }
 

@@ -9,17 +9,38 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A userHook is a command with what hooks.yaml says about it. The command
-// itself always comes from the entry, which the client has had reviewed.
+// itself, or its digest, always comes from the entry, which the client has had reviewed.
 type userHook struct {
 	command  string
 	matchers []spec.Matcher
 	deadline time.Time
+}
+
+// resolveNames adds the commands that the entry gives by name. One that the policy
+// lacks may be a gate, so a tool call does not go on without it.
+func (a *adapter) resolveNames(e *Event) (reply Reply) {
+	for _, name := range a.Names {
+		if command, found := callback.Resolve(name, e.Name, e.Policy.Hooks); found {
+			a.Commands = append(a.Commands, command)
+			continue
+		}
+		problem := fmt.Sprintf("the hook %s is not in %s. Run `trellis-gen generate`, then restart the client.",
+			name, trellisdir.Policy)
+		if e.Name == PreToolUse {
+			reply.Deny = "trellis-gen cannot check this call: " + problem
+		} else {
+			a.logf("%s", problem)
+		}
+	}
+	return reply
 }
 
 func (e *Event) userHook(command string) userHook {

@@ -1,0 +1,134 @@
+package hooks
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// installAdvice is echoed by a shell, in quotes or not, so it has only words,
+// commas and full stops.
+const installAdvice = "trellis-gen is missing or failed, and this project needs it to check tool calls. " +
+	"Ask the user to install trellis-gen on the PATH, then to run trellis-gen doctor."
+
+// missingWarning is what an entry says in place of blocking. It is echoed as installAdvice is.
+const missingWarning = "trellis-gen is missing or failed, so only this client enforces " +
+	"the permission rules and tool limits of this project."
+
+// commandLine is the entry's line for the shells that the platform lists.
+func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
+	if entry.native {
+		return entry.Commands[0]
+	}
+	layout := &p.Hooks.Entries
+	call := entry.Hook
+	if !quotesInLine(layout, entry.Commands) {
+		call = call.ByName()
+	}
+	commands := text.ShellWords(call.Commands...)
+	if layout.Expands {
+		commands = strings.ReplaceAll(commands, "$", "$''")
+	}
+	suffix := lineEnd(&p.Hooks, entry)
+	line := strings.TrimSpace(r.program(layout)+" "+call.Head()+" "+commands) + fillIn(&p.Hooks, suffix)
+	if layout.Missing.Group && suffix != "" {
+		return "(" + line + ")"
+	}
+	return line
+}
+
+// quotesInLine reports whether the line can hold the commands themselves, and so
+// show them to the client's review.
+func quotesInLine(layout *platforms.HookEntries, commands []string) bool {
+	return !slices.ContainsFunc(commands, func(command string) bool {
+		// The empty quotes that hide a variable from the client are no use in other shells.
+		expanded := layout.Expands && strings.Contains(command, "$") && !layout.OnlyPOSIX()
+		return expanded || !callback.SurvivesQuoting(command, layout.Shells...)
+	})
+}
+
+// quotesInWindowsLine is quotesInLine for the line that only PowerShell reads,
+// where a single quote can be doubled.
+func quotesInWindowsLine(commands []string) bool {
+	return !slices.ContainsFunc(commands, func(command string) bool {
+		return !callback.SurvivesQuoting(strings.ReplaceAll(command, "'", "x"), platforms.PowerShell5)
+	})
+}
+
+// namesCommands reports whether one of the entry's lines gives its commands by name.
+func namesCommands(layout *platforms.HookEntries, entry hookEntry) bool {
+	return !quotesInLine(layout, entry.Commands) || layout.WindowsKey != "" && !quotesInWindowsLine(entry.Commands)
+}
+
+// program returns what starts this program. Clients run hooks in whatever folder
+// the conversation is in, so a relative path needs a climb to the project's root.
+func (r *renderer) program(layout *platforms.HookEntries) string {
+	program := r.Project.Config.Runtime.Command
+	if name := callback.ProgramWords(program)[0]; strings.Index(name, "/") <= 0 || strings.Contains(name, ":") {
+		return program
+	}
+	if layout.OnlyPOSIX() {
+		return "until test -f " + trellisdir.Policy + " || test . -ef ..; do cd .. || break; done; " + program
+	}
+	// Other shells cannot parse the loop, and the call would go through. The script has
+	// no || for cmd to act on, and no double quotes for PowerShell 5 to drop.
+	script := "until test -f " + trellisdir.Policy + " -o . -ef ..; do if ! cd ..; then break; fi; done; " +
+		"set -f; IFS=; exec " + program + " $@"
+	return text.ShellWords("sh", "-c", script, "sh")
+}
+
+// lineEnd returns what follows the command.
+func lineEnd(dialect *platforms.Hooks, entry hookEntry) string {
+	missing := &dialect.Entries.Missing
+	suffix := missing.Pass
+	if entry.on == spec.PreToolUse {
+		suffix = cmp.Or(missing.PassCall, suffix)
+	}
+	if deny := dialect.Reply(platforms.Deny, entry.on); deny != nil && deny.Exit != 0 && len(entry.Commands) > 0 {
+		suffix = cmp.Or(missing.PassExit, suffix)
+	}
+	switch entry.missing {
+	case block:
+		return missing.Block
+	case warn:
+		return cmp.Or(missing.Warn, suffix)
+	case blockSubagents:
+		return cmp.Or(missing.BlockSubagents, suffix)
+	}
+	return suffix
+}
+
+func fillIn(dialect *platforms.Hooks, suffix string) string {
+	return strings.NewReplacer("$advice", installAdvice, "$warning", missingWarning,
+		"$refusal", text.ShellWords(callback.Refusal(dialect, installAdvice))).Replace(suffix)
+}
+
+// windowsLine is the entry's line for PowerShell alone.
+func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
+	call := entry.Hook
+	if !quotesInWindowsLine(entry.Commands) {
+		call = call.ByName()
+	}
+	line := r.Project.Config.Runtime.Command + " " + call.Head()
+	if strings.ContainsAny(line[:1], `"'`) {
+		line = "& " + line // or PowerShell takes the quoted path for a string
+	}
+	for _, command := range call.Commands {
+		line += " " + strings.ReplaceAll(text.ShellWords(command), `'\''`, "''")
+	}
+	switch missing := &p.Hooks.Entries.Missing; {
+	case entry.missing == block:
+		line += fillIn(&p.Hooks, missing.WindowsBlock)
+	case entry.missing == blockSubagents && missing.WindowsBlockSubagents != "":
+		line += fillIn(&p.Hooks, missing.WindowsBlockSubagents)
+	case missing.Pass != "":
+		line += "; exit 0"
+	}
+	return line
+}
