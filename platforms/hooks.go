@@ -51,7 +51,8 @@ type HookCalls struct {
 	NamesAgent bool `toml:"names_agent"`
 	// ReadsByShell says that the client has no tool but the shell to read with.
 	ReadsByShell bool `toml:"reads_by_shell"`
-	// PowerShellOnWindows lists the shell tools that take PowerShell only there.
+	// PowerShellOnWindows lists the shell tools that take PowerShell only there, unless
+	// the user has switched them to Git Bash.
 	PowerShellOnWindows []string `toml:"powershell_on_windows"`
 	// MCPNames are the forms of an MCP tool's name, such as "mcp_{server}_{tool}".
 	MCPNames []string `toml:"mcp_names"`
@@ -98,7 +99,12 @@ func (h *Hooks) DeliversContext() bool { return h.SubagentRoute != "" }
 
 // RunsPowerShell reports whether a shell tool takes PowerShell on an operating system.
 func (h *Hooks) RunsPowerShell(tool, goos string) bool {
-	return slices.Contains(h.powerShell, tool) || goos == "windows" && slices.Contains(h.PowerShellOnWindows, tool)
+	return slices.Contains(h.powerShell, tool) || h.RunsEitherShell(tool, goos)
+}
+
+// RunsEitherShell reports whether a shell tool may take bash in place of PowerShell.
+func (h *Hooks) RunsEitherShell(tool, goos string) bool {
+	return goos == "windows" && slices.Contains(h.PowerShellOnWindows, tool)
 }
 
 // Classifies reports whether the platform says what a tool that the client offers is.

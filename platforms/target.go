@@ -13,9 +13,11 @@ import (
 type Target struct {
 	// Path has {name}, in which namespaces are folders, or {flat}, in which
 	// they are joined by hyphens. It is empty if the client lacks the kind.
-	Path     string  `toml:"path"`
-	Template string  `toml:"template"`
-	Fields   []Field `toml:"fields"`
+	Path     string `toml:"path"`
+	Template string `toml:"template"`
+	// HeaderByLine says that the client takes the rest of a key's line for its value, quotes included.
+	HeaderByLine bool    `toml:"header_by_line"`
+	Fields       []Field `toml:"fields"`
 	// PassKeys writes every other key of the source's header too, but for NeverPass.
 	PassKeys  bool     `toml:"pass_keys"`
 	NeverPass []string `toml:"never_pass"`

@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/encode"
 	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
@@ -23,6 +25,9 @@ func (p *Page) Gap() string {
 // Header is Fields as YAML. Where the format is the source's, the keys keep
 // their order, and those whose value is unchanged keep their lines and comments.
 func (p *Page) Header() string {
+	if p.ByLine {
+		return p.headerByLine()
+	}
 	if !p.SameFormat {
 		return encode.YAML(p.Fields)
 	}
@@ -48,6 +53,26 @@ func (p *Page) Header() string {
 		}
 	}
 	return strings.TrimLeft(header.String(), "\n")
+}
+
+// headerByLine gives text quotes only where YAML needs them, since the client would keep them.
+func (p *Page) headerByLine() string {
+	var header strings.Builder
+	for _, field := range p.Fields {
+		if value, isText := field.Value.(string); isText && needsNoQuotes(value) {
+			header.WriteString(field.Key + ": " + value + "\n")
+		} else {
+			header.WriteString(encode.YAML(spec.Fields{field}))
+		}
+	}
+	return header.String()
+}
+
+func needsNoQuotes(value string) bool {
+	first, _ := utf8.DecodeRuneInString(value)
+	return unicode.IsLetter(first) && value == strings.TrimSpace(encode.Bare(value)) &&
+		!strings.Contains(value+" ", ": ") && !strings.Contains(value, " #") && !strings.Contains(value, "---") &&
+		(strings.ContainsAny(value, " [:") || encode.IsPlainYAML(value))
 }
 
 // says reports whether every client reads the typed lines as the field.

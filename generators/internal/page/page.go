@@ -38,6 +38,8 @@ type Page struct {
 	// source's own format, so the header can stay as it was typed.
 	Item       *spec.Item
 	SameFormat bool
+	// ByLine says that the client takes the rest of a key's line for its value.
+	ByLine bool
 }
 
 // Templates finds and parses the templates of one render.

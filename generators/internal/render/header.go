@@ -67,7 +67,7 @@ func (d *draft) write() {
 	content := &page.Page{
 		Platform: p.Name, Kind: d.item.Kind, Name: d.name, Description: d.item.Description,
 		Fields: d.header(), Body: d.body, Model: d.model, Notice: prompt.Notice,
-		Item: d.item, SameFormat: target.ImportVerbatim,
+		Item: d.item, SameFormat: target.ImportVerbatim, ByLine: target.HeaderByLine,
 	}
 	if d.limit != nil {
 		content.Limited, content.Tools = d.limit.Allow != nil, d.limit.Allow

@@ -188,6 +188,7 @@ func (w *walker) changeDir(operands []Word, s *scope) {
 
 // folder returns the folder that word names, or "" if that is unknown.
 func (w *walker) folder(dir string, word Word) string {
+	word.Text = Native(dir, word.Text)
 	if word.Unknown || dir == "" && !filepath.IsAbs(word.Text) {
 		return ""
 	}

@@ -40,7 +40,7 @@ func Real(path string) string {
 // Join makes path absolute and clean. A ".." after a link leads to the parent
 // of the link's target, which filepath.Join gets wrong.
 func Join(dir, path string) string {
-	if !filepath.IsAbs(path) {
+	if path = Native(dir, path); !filepath.IsAbs(path) {
 		path = dir + string(filepath.Separator) + path
 	}
 	if last := strings.LastIndex(filepath.ToSlash(path)+"/", "/../"); last >= 0 {
@@ -56,6 +56,7 @@ func (w *walker) access(op Op, dir string, words ...Word) []Access {
 		if isStream(word.Text) {
 			continue
 		}
+		word.Text = Native(dir, word.Text)
 		access := Access{Op: op, Path: filepath.Clean(word.Text), Unknown: true}
 		if filepath.IsAbs(word.Text) || dir != "" && (!word.Unknown || !strings.HasPrefix(word.Text, "$")) {
 			access.Path, access.Unknown = w.throughLinks(Join(dir, word.Text)), word.Unknown

@@ -25,7 +25,7 @@ var cmdlets = [...]cmdlet{
 	{names: "set-content add-content ac clear-content clc set-itemproperty", op: Write, positions: "path value"},
 	{names: "out-file tee-object tee export-csv export-clixml", op: Write, positions: "path"},
 	{names: "new-item ni mkdir md", op: Write, positions: "path"},
-	{names: "copy-item cpi copy cp", op: Read, like: "cp", positions: "path destination"},
+	{names: "copy-item cpi copy cp xcopy", op: Read, like: "cp", positions: "path destination"},
 	{names: "move-item mi move mv", op: Move, like: "mv", positions: "path destination"},
 	{names: "rename-item rni ren", op: Move, positions: "path newname"},
 	{names: "expand-archive compress-archive", op: Read, positions: "path outfile"},
@@ -85,6 +85,7 @@ func (w *walker) psCall(words []psWord, redirects []Word, piped *Word, s *scope)
 	if len(words) > 0 && words[0].bare && Among(strings.ToLower(words[0].Text), "return throw") {
 		words = words[1:]
 	}
+	words = asPowerShell(words)
 	called := len(words) > 1 && words[0].bare && Among(words[0].Text, "& .")
 	if called {
 		words = words[1:]

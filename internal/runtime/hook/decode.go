@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
@@ -82,7 +83,7 @@ func borrower(dialect *platforms.Hooks, payload object) string {
 
 // conversationDir is the folder that a call's relative paths start from.
 func conversationDir(dialect *platforms.Hooks, payload object, processDir string) string {
-	dir := fields{payload, dialect.Payload}.text("cwd")
+	dir := shell.Native(processDir, fields{payload, dialect.Payload}.text("cwd"))
 	if filepath.IsAbs(dir) {
 		return filepath.Clean(dir)
 	}

@@ -72,6 +72,8 @@ type ToolCall struct {
 	origins map[string]string // where the client has each renamed key of Input
 	names   []string          // every canonical tool that the client's tool stands for
 	patch   bool
+	// mayBeBash says that a PowerShell tool can be switched to Git Bash.
+	mayBeBash bool
 	// moreAgents are those after the first, where one call launches several.
 	moreAgents []string
 	unclear    error // why the call's target is unknown
@@ -82,6 +84,9 @@ func (t *ToolCall) IsMCP() bool { return spec.Tool{Name: spec.AnyMCP}.Covers(t.N
 
 // Commands parses the command line, as the shell that runs it would.
 func (t *ToolCall) Commands() ([]shell.Command, error) {
+	if t.mayBeBash {
+		return shell.ParseEither(t.Command, t.Dir)
+	}
 	if t.PowerShell {
 		return shell.ParsePowerShell(t.Command, t.Dir)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/policy/patch"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -26,6 +27,8 @@ func inputKeys(tool string) []string {
 		return []string{"file_path", "content"}
 	case "Edit":
 		return []string{"file_path", "old_string", "new_string", "replace_all"}
+	case "NotebookEdit":
+		return []string{"notebook_path", "new_source"}
 	case "Bash":
 		return []string{"command"}
 	case "Glob", "Grep":
@@ -119,6 +122,9 @@ func (r *toolReader) findTargets() {
 		if address := r.input.text("uri"); strings.HasPrefix(address, "file://") {
 			call.Reads = r.paths(address)
 		}
+		for _, path := range r.paths(r.input.value("download_path")) {
+			call.Changes = append(call.Changes, Change{Path: path})
+		}
 	case "Agent":
 		call.moreAgents = r.input.others("subagent_type")
 	case "NotebookEdit":
@@ -139,6 +145,12 @@ func (r *toolReader) findCommand() {
 	if !isText && r.input.value("command") != nil {
 		r.call.unclear = fmt.Errorf("the command of this %s call is not text", r.call.native)
 	}
+	args, _ := r.input.value("args").([]any)
+	for _, arg := range args {
+		command += " " + text.ShellWords(fmt.Sprint(arg))
+		r.call.Input["command"] = command
+	}
+	r.call.mayBeBash = r.dialect.RunsEitherShell(r.call.native, runtime.GOOS)
 	r.call.Command, r.call.PowerShell = command, r.dialect.RunsPowerShell(r.call.native, runtime.GOOS)
 	if dir := r.input.text("cwd"); dir != "" {
 		r.call.Dir = r.absolute(r.dir, dir)
