@@ -35,7 +35,7 @@ func BuiltinItems() []*Item {
 // items loads the project's items, then those of each pack and of the
 // built-in pack whose names are still free.
 func (l *loader) items(packs []trellisdir.Source) {
-	own, _ := fs.Sub(l.root, trellisdir.Name) // the name is valid
+	own := fsx.Sub(l.root, trellisdir.Name)
 	sources := append([]trellisdir.Source{{FS: own, Dir: trellisdir.Name}}, packs...)
 	if l.project.Config.Builtin {
 		sources = append(sources, Builtin())

@@ -15,6 +15,12 @@ func ReadFile(fsys fs.FS, name string, limit int64) ([]byte, error) {
 
 // ReadFileInfo is ReadFile that also describes the file.
 func ReadFileInfo(fsys fs.FS, name string, limit int64) ([]byte, fs.FileInfo, error) {
+	switch fsys := fsys.(type) {
+	case *Tree:
+		return fsys.read(name, limit)
+	case subTree:
+		return fsys.tree.read(fsys.dir+"/"+name, limit)
+	}
 	// Opening a pipe would wait for ever, so look first.
 	info, err := fs.Stat(fsys, name)
 	if err != nil {
@@ -31,6 +37,35 @@ func ReadFileInfo(fsys fs.FS, name string, limit int64) ([]byte, fs.FileInfo, er
 	data := make([]byte, info.Size())
 	_, err = io.ReadFull(file, data)
 	return data, info, err
+}
+
+// read looks the file up once, where Stat and Open would each do so.
+func (t *Tree) read(name string, limit int64) ([]byte, fs.FileInfo, error) {
+	resolved, info, err := t.existing(name)
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := checkSize(info, limit); err != nil {
+		return nil, nil, &fs.PathError{Op: "read", Path: name, Err: err}
+	}
+	data, err := ReadInto(make([]byte, info.Size()), t.Abs(resolved))
+	return data, info, err
+}
+
+// A subTree is a folder of a Tree.
+type subTree struct {
+	fs.FS
+	tree *Tree
+	dir  string
+}
+
+// Sub is fs.Sub for a valid name. In a Tree it keeps ReadFile quick.
+func Sub(fsys fs.FS, dir string) fs.FS {
+	sub, _ := fs.Sub(fsys, dir)
+	if tree, ok := fsys.(*Tree); ok {
+		return subTree{sub, tree, dir}
+	}
+	return sub
 }
 
 func checkSize(info fs.FileInfo, limit int64) error {

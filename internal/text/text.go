@@ -23,11 +23,11 @@ func (e *EncodingError) Error() string {
 // Decode returns data as UTF-8 with LF line ends and no byte-order mark.
 // Its only error is an *EncodingError.
 func Decode(data []byte) (string, error) {
-	decoded, _, err := transform.Bytes(textunicode.BOMOverride(transform.Nop), data)
+	decoded, _, err := transform.String(textunicode.BOMOverride(transform.Nop), string(data))
 	if err != nil {
 		return "", &EncodingError{Line: 1, Col: 1}
 	}
-	s := strings.ReplaceAll(string(decoded), "\r\n", "\n")
+	s := strings.ReplaceAll(decoded, "\r\n", "\n")
 	if !strings.Contains(s, "\n") { // lines may end in CR alone
 		s = strings.ReplaceAll(s, "\r", "\n")
 	}

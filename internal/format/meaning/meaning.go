@@ -110,8 +110,13 @@ func (h *Hasher) entry(entry frontmatter.Entry) string {
 		value, isText = strings.CutPrefix(strings.TrimSuffix(entry.Text, "\n"), entry.Key+": ")
 		isText = isText && encode.IsPlainYAML(value)
 	}
-	if isText && !takesList(entry.Key) {
+	if list := Words(entry.Key, value); isText && list != nil {
+		return encode.YAML(spec.Fields{{Key: entry.Key, Value: list}})
+	} else if isText {
 		return entry.Key + "\x00" + strings.TrimSpace(value) + "\x00"
+	}
+	if list := simpleList(entry); list != nil {
+		return encode.YAML(spec.Fields{{Key: entry.Key, Value: list}})
 	}
 	if known, ok := h.entries.Load(entry.Text); ok {
 		return known.(string)
@@ -160,6 +165,29 @@ func DropsComment(file string, before, after []byte) bool {
 		}
 	}
 	return false
+}
+
+// simpleList reads a rule's paths as we write them, a quoted glob to a line, without
+// the YAML parser. Each rule has its own, so remembering them would not help.
+func simpleList(entry frontmatter.Entry) (list []string) {
+	lines, isList := strings.CutPrefix(entry.Text, entry.Key+":\n")
+	if !isList || !takesList(entry.Key) {
+		return nil
+	}
+	for line := range strings.Lines(lines) {
+		element, isElement := strings.CutPrefix(line, "  - ")
+		word, isText := frontmatter.Entry{Text: ": " + element}.OneLineText()
+		if !isText {
+			word = strings.TrimSuffix(element, "\n")
+			isText = encode.IsPlainYAML(word)
+		}
+		if isElement && isText {
+			list = append(list, text.SplitList(word)...)
+		} else if line[0] != '#' {
+			return nil
+		}
+	}
+	return list
 }
 
 func takesList(key string) bool {

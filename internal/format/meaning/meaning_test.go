@@ -39,3 +39,16 @@ func TestTheOrderOfANestedMapCounts(t *testing.T) {
 		t.Error("the last match wins in such a map, so these differ")
 	}
 }
+
+func TestAListCountsAsOneInEveryLayout(t *testing.T) {
+	hash := func(header string) string { return new(Hasher).Hash("a.md", []byte("---\n"+header+"---\n")) }
+	want := hash("paths: ['src/**', '*.{c,h}']\n")
+	for _, header := range []string{"paths:\n  - src/**\n  - \"*.{c,h}\"\n# ours\n", "paths: \"src/**, *.{c,h}\"\n", "paths:\n- src/**\n- '*.{c,h}'\n"} {
+		if hash(header) != want {
+			t.Errorf("%q counts as another list", header)
+		}
+	}
+	if hash("paths:\n  - src/**\n") == want {
+		t.Error("a shorter list counts as the same")
+	}
+}

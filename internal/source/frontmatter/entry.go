@@ -51,15 +51,15 @@ func (e *headerEntry) add(line string) {
 
 // CutKey splits "key: rest". The key may be quoted, and the colon full-width.
 func CutKey(line string) (key, rest string, ok bool) {
-	end := strings.IndexAny(line, ":：")
+	end := strings.IndexFunc(line, func(r rune) bool { return r == ':' || r == '：' })
 	if end <= 0 || line[0] == '-' || line[0] == ' ' {
 		return "", "", false
 	}
 	key = strings.Trim(strings.TrimRightFunc(line[:end], IsBlank), `"'`)
 	_, colon := utf8.DecodeRuneInString(line[end:])
 	rest = strings.TrimFunc(line[end+colon:], IsBlank)
-	const keySigns = "abcdefghijklmnopqrstuvwxyz0123456789_-.$"
-	return key, rest, key != "" && strings.Trim(strings.ToLower(key), keySigns) == ""
+	const keySigns = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.$"
+	return key, rest, key != "" && strings.Trim(key, keySigns) == ""
 }
 
 // endsAt decides whether a line that looks like a key is one, or is prose

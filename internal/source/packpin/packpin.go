@@ -61,7 +61,7 @@ func readPacks(root fs.FS, decode schemas.Decoder) ([]Pack, schemas.Diagnostics)
 			problems.Add(schemas.Errorf(pack.At, "%v", err))
 			continue
 		}
-		pack.FS, _ = fs.Sub(root, pack.Dir) // the name is valid
+		pack.FS = fsx.Sub(root, pack.Dir)
 		packs = append(packs, pack)
 	}
 	return packs, problems
