@@ -4,6 +4,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/link"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -16,7 +17,8 @@ func (p *Project) DeadReferences() (schemas.Diagnostics, error) {
 	if err != nil {
 		return nil, err
 	}
-	warnings := link.DeadFiles(build.New(p.Source, p.Platforms, nil), p.Output, p.Root, tree)
+	ignored := func(paths []string) map[string]bool { return git.Ignored(p.Root, paths) }
+	warnings := link.DeadFiles(build.New(p.Source, p.Platforms, nil), p.Output, tree, ignored)
 	warnings.Add(link.DeadNames(p.Source, func() link.Names { return p.namesOnDisk(tree) })...)
 	return warnings.Sorted(), nil
 }

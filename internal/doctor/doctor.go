@@ -119,7 +119,8 @@ func checkHooks(project *generators.Project, plan *generators.Plan, p *platforms
 	wanted := project.Output.HookEntries[p.Name]
 	if len(wanted) == 0 {
 		finding.Status, finding.Detail = OK, "no hook is needed"
-		if p.HookGap() != nil && slices.ContainsFunc(project.Output.Losses, func(l loss.Loss) bool { return l.Platform == p.Name && l.Accepted }) {
+		accepted := func(l loss.Loss) bool { return l.Platform == p.Name && l.Accepted }
+		if p.HookGap() != nil && slices.ContainsFunc(project.Output.Losses, accepted) {
 			finding.Detail = "it has no hooks, which the config accepts"
 		}
 		return finding, nil

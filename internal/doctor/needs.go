@@ -22,7 +22,8 @@ func partsFor(project *generators.Project, p *platforms.Platform) map[string]boo
 		slices.ContainsFunc(source.Hooks, func(hook spec.Hook) bool { return hook.Targets(p.Name) })
 	parts["mcp"] = slices.ContainsFunc(source.Settings.Servers, func(server *spec.Server) bool { return server.Targets(p.Name) })
 	parts["permissions"] = len(source.Settings.Permissions) > 0
-	parts["allows"] = slices.ContainsFunc(source.Settings.Permissions, func(rule spec.Permission) bool { return rule.Effect == spec.Allow })
+	parts["allows"] = slices.ContainsFunc(source.Settings.Permissions,
+		func(rule spec.Permission) bool { return rule.Effect == spec.Allow })
 	return parts
 }
 

@@ -37,7 +37,8 @@ func OverBudget(project *generators.Project, plan *generators.Plan) (problems sc
 			}
 			largest = append(largest, fmt.Sprintf("%s (%d)", load.What, load.Bytes))
 		}
-		problems.Add(schemas.Errorf(config.Document.At("budget"), "%s is sent %d bytes at the start, over the budget of %d; the largest: %s",
+		problems.Add(schemas.Errorf(config.Document.At("budget"),
+			"%s is sent %d bytes at the start, over the budget of %d; the largest: %s",
 			p.Name, context.Bytes, config.Budget, strings.Join(largest, ", ")).
 			WithHint("give long rules `paths`, or move them to skills; `trellis-gen explain --platform %s` lists all", p.Name))
 	}

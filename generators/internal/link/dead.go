@@ -9,7 +9,6 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
-	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -31,9 +30,11 @@ type suspect struct {
 	warning schemas.Diagnostic
 }
 
-// DeadFiles warns of each link, import and hook script that leads to no file in the
-// repository at root. A file that git ignores may be on other machines, and is not dead.
-func DeadFiles(state *build.State, out *output.Output, root string, files fs.FS) (warnings schemas.Diagnostics) {
+// DeadFiles warns of each link, import and hook script that leads to none of the
+// repository's files. Those that git ignores may be on other machines, and are not dead.
+func DeadFiles(
+	state *build.State, out *output.Output, files fs.FS, gitIgnores func(paths []string) map[string]bool,
+) (warnings schemas.Diagnostics) {
 	c := &checker{Linker: New(state, nil), files: files, generated: map[string]bool{}}
 	note := func(name string) {
 		for ; !c.generated[name]; name = path.Dir(name) {
@@ -61,7 +62,7 @@ func DeadFiles(state *build.State, out *output.Output, root string, files fs.FS)
 	for _, s := range c.suspects {
 		paths = append(paths, s.path)
 	}
-	ignored := git.Ignored(root, paths)
+	ignored := gitIgnores(paths)
 	for _, s := range c.suspects {
 		if !ignored[s.path] {
 			warnings.Add(s.warning)

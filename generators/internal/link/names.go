@@ -27,9 +27,10 @@ type nameChecker struct {
 func DeadNames(project *spec.Project, elsewhere func() Names) schemas.Diagnostics {
 	own := Names{Servers: project.ServerNames()}
 	for _, item := range project.Items() {
-		if item.Kind == spec.KindAgent {
+		switch item.Kind {
+		case spec.KindAgent:
 			own.Agents = append(own.Agents, item.Name)
-		} else if item.Kind == spec.KindSkill || item.Kind == spec.KindCommand {
+		case spec.KindSkill, spec.KindCommand:
 			own.Skills = append(own.Skills, item.Name)
 		}
 	}
@@ -52,21 +53,7 @@ func checkNames(project *spec.Project, names Names) schemas.Diagnostics {
 		}
 	}
 	for _, agent := range project.Agents {
-		// An agent may define servers of its own, and another client may come with some.
-		hasOtherServers := agent.Field("mcpServers") != nil || !strings.HasPrefix(baseOf(&agent.Item), homeFolder+"/")
-		for key, tools := range map[string][]spec.Tool{"tools": agent.Tools.Allow, "disallowedTools": agent.Tools.Deny} {
-			for _, tool := range tools {
-				if _, _, isMCP := tool.MCP(); !isMCP || !hasOtherServers {
-					c.checkTool(agent.Header.At(key), tool)
-				}
-			}
-		}
-		for _, name := range wordsOf(agent.Field("skills")) {
-			c.check(agent.Header.At("skills"), "skill", name, c.Skills)
-		}
-		for _, name := range wordsOf(agent.Field("mcpServers")) {
-			c.check(agent.Header.At("mcpServers"), "MCP server", name, c.Servers)
-		}
+		c.checkAgent(agent)
 	}
 	for _, item := range project.Items() {
 		if name, _ := item.Field("agent").(string); item.Field("context") == "fork" {
@@ -89,6 +76,24 @@ func checkNames(project *spec.Project, names Names) schemas.Diagnostics {
 		}
 	}
 	return c.warnings.Sorted()
+}
+
+func (c *nameChecker) checkAgent(agent *spec.Agent) {
+	// An agent may define servers of its own, and another client may come with some.
+	hasOtherServers := agent.Field("mcpServers") != nil || !strings.HasPrefix(baseOf(&agent.Item), homeFolder+"/")
+	for key, tools := range map[string][]spec.Tool{"tools": agent.Tools.Allow, "disallowedTools": agent.Tools.Deny} {
+		for _, tool := range tools {
+			if _, _, isMCP := tool.MCP(); !isMCP || !hasOtherServers {
+				c.checkTool(agent.Header.At(key), tool)
+			}
+		}
+	}
+	for _, name := range wordsOf(agent.Field("skills")) {
+		c.check(agent.Header.At("skills"), "skill", name, c.Skills)
+	}
+	for _, name := range wordsOf(agent.Field("mcpServers")) {
+		c.check(agent.Header.At("mcpServers"), "MCP server", name, c.Servers)
+	}
 }
 
 // wordsOf reads a list of names, or one text with commas.

@@ -157,9 +157,10 @@ func linkAt(text string, at int) []reference {
 	}
 	end, depth := 0, 0
 	for ; end < len(rest) && (depth > 0 || strings.IndexByte(enders, rest[end]) < 0); end++ {
-		if rest[end] == '(' {
+		switch rest[end] {
+		case '(':
 			depth++
-		} else if rest[end] == ')' {
+		case ')':
 			depth--
 		}
 	}

@@ -39,7 +39,8 @@ func (o *Output) Accept(config spec.Config) (warnings schemas.Diagnostics) {
 		if used[entry] {
 			continue
 		}
-		warning := schemas.Warnf(config.Document.At("accept", strconv.Itoa(i)), "accept: %q matches no loss", entry).WithHint("remove it")
+		warning := schemas.Warnf(config.Document.At("accept", strconv.Itoa(i)), "accept: %q matches no loss", entry).
+			WithHint("remove it")
 		if nearest := schemas.Nearest(entry, choices); nearest != "" {
 			warning = warning.WithHint("did you mean %q?", nearest)
 		}
@@ -53,7 +54,8 @@ func (o *Output) Accept(config spec.Config) (warnings schemas.Diagnostics) {
 func (o *Output) Strict() (problems schemas.Diagnostics) {
 	for _, lost := range o.Losses {
 		if (lost.Class == loss.Widened || lost.Class == loss.Lost) && !lost.Accepted {
-			problem := schemas.Errorf(schemas.Position{File: lost.Source}, "%s %s on %s: %s", lost.Kind, lost.Name, lost.Platform, lost.Detail)
+			problem := schemas.Errorf(schemas.Position{File: lost.Source},
+				"%s %s on %s: %s", lost.Kind, lost.Name, lost.Platform, lost.Detail)
 			accept := fmt.Sprintf("add %q to `accept` in the config", lost.Platform+"/"+lost.Name)
 			if lost.Fix != "" {
 				accept = lost.Fix + ", or " + accept
@@ -136,7 +138,8 @@ func summarize(group []*loss.Loss) string {
 	if len(others) > named {
 		others = append(others[:named], text.Count(len(others)-named, "other"))
 	}
-	if elsewhere = slices.DeleteFunc(elsewhere, func(name string) bool { return slices.Contains(platforms, name) }); len(elsewhere) > 0 {
+	elsewhere = slices.DeleteFunc(elsewhere, func(name string) bool { return slices.Contains(platforms, name) })
+	if len(elsewhere) > 0 {
 		slices.Sort(elsewhere)
 		others = append(others, "on "+strings.Join(elsewhere, ", "))
 	}

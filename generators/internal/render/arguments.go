@@ -80,7 +80,8 @@ const fence = "```"
 // scriptAt reads the fenced form of a shell command, whose "!" is at a position. The length includes the fences.
 func scriptAt(body string, at int) (script string, length int) {
 	before, opens := strings.CutSuffix(body[:at], fence)
-	if before = strings.TrimRight(before, " \t"); !opens || !strings.HasPrefix(body[at:], "!\n") || before != "" && before[len(before)-1] != '\n' {
+	before = strings.TrimRight(before, " \t")
+	if !opens || !strings.HasPrefix(body[at:], "!\n") || before != "" && before[len(before)-1] != '\n' {
 		return "", 0
 	}
 	inner, _, closes := strings.Cut(body[at+1:], fence)

@@ -22,10 +22,10 @@ type Loss struct {
 // Sentence says what is lost, and what to do about it.
 func (l Loss) Sentence() string {
 	subject := l.Kind + " " + l.Name
-	switch {
-	case l.Kind == "mcp":
+	switch l.Kind {
+	case "mcp":
 		subject = "MCP server " + l.Name
-	case l.Kind == l.Name:
+	case l.Name:
 		subject = "the " + l.Kind
 	}
 	if l.Fix == "" {
