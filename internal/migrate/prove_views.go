@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -39,8 +40,8 @@ func (t *trial) compareViews() {
 	}
 	for _, next := range t.texts {
 		for _, file := range next.files {
-			if !next.left && t.locked[file.Real] == nil {
-				changes[file.Real] = t.writes[file.Real]
+			if !next.left {
+				changes[file.Real] = t.instructionsAfter(file.Real)
 			}
 		}
 	}
@@ -62,6 +63,19 @@ func (t *trial) compareViews() {
 		t.keepDormant(before, after)
 		t.Clients = append(t.Clients, t.effect(before, after))
 	}
+}
+
+// instructionsAfter returns an instruction file as the import leaves it. The plan
+// is made from the disk, where the team's text still stands outside our block.
+func (t *trial) instructionsAfter(file string) *fsx.Planned {
+	content := t.writes[file].Content
+	for _, ours := range t.planned.Output.Blocks {
+		if ours.Path == file && t.locked[file] != nil {
+			at, _ := block.Find(file, content) // a file with a broken block has been left
+			content = block.Put(content, at, ours.Text())
+		}
+	}
+	return &fsx.Planned{Content: content, Mode: 0o666}
 }
 
 // keepItems withholds a new file that would take the name of an item of the team's.

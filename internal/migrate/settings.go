@@ -200,12 +200,13 @@ func (im *importer) gatherRules(client *view.View) {
 		}
 	}
 	for _, found := range client.Rules {
+		exempt := exemptAgent(client, found.Permission)
 		switch what := fmt.Sprintf("%s %s: ", found.Effect, found.Tool); {
 		case !im.isNewEntry(found.Origin):
 		case found.Effect == spec.Allow:
 			allows[found.File]++
-		case exemptAgent(client, found.Permission) != "":
-			im.Skip(found.File, what+"the agent "+exemptAgent(client, found.Permission)+" has an exception to it, which the source cannot say")
+		case exempt != "":
+			im.Skip(found.File, what+"the agent "+exempt+" has an exception to it, which the source cannot say")
 		case found.Scope == "" && im.anyClientAllows(found.Permission):
 			im.Skip(found.File, what+"in the source it would outrank the rules that allow")
 		default:

@@ -60,7 +60,9 @@ func MakesException(data *platforms.Permissions, header spec.Fields, rule spec.P
 		return false
 	}
 	isWeaker := func(word any) bool {
-		return slices.ContainsFunc(spec.Effects(), func(e spec.Effect) bool { return word == data.Effects[e] && rule.Effect.Outranks(e) })
+		return slices.ContainsFunc(spec.Effects(), func(e spec.Effect) bool {
+			return word == data.Effects[e] && rule.Effect.Outranks(e)
+		})
 	}
 	own, _ := header.Get(data.At...).(spec.Fields)
 	for _, spelled := range permission.Spell(data, rule).Texts {
