@@ -92,7 +92,7 @@ func openProject() (*generators.Project, error) {
 func openProjectAt(root string, options generators.Options) (*generators.Project, error) {
 	// A run is short and keeps most of what it allocates.
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(400)
+		debug.SetGCPercent(300)
 	}
 	defer showProgress("reading the source")()
 	return generators.Open(root, options)

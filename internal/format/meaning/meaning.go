@@ -105,6 +105,7 @@ func cutAtFence(content []byte) (before, after []byte, found bool) {
 // entry spells a header's key and value in one fixed way. Maps keep their order,
 // since in some the last match wins.
 func (h *Hasher) entry(entry frontmatter.Entry) string {
+	entry.Text = strings.TrimSuffix(entry.Text, "# "+prompt.Notice+"\n")
 	value, isText := entry.OneLineText()
 	if !isText {
 		value, isText = strings.CutPrefix(strings.TrimSuffix(entry.Text, "\n"), entry.Key+": ")
