@@ -89,11 +89,15 @@ func openProject() (*generators.Project, error) {
 	return openProjectAt(root, generators.Options{})
 }
 
-func openProjectAt(root string, options generators.Options) (*generators.Project, error) {
-	// A run is short and keeps most of what it allocates.
+// collectGarbageRarely suits a run that is short and keeps most of what it allocates.
+func collectGarbageRarely() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(300)
 	}
+}
+
+func openProjectAt(root string, options generators.Options) (*generators.Project, error) {
+	collectGarbageRarely()
 	defer showProgress("reading the source")()
 	return generators.Open(root, options)
 }

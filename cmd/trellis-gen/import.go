@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -96,9 +95,7 @@ func (f *importFlags) options(root string, paths []string) (options migrate.Opti
 	return options, nil
 }
 
-func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags importFlags) error {
-	debug.SetGCPercent(400) // as in generate
-	done := showProgress("importing")
+func runImport(root string, options migrate.Options, dryRun bool) (*migrate.Migration, *migrate.Outcome, error) {
 	migration, err := migrate.New(root)
 	if err == nil {
 		err = edits.Plan(migration, options.Paths)
@@ -106,12 +103,21 @@ func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags
 	if err == nil {
 		err = migration.AddClients(options)
 	}
-	var outcome *migrate.Outcome
-	if err == nil && flags.dryRun {
-		outcome, err = migration.Check()
-	} else if err == nil {
-		outcome, err = migration.Apply()
+	if err != nil {
+		return nil, nil, err
 	}
+	finish := migration.Apply
+	if dryRun {
+		finish = migration.Check
+	}
+	outcome, err := finish()
+	return migration, outcome, err
+}
+
+func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags importFlags) error {
+	collectGarbageRarely()
+	done := showProgress("importing")
+	migration, outcome, err := runImport(root, options, flags.dryRun)
 	done()
 	if errors.Is(err, generators.ErrConflicts) {
 		printSkipped(cmd.ErrOrStderr(), migration.Skipped)
