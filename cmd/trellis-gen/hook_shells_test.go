@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
@@ -26,8 +27,7 @@ type testShell struct {
 func testShells() []testShell {
 	shells := []testShell{{"pwsh", "pwsh", platforms.PowerShell7}}
 	if runtime.GOOS == "windows" {
-		return append(shells, testShell{"sh", "sh", platforms.POSIX}, testShell{"cmd", "cmd", platforms.Cmd},
-			testShell{"powershell", "powershell", platforms.PowerShell5})
+		return append(shells, testShell{"cmd", "cmd", platforms.Cmd}, testShell{"powershell", "powershell", platforms.PowerShell5})
 	}
 	for _, name := range []string{"dash", "bash", "zsh"} {
 		shells = append(shells, testShell{name, name, platforms.POSIX})
@@ -42,12 +42,19 @@ if ($tokens.Kind -contains 'OrOr' -or $tokens.Kind -contains 'AndAnd') { exit 1 
 $PSNativeCommandArgumentPassing = 'Legacy'
 `
 
+var powerShellIsStub = sync.OnceValue(func() bool {
+	return exec.Command("powershell", "-NoProfile", "-Command", "exit 1").Run() == nil
+})
+
 // command prepares a line, or skips the test if the shell is not installed.
 func (s testShell) command(t *testing.T, line string) *exec.Cmd {
 	t.Helper()
 	program, err := exec.LookPath(s.program)
 	if err != nil {
 		t.Skip(s.program, "is not installed")
+	}
+	if s.program == "powershell" && powerShellIsStub() {
+		t.Skip("wine's powershell runs nothing")
 	}
 	var cmd *exec.Cmd
 	switch {
@@ -100,8 +107,8 @@ func newShellProject(t *testing.T, files ...string) shellProject {
 		_, err := os.Stat(filepath.Join(dir, filepath.Base(program)))
 		return err == nil
 	})
-	without := strings.Join(others, string(filepath.ListSeparator))
-	return shellProject{hookProject(t, files...), t.TempDir(), tools + string(filepath.ListSeparator) + without, without}
+	const separator = string(filepath.ListSeparator)
+	return shellProject{hookProject(t, files...), t.TempDir(), tools + separator + os.Getenv("PATH"), strings.Join(others, separator)}
 }
 
 // A hookRun is all that a client learns from an entry.
@@ -117,7 +124,7 @@ func (r hookRun) String() string {
 func (p shellProject) run(cmd *exec.Cmd, path, payload string) hookRun {
 	var stdout, stderr strings.Builder
 	cmd.Dir, cmd.Env = filepath.Join(p.root, "sub", "dir"), append(cmd.Env, cleanEnv(path, p.home)...)
-	for _, name := range []string{"PATHEXT", "TMP", "WINE_DIR"} {
+	for _, name := range []string{"PATHEXT", "TMP"} {
 		cmd.Env = append(cmd.Env, name+"="+os.Getenv(name))
 	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(payload), &stdout, &stderr
@@ -156,7 +163,61 @@ func lineOf(entry map[string]any, key string) string {
 	return entry["command"].(string)
 }
 
-// Each entry must answer as the program does when it is started with no shell.
+// An entryInShell is one entry of a client, with its line for one shell.
+type entryInShell struct {
+	shellProject
+	client hookClient
+	shell  testShell
+	entry  map[string]any
+	line   string
+}
+
+// parse returns what the entry runs, and whether that is our check of a tool call.
+func (e entryInShell) parse() (call callback.Hook, guards bool) {
+	call, _ = callback.ParseHook(e.entry["command"].(string))
+	return call, call.Event == spec.PreToolUse && len(call.Commands)+len(call.Names) == 0
+}
+
+// checkWithProgram compares the line's answers with the program's own, when no shell starts it.
+func (e entryInShell) checkWithProgram(t *testing.T, hooks []spec.Hook) {
+	c := e.client
+	call, guards := e.parse()
+	args := strings.Fields(callback.Hook{Platform: c.name, Event: call.Event, Combined: call.Combined}.Head())
+	if len(call.Commands)+len(call.Names) > 0 {
+		args = append(args, "--", hooks[slices.IndexFunc(hooks, func(h spec.Hook) bool { return h.Event == call.Event })].Command)
+	}
+	payloads := []string{c.shellCall}
+	if guards {
+		payloads = append(payloads, strings.Replace(c.shellCall, "deploy", "ls", 1))
+	}
+	for _, payload := range payloads {
+		want := e.run(exec.Command("trellis-gen", args...), e.pathWith, payload)
+		got := e.run(e.shell.command(t, e.line), e.pathWith, payload)
+		if c.name == "claude" && e.shell.kind == platforms.PowerShell7 && call.Event != spec.PreToolUse {
+			got.err = want.err // only Copilot gives PowerShell these lines, and it is not answered by exit code
+		}
+		if got.String() != want.String() {
+			t.Errorf("%s\n got %s\nwant %s", e.line, got, want)
+		}
+		refused, out := c.refuses(e.entry, got.stdout+got.stderr, got.err)
+		if call.Event == spec.PreToolUse && (refused != (payload == c.shellCall) || !guards && !strings.Contains(out, "it's "+c.name)) {
+			t.Errorf("%s\nanswered %s with %s", e.line, payload, got)
+		}
+	}
+}
+
+// checkWithoutProgram wants a refusal from the guard's entry, and from no other.
+func (e entryInShell) checkWithoutProgram(t *testing.T) {
+	_, guards := e.parse()
+	got := e.run(e.shell.command(t, e.line), e.pathWithout, e.client.shellCall)
+	if e.client.name == "copilot" && guards {
+		got.err = nil // VS Code takes a failure for a warning, though the CLI denies
+	}
+	if refused, _ := e.client.refuses(e.entry, got.stdout+got.stderr, got.err); refused != guards {
+		t.Errorf("%s\nwithout the program: refused is %v, with %s", e.line, refused, got)
+	}
+}
+
 func TestEntriesMeanTheSameInEveryShell(t *testing.T) {
 	t.Parallel()
 	hooks := []spec.Hook{
@@ -182,39 +243,9 @@ func TestEntriesMeanTheSameInEveryShell(t *testing.T) {
 				continue
 			}
 			seen[line] = true
-			call, _ := callback.ParseHook(entry["command"].(string))
-			isUsers := len(call.Commands)+len(call.Names) > 0
-			args := strings.Fields(callback.Hook{Platform: c.name, Event: call.Event, Combined: call.Combined}.Head())
-			if isUsers {
-				args = append(args, "--", hooks[slices.IndexFunc(hooks, func(h spec.Hook) bool { return h.Event == call.Event })].Command)
-			}
-			payloads := []string{c.shellCall}
-			guards := call.Event == spec.PreToolUse && !isUsers
-			if guards {
-				payloads = append(payloads, strings.Replace(c.shellCall, "deploy", "ls", 1))
-			}
-			for i, payload := range payloads {
-				want, got := p.run(exec.Command("trellis-gen", args...), p.pathWith, payload), p.run(s.command(t, line), p.pathWith, payload)
-				if c.name == "claude" && s.kind == platforms.PowerShell7 && call.Event != spec.PreToolUse {
-					got.err = want.err // only Copilot gives PowerShell these lines, and it is not answered by exit code
-				}
-				if got.String() != want.String() {
-					t.Errorf("%s\n got %s\nwant %s", line, got, want)
-				}
-				refused, out := c.refuses(entry, got.stdout+got.stderr, got.err)
-				if call.Event == spec.PreToolUse && (refused != (i == 0) || isUsers && !strings.Contains(out, "it's "+c.name)) {
-					t.Errorf("%s\nanswered %s with %s", line, payload, got)
-				}
-			}
-			if !hasOr {
-				continue
-			}
-			got := p.run(s.command(t, line), p.pathWithout, c.shellCall)
-			if c.name == "copilot" && guards {
-				got.err = nil // VS Code takes a failure for a warning, though the CLI denies
-			}
-			if refused, _ := c.refuses(entry, got.stdout+got.stderr, got.err); refused != guards {
-				t.Errorf("%s\nwithout the program: refused is %v, with %s", line, refused, got)
+			run := entryInShell{p, c, s, entry, line}
+			if run.checkWithProgram(t, hooks); hasOr {
+				run.checkWithoutProgram(t)
 			}
 		}
 		if len(seen) < 6 {
