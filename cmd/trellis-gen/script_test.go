@@ -105,6 +105,7 @@ func isolate(env *testscript.Env) error {
 	home := filepath.Join(env.WorkDir, ".home")
 	env.Vars = append(env.Vars, "HOME="+home, "USERPROFILE="+home)
 	env.Vars = append(env.Vars, gitIdentity()...)
+	env.Setenv("SLASHED_WORK", filepath.ToSlash(env.WorkDir)) // for JSON and sh, where a backslash is an escape
 	return os.MkdirAll(home, 0o777)
 }
 

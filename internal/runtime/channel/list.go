@@ -136,8 +136,9 @@ func (c Channel) Remove() error {
 	if err := c.removeWorktrees(); err != nil {
 		return err
 	}
-	// The log goes first: from then on nobody finds the channel.
-	if err := fsx.Remove(c.Path()); err != nil {
+	// The log goes first: from then on nobody finds the channel. It is renamed, since Windows may
+	// still show a deleted file to the waiters that have it open.
+	if err := fsx.Rename(c.Path(), c.Path()+".removed"); err != nil && fsx.Exists(c.Path()) {
 		return err
 	}
 	return fsx.RemoveAll(c.Dir)

@@ -31,7 +31,7 @@ func TestPermissionRules(t *testing.T) {
 			bash("git -C . push origin -f"), bash("rm -fr build"), bash("git -c alias.p=push p --force"),
 			bash("git push --force origin"), bash("make && rm -rf build"), bash("/bin/rm -rf build"), bash(`sh -c 'env A=1 rm "-rf" build'`),
 			bash("echo $(rm -rf build)"), bash("cat .env"), bash("cd sub && head ../.env"), bash("wc < .env"), bash("cat .e*"), bash("cp .env x"),
-			bash("mv .env x"), bash("source .env"), bash("echo x > infra/main.tf"), bash("if then"),
+			bash("mv .env x"), bash("source .env"), bash("echo x > infra/main.tf"), bash("cat 'a"),
 			tool("Read", "path", ".env"), tool("Grep", "path", "sub/../.env"), tool("Write", "path", "infra/a", "file_text", ""),
 			tool("apply_patch", "input", "*** Begin Patch\n*** Add File: ok\n*** Delete File: infra/a"),
 			tool("web_fetch", "url", "https://example.org/a"), tool("payroll-list"), tool("task", "agent_type", "deployer"),

@@ -158,7 +158,8 @@ func (r *toolReader) findCommand() {
 	if !strings.Contains(command, patch.Start) {
 		return
 	}
-	// Codex applies a patch that it finds in a shell command itself.
+	// Codex applies a patch that it finds in a shell command itself, and takes a here-document for it in any shell.
+	r.call.mayBeBash = r.call.mayBeBash || r.call.PowerShell
 	commands, _ := r.call.Commands() // whoever judges the command reports this
 	for _, c := range commands {
 		r.addPatch(c.Patch(), cmp.Or(c.Dir, r.call.Dir))
