@@ -8,9 +8,9 @@ import (
 )
 
 // markScripts makes the files that start with #! executable, as they are for Git for Windows.
-// It covers the folder of the test that works in dir, which lies two levels below $TEST_FOLDERS.
+// It covers the folder of the test that works in dir, which lies two levels below $WINE_TEMPORARY.
 func markScripts(dir string) {
-	all := os.Getenv("TEST_FOLDERS")
+	all := os.Getenv("WINE_TEMPORARY")
 	below, inside := strings.CutPrefix(dir, all+"/")
 	parts := strings.Split(below, "/")
 	if all == "" || !inside || len(parts) < 2 {
