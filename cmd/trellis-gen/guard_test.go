@@ -34,6 +34,9 @@ func guardedAgent(verb string, args []string) int {
 		payload["tool_name"], payload["tool_input"] = "Bash", map[string]any{"command": args[0]}
 		if verb == "run" {
 			cmd := exec.Command("sh", "-c", args[0])
+			if words := strings.Fields(args[0]); words[0] == "trellis-gen" && !strings.ContainsAny(args[0], `"'$&|;<>*`) {
+				cmd = exec.Command(words[0], words[1:]...) // under wine, sh would start the Linux build
+			}
 			cmd.Stdout, cmd.Stderr, cmd.Env = os.Stdout, os.Stderr, append(os.Environ(), "CLAUDE_CODE_SESSION_ID=s1")
 			act = cmd.Run
 		}
