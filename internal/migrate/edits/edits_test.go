@@ -95,7 +95,8 @@ func TestEditOfOutputEqualsEditOfSource(t *testing.T) {
 		must(r, err)
 		err = edits.Plan(m, []string{file})
 		isPointer := regexp.MustCompile("(?m)^- `.agents/scoped-rules.*" + at).MatchString(outputs[file])
-		if isPlugin := slices.Contains([]string{".js", ".ts"}, path.Ext(file)); isPlugin || isPointer {
+		isHookName := regexp.MustCompile(`--run \S*` + at).MatchString(outputs[file])
+		if isPlugin := slices.Contains([]string{".js", ".ts"}, path.Ext(file)); isPlugin || isPointer || isHookName {
 			if err == nil || !strings.Contains(err.Error(), "adds itself") {
 				r.Fatalf("an edit of our own text gave %v", err)
 			}

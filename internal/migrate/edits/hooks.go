@@ -116,8 +116,8 @@ func (e *settingsEdit) editHook(p *platforms.Platform, old, now hookCommand) err
 	if old.command == now.command && reflect.DeepEqual(old.fields, now.fields) {
 		return nil
 	}
-	if now.adapted && now.command == "" {
-		return errOurText
+	if now.adapted && now.command == "" && old.command != "" {
+		return fmt.Errorf("%w; change the command `%s` in hooks.yaml", errOurText, old.command)
 	}
 	return e.changeHook(p, old, func(hook spec.Fields) ([]spec.Fields, error) {
 		hook, err := withHookEdit(p, hook, old, now)
