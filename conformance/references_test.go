@@ -4,7 +4,6 @@ package conformance
 
 import (
 	"encoding/json"
-	"path"
 	"regexp"
 	"strings"
 	"testing"
@@ -80,17 +79,13 @@ func TestReferences(t *testing.T) {
 			return found[1]
 		}
 		script := harness.Shell(named("skill ship", `Run: (.*)`))
-		imported := harness.Read(path.Join(path.Dir(copies["rule style"]), named("rule style", `Follow @(.*)`)))
-		reported := strings.Contains(p.Trellis("explain", client.Name), "does not expand @")
 
-		run := p.Run("Begin the work.", script, imported)
+		run := p.Run("Begin the work.", script)
 		if !strings.Contains(run.Result(script), "SCRIPT_RAN") {
 			t.Errorf("the skill's script gave %q", run.Result(script))
 		}
-		if expanded := strings.Contains(run.Opening(), "IMPORTED_TEXT"); expanded == reported {
-			t.Errorf("the import was expanded: %v; it was reported as lost: %v", expanded, reported)
-		} else if !expanded && !strings.Contains(run.Result(imported), "IMPORTED_TEXT") {
-			t.Errorf("reading the import gave %.300q", run.Result(imported))
+		if times := strings.Count(run.Opening(), "IMPORTED_TEXT"); times != 1 {
+			t.Errorf("the rule's import reached the model %d times", times)
 		}
 		if hasRuleFolder && !strings.Contains(run.Opening(), "OWN_IMPORT") {
 			t.Error("the import of a rule in its own folder was not expanded")

@@ -97,6 +97,11 @@ const (
 // DeliversContext reports whether a hook can give a sub-agent its task context.
 func (h *Hooks) DeliversContext() bool { return h.SubagentRoute != "" }
 
+// GivesContext reports whether a hook on an event can add text for the model.
+func (h *Hooks) GivesContext(event spec.Event) bool {
+	return h.Events[event] != "" && h.Reply(Context, event) != nil
+}
+
 // RunsPowerShell reports whether a shell tool takes PowerShell on an operating system.
 func (h *Hooks) RunsPowerShell(tool, goos string) bool {
 	return slices.Contains(h.powerShell, tool) || h.RunsEitherShell(tool, goos)

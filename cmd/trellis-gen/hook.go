@@ -27,7 +27,7 @@ func hookHandlers() []hook.Handler {
 	return slices.Concat(
 		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry(), trust.KeepStricter()},
 		guard.Handlers(),
-		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler},
+		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler, hook.Imports()},
 	)
 }
 

@@ -80,9 +80,7 @@ func (m *meter) of(p *platforms.Platform) Context {
 		c.OnDemand = append(c.OnDemand, newLoad(what, item.Path, len(item.Source().Body)))
 	}
 	c.OnDemand = append(c.OnDemand, m.pointedRules(p, counted)...)
-	if bytes := opening(m.project, p); bytes > 0 {
-		c.Start = append(c.Start, newLoad("our hooks' opening", "", bytes))
-	}
+	c.Start = append(c.Start, fromHooks(m.project, p)...)
 	for _, loads := range [][]Load{c.Start, c.OnDemand} {
 		slices.SortStableFunc(loads, func(a, b Load) int { return cmp.Compare(b.Bytes, a.Bytes) })
 	}

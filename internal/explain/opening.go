@@ -5,14 +5,17 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// opening counts the bytes that our hooks add before the model's first reply.
-func opening(project *generators.Project, p *platforms.Platform) (bytes int) {
+// fromHooks lists what our hooks add before the model's first reply.
+func fromHooks(project *generators.Project, p *platforms.Platform) (loads []Load) {
+	bytes, room := 0, 0
 	runsOn := func(event spec.Event) bool {
 		return slices.ContainsFunc(project.Output.HookEntries[p.Name], func(entry callback.Hook) bool { return entry.Event == event })
 	}
@@ -23,11 +26,19 @@ func opening(project *generators.Project, p *platforms.Platform) (bytes int) {
 	if runsOn(spec.SessionStart) {
 		bytes = len(start) + len(guard.Summary(project.Root))
 		if limit := p.Hooks.ContextLimit; limit > 0 {
-			bytes = min(bytes, limit)
+			bytes, room = min(bytes, limit), max(limit-bytes, 1)
+		}
+		imports := policy.ImportsOf(project.Source, project.Output.Imports[p.Name])
+		files, _ := hook.ReadImports(project.Root, p, imports, room) // the hook sends nothing if it fails
+		for _, file := range files {
+			loads = append(loads, newLoad("import, sent by our hook", file.Path, len(file.Text)))
 		}
 	}
 	if runsOn(spec.UserPromptSubmit) {
 		bytes += len(reminder)
 	}
-	return bytes
+	if bytes > 0 {
+		loads = append(loads, newLoad("our hooks' opening", "", bytes))
+	}
+	return loads
 }

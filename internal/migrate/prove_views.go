@@ -239,6 +239,9 @@ func (t *trial) addNeeds(e *Effect, p *platforms.Platform) (newHooks int) {
 			e.NeedsProgram = text.AppendNew(e.NeedsProgram, "the workflow")
 		}
 	}
+	if t.planned.Output.Imports[p.Name] != nil {
+		e.NeedsProgram = append(e.NeedsProgram, "sending imported files")
+	}
 	if hooks > 0 {
 		e.NeedsProgram = append(e.NeedsProgram, text.Count(hooks, kindHook))
 	}

@@ -49,7 +49,8 @@ type PlatformPolicy struct {
 	Ask    []string `json:"ask,omitempty"`
 	Limits bool     `json:"limits,omitempty"` // whether any agent's LimitedOn has this platform
 	// Sandbox says that the project's settings take the place of the user's own sandbox mode.
-	Sandbox bool `json:"sandbox,omitempty"`
+	Sandbox bool    `json:"sandbox,omitempty"`
+	Imports Imports `json:"imports,omitzero"`
 }
 
 // An AgentPolicy is an agent that has limits or a task manifest.

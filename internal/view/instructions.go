@@ -1,9 +1,10 @@
 package view
 
 import (
-	"path"
 	"slices"
 	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 )
 
 // A Text is a file of always-on text.
@@ -13,9 +14,6 @@ type Text struct {
 	// Imported is true if the client has it only because another file imports it.
 	Imported bool
 }
-
-// maxImportDepth is how far clients follow one import to the next.
-const maxImportDepth = 5
 
 // addInstructions runs after the items are known, since an always-on rule may import a file too.
 func (r *Reader) addInstructions(v *View) {
@@ -27,11 +25,11 @@ func (r *Reader) addInstructions(v *View) {
 		r.addText(v, file, false)
 	}
 	for _, text := range slices.Clone(v.Instructions) {
-		r.addImports(v, text.Path, text.Content, maxImportDepth)
+		r.addImports(v, text.Path, text.Content, prompt.MaxImportDepth)
 	}
 	for _, it := range v.Items {
 		if it.Platform == v.Platform && strings.Contains(it.Page.Body, "@") && it.IsAlwaysOn() {
-			r.addImports(v, it.Path, it.Page.Body, maxImportDepth)
+			r.addImports(v, it.Path, it.Page.Body, prompt.MaxImportDepth)
 		}
 	}
 }
@@ -55,15 +53,9 @@ func (r *Reader) addImports(v *View, file, content string, depth int) {
 	if mark == "" || depth == 0 {
 		return
 	}
-	for i, part := range strings.Split(content, "```") {
-		if inCode := i%2 == 1; inCode || !strings.Contains(part, mark) {
-			continue
-		}
-		for word := range strings.FieldsSeq(part) {
-			name, isImport := strings.CutPrefix(strings.TrimRight(word, ".,;:"), mark)
-			if imported := path.Join(path.Dir(file), name); isImport && r.addText(v, imported, true) {
-				r.addImports(v, imported, v.Instructions[len(v.Instructions)-1].Content, depth-1)
-			}
+	for _, imported := range prompt.Imports(file, content, mark) {
+		if r.addText(v, imported, true) {
+			r.addImports(v, imported, v.Instructions[len(v.Instructions)-1].Content, depth-1)
 		}
 	}
 }

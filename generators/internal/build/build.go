@@ -31,6 +31,7 @@ type State struct {
 // New starts a render for the enabled platforms, which must be in order of name.
 func New(project *spec.Project, enabled place.Platforms, repo *Repo) *State {
 	out := &output.Output{AlwaysOn: map[string]*output.AlwaysOn{}, Ignored: project.Config.Outputs == spec.Ignored}
+	out.Imports = map[string][]string{}
 	for _, p := range enabled {
 		out.AlwaysOn[p.Name] = new(output.AlwaysOn)
 	}

@@ -95,7 +95,7 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 	}
 	preTool, judgesCalls := r.preToolEntry(p)
 	// A session's start also renews the personal copy of the entry that judges calls.
-	if r.Project.Config.Builtin || guard.HasRules() || judgesCalls && dialect.Entries.Local != "" {
+	if r.Project.Config.Builtin || guard.HasRules() || judgesCalls && dialect.Entries.Local != "" || r.Output.Imports[p.Name] != nil {
 		add(spec.SessionStart, platforms.Context, "give context at the start of a session")
 	}
 	if r.Project.Config.Builtin {

@@ -35,6 +35,7 @@ func (r *renderer) policy() policy.Policy {
 				enforced.Ask = append(enforced.Ask, rule.String())
 			}
 		}
+		enforced.Imports = policy.ImportsOf(r.Project, r.Output.Imports[p.Name])
 		compiled.Platforms[p.Name] = enforced
 		if compiled.Guard {
 			compiled.HookFiles = append(compiled.HookFiles, p.Hooks.Entries.Controls()...)

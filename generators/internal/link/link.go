@@ -28,6 +28,8 @@ type Copy struct {
 	Kept bool
 	// Importers are the platforms that expand an @path in it.
 	Importers place.Set
+	// AlwaysOn is true if its readers load it at the start.
+	AlwaysOn bool
 	// Called is a command's name there, with a slash after each namespace that it keeps.
 	Called string
 }
@@ -166,12 +168,32 @@ func (s *speller) spell(body string, ref reference, to target) string {
 		return typed
 	}
 	if ref.form == fileImport && (s.item.Kind == spec.KindRule || s.item.Kind == spec.KindInstructions) {
-		s.lose(s.readers&^s.in.Importers, "to send it always, include it from a .md.tmpl source",
-			"the client does not expand @%s, so the model has to open that file", typed)
+		s.deliver(typed, to)
 		// An import is read from its file's folder, wherever the source's starts.
 		to.fromRoot = to.fromRoot && (s.readers&s.in.Importers == 0 || !s.item.HasPlaces())
 	}
 	return s.path(typed, ref, to)
+}
+
+// deliver leaves an import to our hook, for the readers that do not expand it.
+func (s *speller) deliver(typed string, to target) {
+	for p := range s.Each(s.readers &^ s.in.Importers) {
+		switch {
+		case slices.Contains(p.InstructionFiles(), to.path), s.isAlwaysOn(to.item, p): // the client has it already
+		case s.in.AlwaysOn && to.path != "" && p.Hooks.GivesContext(spec.SessionStart):
+			s.Output.Imports[p.Name] = text.AppendNew(s.Output.Imports[p.Name], s.filesOf(to)[0])
+			s.Note(loss.Changed, s.item, p, "our hook sends the file of @%s at the start of a session", typed)
+		default:
+			s.lose(s.Only(p), "to send it with the rule, include it from a .md.tmpl source",
+				"the client does not expand @%s, so the model has to open that file", typed)
+		}
+	}
+}
+
+func (l *Linker) isAlwaysOn(item *spec.Item, p *platforms.Platform) bool {
+	return item != nil && item.Targets(p.Name) && slices.ContainsFunc(l.Project.Rules, func(rule *spec.Rule) bool {
+		return &rule.Item == item && rule.Activation == spec.Always
+	})
 }
 
 // path spells a link, an import or a mention. One that already leads to its target keeps its bytes.

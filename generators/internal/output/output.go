@@ -29,6 +29,8 @@ type Output struct {
 	Losses     []loss.Loss
 	// HookEntries lists, by platform, the entries that call the hook adapter.
 	HookEntries map[string][]callback.Hook
+	// Imports lists, by platform, the imported files that our hook sends because the client does not.
+	Imports map[string][]string
 	// AlwaysOn is what each platform's client sends with every request.
 	AlwaysOn map[string]*AlwaysOn
 	// Ignored is true if git does not hold the files, so that they may be absent.

@@ -101,6 +101,7 @@ func (d *draft) asCopy() link.Copy {
 		file.Called = flatName(d.name)
 	}
 	if d.item.Kind == spec.KindRule || d.item.Kind == spec.KindInstructions {
+		file.AlwaysOn = d.r.choosers.rulesByItem[d.item].Activation == spec.Always
 		file.Importers = d.r.Where(func(p *platforms.Platform) bool { return p.Rule.Imports && slices.Contains(d.platforms, p.Name) })
 	}
 	return file

@@ -161,7 +161,7 @@ func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string,
 	r := w.r
 	audience := s.Serves & r.Audience(&rule.Item)
 	body := r.links.Text(&rule.Item, r.sharedBody(&rule.Item, s.Path, audience), link.Copy{
-		Path: s.Path, For: r.Names(audience), Kept: kept,
+		Path: s.Path, For: r.Names(audience), Kept: kept, AlwaysOn: true,
 		Importers: r.Where(func(p *platforms.Platform) bool { return p.Instructions.Import != "" }),
 	})
 	if !kept {
