@@ -96,12 +96,33 @@ func (c *checker) checkItem(item *spec.Item) {
 			body, _ = item.Body.For(p.Name) // rendering has reported its faults
 		}
 	}
-	found := c.read(item, ".", body)
-	line, done := max(1, item.Body.Line), 0
+	c.checkText(c.read(item, ".", body), item.Source, max(1, item.Body.Line))
+	for _, asset := range c.assetsOf(item) {
+		if path.Ext(asset.Path) == ".md" && !isSpecimen(asset.Path) {
+			found := c.read(item, path.Dir(asset.Path), string(asset.Content))
+			c.checkText(found, path.Join(path.Dir(item.Source), asset.Path), 1)
+		}
+	}
+}
+
+// isSpecimen recognises a skill's file that shows a document, whose links are meant for another place.
+func isSpecimen(name string) bool {
+	return slices.ContainsFunc([]string{"template", "example", "sample", "assets/"}, func(word string) bool {
+		return strings.Contains(strings.ToLower(name), word)
+	})
+}
+
+// checkText checks the paths in a text that starts on a line of a file.
+func (c *checker) checkText(found scanned, file string, line int) {
+	item, body, done := found.item, found.text, 0
 	for i, ref := range found.refs {
 		line, done = line+strings.Count(body[done:ref.start], "\n"), ref.start
-		at := schemas.Position{File: item.Source, Line: line, Col: len([]rune(behind(body, ref.start))) + 1}
-		if typed := unescaped(body[ref.start:ref.end]); ref.form == fileLink || ref.form == fileImport {
+		at := schemas.Position{File: file, Line: line, Col: len([]rune(behind(body, ref.start))) + 1}
+		typed := unescaped(body[ref.start:ref.end])
+		switch isAsset := file != item.Source; {
+		case isAsset && !isExplicit(typed) && c.holds(c.lookUp(item, path.Join(baseOf(item), typed))):
+			// A model also looks in the skill's own folder.
+		case ref.form == fileLink, ref.form == fileImport && !isAsset:
 			c.checkPath(found, ref.form, typed, found.targets[i], at)
 		}
 	}

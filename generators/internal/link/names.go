@@ -15,6 +15,8 @@ type Names struct{ Agents, Skills, Servers []string }
 // builtinAgents are those that the source's format knows without a file.
 const builtinAgents = "general-purpose explore plan bash statusline-setup"
 
+const server = "MCP server"
+
 type nameChecker struct {
 	Names
 	known    map[[2]string]bool
@@ -46,7 +48,7 @@ func DeadNames(project *spec.Project, elsewhere func() Names) schemas.Diagnostic
 func checkNames(project *spec.Project, names Names) schemas.Diagnostics {
 	c := &nameChecker{Names: names, known: map[[2]string]bool{}}
 	for what, list := range map[string][]string{
-		"agent": slices.Concat(names.Agents, strings.Fields(builtinAgents)), "skill": names.Skills, "MCP server": names.Servers,
+		"agent": slices.Concat(names.Agents, strings.Fields(builtinAgents)), "skill": names.Skills, server: names.Servers,
 	} {
 		for _, name := range list {
 			c.known[[2]string{what, spec.Slug(spec.KindSkill, name)}] = true
@@ -92,7 +94,7 @@ func (c *nameChecker) checkAgent(agent *spec.Agent) {
 		c.check(agent.Header.At("skills"), "skill", name, c.Skills)
 	}
 	for _, name := range wordsOf(agent.Field("mcpServers")) {
-		c.check(agent.Header.At("mcpServers"), "MCP server", name, c.Servers)
+		c.check(agent.Header.At("mcpServers"), server, name, c.Servers)
 	}
 }
 
@@ -112,8 +114,8 @@ func wordsOf(value any) (words []string) {
 
 func (c *nameChecker) checkTool(at schemas.Position, tool spec.Tool) {
 	// A plugin's servers and the editor's are defined outside any project.
-	if server, _, isMCP := tool.MCP(); isMCP && server != "ide" && !strings.HasPrefix(server, "plugin_") {
-		c.check(at, "MCP server", server, c.Servers)
+	if name, _, isMCP := tool.MCP(); isMCP && name != "ide" && !strings.HasPrefix(name, "plugin_") {
+		c.check(at, server, name, c.Servers)
 	}
 	for _, name := range text.SplitList(tool.Scope) {
 		switch tool.Name {
@@ -131,9 +133,10 @@ func (c *nameChecker) check(at schemas.Position, what, name string, choices []st
 	if name == "" || strings.ContainsAny(name, `:*.+?^$()[]\`) || c.known[[2]string{what, spec.Slug(spec.KindSkill, name)}] {
 		return
 	}
-	warning := schemas.Warnf(at, "the project has no %s named %q", what, name).WithHint("add it, unless each person has their own")
+	warning := schemas.Warnf(at, "the project has no %s named %q", what, name)
 	if nearest := schemas.Nearest(name, choices); nearest != "" {
-		warning = warning.WithHint("did you mean %q?", nearest)
+		c.warnings.Add(warning.WithHint("did you mean %q?", nearest))
+	} else if what != server { // people commonly set up servers for themselves, where we cannot see them
+		c.warnings.Add(warning.WithHint("add it, or remove the name"))
 	}
-	c.warnings.Add(warning)
 }
