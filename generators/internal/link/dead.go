@@ -112,6 +112,20 @@ func isSpecimen(name string) bool {
 	})
 }
 
+// isGuide tells a link to more of a skill's reading from one in a document that the skill only shows,
+// which leads to code or to a README, a CHANGELOG and their like.
+func isGuide(typed string) bool {
+	name, isMarkdown := strings.CutSuffix(path.Base(typed), ".md")
+	return isMarkdown && !slices.Contains(strings.Fields("README CHANGELOG CONTRIBUTING LICENSE"), name)
+}
+
+// isGivenAsExample reports whether the text before a link's path introduces the link as an example.
+func isGivenAsExample(before string) bool {
+	label := strings.LastIndexByte(before, '[')
+	words := strings.TrimRight(strings.ToLower(before[:max(0, label)]), " *,")
+	return strings.HasSuffix(words, "example:") || strings.HasSuffix(words, "e.g.")
+}
+
 // checkText checks the paths in a text that starts on a line of a file.
 func (c *checker) checkText(found scanned, file string, line int) {
 	item, body, done := found.item, found.text, 0
@@ -120,6 +134,7 @@ func (c *checker) checkText(found scanned, file string, line int) {
 		at := schemas.Position{File: file, Line: line, Col: len([]rune(behind(body, ref.start))) + 1}
 		typed := unescaped(body[ref.start:ref.end])
 		switch isAsset := file != item.Source; {
+		case isGivenAsExample(behind(body, ref.start)), isAsset && !isGuide(typed):
 		case isAsset && !isExplicit(typed) && c.holds(c.lookUp(item, path.Join(baseOf(item), typed))):
 			// A model also looks in the skill's own folder.
 		case ref.form == fileLink, ref.form == fileImport && !isAsset:
@@ -168,7 +183,7 @@ func isPackage(typed string) bool {
 	return !strings.HasPrefix(typed, ".") && strings.Contains(typed, "/") && path.Ext(typed) != ".md"
 }
 
-// suggest looks for the file from the root, and then for a like name in its folder.
+// suggest looks for the file from the root and elsewhere in its skill, and then for a like name in its folder.
 func (c *checker) suggest(dead schemas.Diagnostic, base, typed string, to target) schemas.Diagnostic {
 	rooted := path.Join("/", typed)[1:]
 	if c.holds(c.lookUp(&spec.Item{}, rooted)) && rooted != "" {
@@ -180,6 +195,11 @@ func (c *checker) suggest(dead schemas.Diagnostic, base, typed string, to target
 	}
 	var names []string
 	for _, asset := range c.assetsOf(to.item) {
+		if path.Base(asset.Path) == path.Base(typed) && !to.fromRoot {
+			folder := strings.TrimSuffix(to.path, to.inner)
+			relative, _ := filepath.Rel(base, path.Join(folder, asset.Path)) // both start at the root
+			return dead.WithHint("did you mean %q?", filepath.ToSlash(relative))
+		}
 		if path.Dir(asset.Path) == path.Dir(to.inner) {
 			names = append(names, path.Base(asset.Path))
 		}
