@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
 )
@@ -119,11 +120,11 @@ func (m Matcher) Matches(name string) bool {
 	return matched
 }
 
-func (l *loader) hooks() {
+func (l *loader) hooks(source trellisdir.Source) (Hooks, *schemas.Document) {
 	var file struct {
 		Hooks Hooks `yaml:"hooks"`
 	}
-	doc := l.document("hooks", &file)
+	doc := l.documentIn(source, "hooks", &file)
 	for i, hook := range file.Hooks {
 		index := strconv.Itoa(i)
 		hook.At = doc.At("hooks", index)
@@ -148,8 +149,9 @@ func (l *loader) hooks() {
 				schemas.Errorf(doc.At("hooks", index, "native"), "a native hook speaks one client's dialect, so it must list its platforms"),
 			)
 		}
-		l.project.Hooks = append(l.project.Hooks, hook)
+		file.Hooks[i] = hook
 	}
+	return file.Hooks, doc
 }
 
 // matcher returns a hook's matcher in its canonical spelling.

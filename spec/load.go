@@ -28,7 +28,7 @@ func Load(root fs.FS) (*Project, schemas.Diagnostics) {
 	l.checkStrays()
 	l.items(packs)
 	l.settings()
-	l.hooks()
+	l.confinePacks()
 	l.workflow()
 	l.guard()
 	return l.project, l.problems.Sorted()
@@ -37,10 +37,19 @@ func Load(root fs.FS) (*Project, schemas.Diagnostics) {
 // document loads .trellis/KIND.yaml, or the same under .yml, through the
 // schema of that kind. It returns nil if there is no such file.
 func (l *loader) document(kind schemas.Kind, into any) *schemas.Document {
+	return l.documentIn(l.ownSource(), kind, into)
+}
+
+func (l *loader) ownSource() trellisdir.Source {
+	return trellisdir.Source{FS: fsx.Sub(l.root, trellisdir.Name), Dir: trellisdir.Name}
+}
+
+// documentIn is document for the project's source or a pack.
+func (l *loader) documentIn(source trellisdir.Source, kind schemas.Kind, into any) *schemas.Document {
 	var doc *schemas.Document
 	for _, extension := range []string{".yaml", ".yml"} {
-		file := trellisdir.Name + "/" + string(kind) + extension
-		data, err := fsx.ReadFile(l.root, file, schemas.MaxDocumentBytes)
+		file := source.Dir + "/" + string(kind) + extension
+		data, err := fsx.ReadFile(source.FS, string(kind)+extension, schemas.MaxDocumentBytes)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/internal/source/envref"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"gopkg.in/yaml.v3"
 )
@@ -30,17 +31,18 @@ func (s *Server) Check() schemas.Diagnostics {
 	return problems
 }
 
-func (l *loader) servers() {
+func (l *loader) servers(source trellisdir.Source) ([]*Server, *schemas.Document) {
 	var file serversFile
 	first := len(l.problems)
-	doc := l.document("mcp", &file)
-	l.project.Settings.Servers = file.check(doc, &l.problems)
+	doc := l.documentIn(source, "mcp", &file)
+	servers := file.check(doc, &l.problems)
 	// Another finding could quote the line that holds the secret.
 	if found := l.problems[first:]; slices.ContainsFunc(found, func(d schemas.Diagnostic) bool { return d.Sensitive }) {
 		for i := range found {
 			found[i].Sensitive = true
 		}
 	}
+	return servers, doc
 }
 
 func (file *serversFile) check(doc *schemas.Document, problems *schemas.Diagnostics) (servers []*Server) {

@@ -17,9 +17,11 @@ import (
 type PackContent struct {
 	Items []*Item
 	Guard guardrules.Set
-	// Grants are what it would run, once accepted.
+	// Limits are its denies and asks, which hold without being accepted.
+	Limits []Permission
+	// Grants are what it would run or allow, once accepted.
 	Grants []packpin.Grant
-	// Withheld names the header keys that Load leaves out, as "FILE: KEY".
+	// Withheld names the keys and entries that Load leaves out, as "FILE: KEY".
 	Withheld []string
 }
 
@@ -38,6 +40,9 @@ func InspectPack(source trellisdir.Source, config Config, platforms []string) (P
 			content.Withheld = append(content.Withheld, strings.TrimPrefix(item.Source, source.Dir+"/")+": "+key)
 		}
 	}
+	policy := l.readPolicy(source)
+	content.Limits, content.Grants = policy.limits, append(content.Grants, policy.grants()...)
+	content.Withheld = append(content.Withheld, policy.withheld...)
 	var invalidRules schemas.Diagnostics
 	content.Guard, invalidRules = guardrules.LoadPack(source)
 	return content, append(l.problems, invalidRules...).Sorted()
@@ -50,7 +55,7 @@ func (l *loader) confinePacks() {
 		l.switchOffCommands(pack)
 	}
 	for _, item := range l.project.Items() {
-		if strings.HasPrefix(item.Source, trellisdir.Packs+"/") {
+		if packpin.Holds(item.Source) {
 			item.withhold()
 		}
 	}

@@ -4,10 +4,11 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
-// Settings are mcp.yaml and permissions.yaml.
+// Settings are mcp.yaml and permissions.yaml, with what packs add to them.
 type Settings struct {
 	Servers     []*Server    // sorted by name
 	Permissions []Permission // from the weakest effect to the strongest, then as written
@@ -15,23 +16,25 @@ type Settings struct {
 	Sandbox *schemas.Position
 }
 
+// settings loads the project's servers, hooks and permissions, and adds those of its packs.
 func (l *loader) settings() {
-	l.servers()
-	l.permissions()
-	l.confinePacks()
-}
-
-func (l *loader) permissions() {
-	var lists map[string]any
-	doc := l.document("permissions", &lists)
-	if doc == nil {
-		return
-	}
-	if lists["sandbox"] == true {
+	own := l.ownSource()
+	l.project.Settings.Servers, _ = l.servers(own)
+	l.project.Hooks, _ = l.hooks(own)
+	rules, sandbox, doc := l.permissions(own)
+	if l.project.Settings.Permissions = rules; sandbox {
 		l.project.Settings.Sandbox = new(doc.At("sandbox"))
 	}
-	var rules []Permission
-	strongest := map[Tool]Permission{}
+	for _, pack := range l.pins {
+		l.addPolicy(pack)
+	}
+	l.project.Settings.Permissions = l.effective(l.project.Settings.Permissions)
+}
+
+// permissions returns the valid rules of a permissions.yaml, and whether it asks for the sandbox.
+func (l *loader) permissions(source trellisdir.Source) (rules []Permission, sandbox bool, _ *schemas.Document) {
+	var lists map[string]any
+	doc := l.documentIn(source, "permissions", &lists)
 	for _, effect := range Effects() {
 		list, _ := lists[string(effect)].([]any)
 		for i, entry := range list {
@@ -39,19 +42,35 @@ func (l *loader) permissions() {
 			if !isText {
 				continue // the schema has reported it
 			}
-			rule, ok := l.permission(effect, text, doc.At(string(effect), strconv.Itoa(i)))
-			if ok && strongest[rule.Identity()].Effect != effect {
+			if rule, ok := l.permission(effect, text, doc.At(string(effect), strconv.Itoa(i))); ok {
+				rules = append(rules, rule)
+			}
+		}
+	}
+	return rules, lists["sandbox"] == true, doc
+}
+
+// effective orders rules from the weakest effect to the strongest, whichever file has them,
+// and drops those that repeat another or that a stronger one cancels.
+func (l *loader) effective(written []Permission) (rules []Permission) {
+	strongest := map[Tool]Permission{}
+	for _, effect := range Effects() {
+		for _, rule := range written {
+			if rule.Effect == effect && strongest[rule.Identity()].Effect != effect {
 				rules, strongest[rule.Identity()] = append(rules, rule), rule
 			}
 		}
 	}
-	l.project.Settings.Permissions = slices.DeleteFunc(rules, func(rule Permission) bool {
+	return slices.DeleteFunc(rules, func(rule Permission) bool {
 		// A rule that a stronger one cancels is dropped, or it could win in a client
 		// where the last matching rule decides.
 		for _, other := range []Permission{strongest[rule.Identity()], strongest[Tool{Name: rule.Name}]} {
 			if other.Effect.Outranks(rule.Effect) {
-				const message = "this rule has no effect: %s is under %s on line %d"
-				l.problems.Add(schemas.Warnf(rule.At, message, other.Tool, other.Effect, other.At.Line))
+				where := "on line " + strconv.Itoa(other.At.Line)
+				if other.At.File != rule.At.File {
+					where += " of " + other.At.File
+				}
+				l.problems.Add(schemas.Warnf(rule.At, "this rule has no effect: %s is under %s %s", other.Tool, other.Effect, where))
 				return true
 			}
 		}

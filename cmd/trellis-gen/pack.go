@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/pack"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -20,12 +22,12 @@ import (
 func newPackCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "pack",
-		Short: "Vendor prompts and guardrails from other git repositories",
+		Short: "Vendor prompts, guardrails and policy from other git repositories",
 		Example: `  trellis-gen pack add https://example.com/team/rules.git@v2
   trellis-gen pack update`,
 	}
 	cmd.AddCommand(newPackAddCommand(), newPackUpdateCommand(), newPackListCommand(), newPackAcceptCommand(),
-		newPackRemoveCommand())
+		newPackOutdatedCommand(), newPackRemoveCommand())
 	return cmd
 }
 
@@ -108,7 +110,7 @@ func newPackListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "list",
-		Short:   "Show each pack's origin, contents and commands",
+		Short:   "Show each pack's origin and contents, and what it runs or allows",
 		Example: "  trellis-gen pack list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -126,7 +128,7 @@ func newPackListCommand() *cobra.Command {
 					if p.Problem != "" {
 						printLine(out, "  %s", p.Problem)
 					}
-					printPackCommands(out, p)
+					printPackPolicy(out, p)
 				}
 				return nil
 			})
@@ -139,20 +141,70 @@ func newPackListCommand() *cobra.Command {
 func newPackAcceptCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:     "accept NAME",
-		Short:   "Let the commands of a pack's guardrails and prompts run",
+		Short:   "Switch on a pack's hooks, MCP servers, allows and shell commands",
 		Example: "  trellis-gen pack accept rules",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			return withPacks(names, func(store *pack.Store) error {
 				status, err := store.Accept(names[0])
 				if err == nil {
-					printLine(cmd.OutOrStdout(), "Accepted %s of %s.", text.Count(len(status.Commands), "command"), status.Name)
-					printPackCommands(cmd.OutOrStdout(), status)
-					printLine(cmd.OutOrStdout(), "Run `trellis-gen generate` to bring its prompts up to date.")
+					printLine(cmd.OutOrStdout(), "Accepted %s of %s.", cmp.Or(strings.Join(countGrants(status.On, true), ", "), "nothing"),
+						status.Name)
+					printPackPolicy(cmd.OutOrStdout(), status)
+					printLine(cmd.OutOrStdout(), "Run `trellis-gen generate` to bring the clients up to date.")
 				}
 				return err
 			})
 		},
+	}
+}
+
+func newPackOutdatedCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "outdated",
+		Short:   "Exit with 1 if a pack's pin is behind its ref; change nothing",
+		Example: "  trellis-gen pack outdated --json",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			root, err := workdir.Project()
+			if err != nil {
+				return err
+			}
+			done := showProgress("fetching the packs")
+			list, err := pack.Outdated(root, !isTerminal(os.Stderr))
+			if done(); err != nil {
+				return err
+			}
+			if asJSON {
+				err = printJSON(cmd.OutOrStdout(), list)
+			} else {
+				printOutdated(cmd.OutOrStdout(), list)
+			}
+			if err == nil && slices.ContainsFunc(list, func(p pack.Comparison) bool { return p.Behind || p.Problem != "" }) {
+				return exit.Silently(exit.Failure)
+			}
+			return err
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print each pack's pinned and newest commit as JSON")
+	return cmd
+}
+
+func printOutdated(out io.Writer, list []pack.Comparison) {
+	if len(list) == 0 {
+		fmt.Fprintln(out, "The project has no packs.")
+	}
+	for _, p := range list {
+		switch {
+		case p.Problem != "":
+			printLine(out, "%s cannot be checked: %s", p.Name, p.Problem)
+		case p.Behind:
+			printLine(out, "%s is at %.7s, and %s is at %.7s. Run `trellis-gen pack update %s`.",
+				p.Name, p.Commit, cmp.Or(p.Ref, "its default branch"), p.Newest, p.Name)
+		default:
+			printLine(out, "%s is up to date, at %.7s.", p.Name, p.Commit)
+		}
 	}
 }
 
@@ -198,7 +250,7 @@ func fetchPack(cmd *cobra.Command, fetch func() (pack.Report, error)) error {
 	for _, omission := range report.Omitted {
 		printLine(out, "  left out %s (%s)", omission.Path, omission.Why)
 	}
-	printPackCommands(out, report.Status)
+	printPackPolicy(out, report.Status)
 	printDiagnostics(cmd.ErrOrStderr(), report.Findings)
 	printLine(out, "Review %s, then run `trellis-gen generate`.", report.Dir)
 	return nil
@@ -216,15 +268,40 @@ func packContents(p pack.Status) string {
 	if p.Guardrails {
 		parts = append(parts, "guardrails")
 	}
-	if parts == nil {
+	if p.Limits != nil {
+		parts = append(parts, text.Count(len(p.Limits), "limit"))
+	}
+	if parts = append(parts, countGrants(slices.Concat(p.On, p.Off), false)...); parts == nil {
 		return "nothing"
 	}
 	return strings.Join(parts, ", ")
 }
 
-func printPackCommands(out io.Writer, p pack.Status) {
-	printGrants(out, "It runs:", p.On)
-	printGrants(out, "These commands stay off until `trellis-gen pack accept "+p.Name+"`:", p.Off)
+// countGrants says how many there are of each kind, as in "2 hooks".
+func countGrants(grants []packpin.Grant, withCommands bool) (parts []string) {
+	counts := map[string]int{}
+	for _, grant := range grants {
+		if !grant.Kind.IsCommand() {
+			counts[string(grant.Kind)]++
+		} else if withCommands {
+			counts["command"]++
+		}
+	}
+	for _, noun := range slices.Sorted(maps.Keys(counts)) {
+		parts = append(parts, text.Count(counts[noun], noun))
+	}
+	return parts
+}
+
+func printPackPolicy(out io.Writer, p pack.Status) {
+	if p.Limits != nil {
+		printLine(out, "  These limits need no accepting:")
+	}
+	for _, limit := range p.Limits {
+		printLine(out, "    %s: %s %s", limit.At, limit.Effect, limit.Rule)
+	}
+	printGrants(out, "These are on:", p.On)
+	printGrants(out, "These stay off until `trellis-gen pack accept "+p.Name+"`:", p.Off)
 }
 
 func printGrants(out io.Writer, heading string, grants []packpin.Grant) {

@@ -63,6 +63,8 @@ func checkAddress(pin packpin.Pack) error {
 	return nil
 }
 
+func isCommit(ref string) bool { return len(ref) >= 7 && strings.Trim(ref, "0123456789abcdef") == "" }
+
 // A repository is a bare clone in a temporary folder. Nothing is checked out,
 // so no filter, hook or link of the pack's ever takes effect.
 type repository struct {
@@ -81,7 +83,7 @@ func (s *Store) clone(url, ref string) (*repository, error) {
 		url = filepath.Join(s.root, url)
 	}
 	args, revision := []string{"clone", "--bare", "--quiet", "--no-local"}, "HEAD"
-	if len(ref) >= 7 && strings.Trim(ref, "0123456789abcdef") == "" {
+	if isCommit(ref) {
 		revision = ref // a commit can be anywhere in the history
 	} else if args = append(args, "--depth=1"); ref != "" {
 		args = append(args, "--branch="+ref)

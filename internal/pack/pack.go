@@ -1,4 +1,4 @@
-// Package pack copies ("vendors") folders of prompts and guardrails from git repositories into
+// Package pack copies ("vendors") folders of prompts, guardrails and policy from git repositories into
 // a project, and pins each by commit and hash. No other package uses the network.
 package pack
 
@@ -28,10 +28,20 @@ type Status struct {
 	Problem    string            `json:"problem,omitempty"`
 	Items      map[spec.Kind]int `json:"items"`
 	Guardrails bool              `json:"guardrails"` // whether it has any
-	// Commands are those of its guardrails and prompts. On and Off say where each is, and if it is accepted.
-	Commands []string        `json:"commands,omitempty"`
-	On       []packpin.Grant `json:"on,omitempty"`
-	Off      []packpin.Grant `json:"off,omitempty"`
+	// Limits are its denies and asks, which hold without being accepted.
+	Limits []Limit `json:"limits,omitempty"`
+	// Commands are those of its guardrails and prompts.
+	Commands []string `json:"commands,omitempty"`
+	// On and Off are all that it runs or allows, by whether that is accepted.
+	On  []packpin.Grant `json:"on,omitempty"`
+	Off []packpin.Grant `json:"off,omitempty"`
+}
+
+// A Limit is a deny or an ask of a pack.
+type Limit struct {
+	Effect spec.Effect `json:"effect"`
+	Rule   string      `json:"rule"`
+	At     string      `json:"at"` // FILE:LINE
 }
 
 // A Report is the outcome of adding or updating a pack.
@@ -91,7 +101,7 @@ func (s *Store) Restore(name string) (Report, error) {
 	return s.install(pin, pin.Commit)
 }
 
-// Accept switches on all that a pack runs.
+// Accept switches on all that a pack runs or allows.
 func (s *Store) Accept(name string) (Status, error) {
 	pin, _ := s.pin(name)
 	if err := pin.Verify(); err != nil {
@@ -141,8 +151,14 @@ func (s *Store) status(pin packpin.Pack) Status {
 
 func describe(pin packpin.Pack, content spec.PackContent) Status {
 	status := Status{Pack: pin, Items: map[spec.Kind]int{}}
+	for _, rule := range content.Limits {
+		status.Limits = append(status.Limits, Limit{rule.Effect, rule.Tool.String(), fmt.Sprintf("%s:%d", rule.At.File, rule.At.Line)})
+	}
 	for _, grant := range content.Grants {
-		if status.Commands = append(status.Commands, grant.Text); pin.Accepts(grant) {
+		if grant.Kind.IsCommand() {
+			status.Commands = append(status.Commands, grant.Text)
+		}
+		if pin.Accepts(grant) {
 			status.On = append(status.On, grant)
 		} else {
 			status.Off = append(status.Off, grant)
@@ -180,15 +196,15 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 		return Report{}, err
 	}
 	intact := old.Hash != "" && old.Verify() == nil
-	if pin.Hash != old.Hash && (!intact || !stillAccepted(old, content.Grants)) {
-		pin.Accepted, pin.Grants = false, nil
+	if pin.Hash != old.Hash {
+		pin.Renew(content.Grants, intact && stillAccepted(old, content.Grants))
 	}
 	report := Report{
 		Status: describe(pin, content), Previous: old.Commit, Changed: !intact || pin.Hash != old.Hash,
 		Omitted: chosen.omitted, Findings: append(findings, review(pin.Dir, chosen.files)...),
 	}
 	for _, key := range content.Withheld {
-		report.Omitted = append(report.Omitted, Omission{key, "a pack's header runs and grants nothing"})
+		report.Omitted = append(report.Omitted, Omission{key, "only the project may set this"})
 	}
 	if file := s.ignored(pin.Dir, chosen.files); file != "" {
 		const message = "git ignores this file, so other checkouts would find the pack changed"
@@ -214,11 +230,14 @@ func (s *Store) replace(name, staged string) (backup string, err error) {
 	return backup, err
 }
 
-// stillAccepted reports whether the user's acceptance holds for what a pack runs after an update:
+// stillAccepted reports whether the user's acceptance holds for a pack's commands after an update:
 // all of it was accepted before, and none seems to run a file of the pack, which may have changed.
 func stillAccepted(old packpin.Pack, grants []packpin.Grant) bool {
 	earlier := guardrules.PackCommands(old.Source)
 	return !slices.ContainsFunc(grants, func(grant packpin.Grant) bool {
+		if !grant.Kind.IsCommand() {
+			return false // its text covers the pack's scripts
+		}
 		sameText := func(other packpin.Grant) bool { return other.Text == grant.Text }
 		isNew := !old.Accepts(grant) || grant.Kind == packpin.GuardCommand && !slices.ContainsFunc(earlier, sameText)
 		return isNew || slices.ContainsFunc([]string{"packs", "skill", old.Name}, func(word string) bool {
@@ -265,7 +284,7 @@ func (s *Store) fetch(pin *packpin.Pack, revision string) (selection, error) {
 
 func emptyPackError(pin packpin.Pack, folders []string) error {
 	const shown = 12
-	message := fmt.Sprintf("%s has no agents, skills, commands, rules or guardrails in %s",
+	message := fmt.Sprintf("%s has no agents, skills, commands, rules, guardrails or policy in %s",
 		pin.URL, cmp.Or(pin.Path, "its top folder"))
 	if len(folders) > shown {
 		folders = append(folders[:shown], "…")

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
@@ -45,17 +46,19 @@ func isLicence(name string) bool {
 		func(prefix string) bool { return strings.HasPrefix(strings.ToUpper(name), prefix) })
 }
 
-// choose picks the prompts and guardrails of a folder. Skills that lie at its
+// choose picks the prompts, guardrails and policy of a folder. Skills that lie at its
 // top, as in many skills repositories, move into skills/.
 func choose(blobs []blob, name string) (selection, error) {
 	var s selection
-	skillFolders, hasTemplates := map[string]bool{}, false
+	skillFolders, hasTemplates, mayRunScripts := map[string]bool{}, false, false
 	for _, b := range blobs {
 		top, _, _ := strings.Cut(b.path, "/")
 		if isSkillFile(b.path) && !isSourceFolder(top) && top[0] != '.' && strings.Count(b.path, "/") <= 1 {
 			skillFolders[path.Dir(b.path)] = true
 		}
 		hasTemplates = hasTemplates || strings.HasSuffix(b.path, ".md.tmpl")
+		lower := strings.ToLower(b.path)
+		mayRunScripts = mayRunScripts || packpin.IsPolicyFile(lower) && !strings.HasPrefix(lower, "permissions")
 	}
 	seen := map[string]string{}
 	for _, b := range blobs {
@@ -68,6 +71,10 @@ func choose(blobs []blob, name string) (selection, error) {
 			b.path, wanted = "skills/"+name+"/"+b.path, true
 		case skillFolders[top]:
 			b.path, wanted = "skills/"+b.path, true
+		case packpin.IsPolicyFile(strings.ToLower(b.path)):
+			b.path, wanted = strings.ToLower(b.path), true
+		case mayRunScripts && packpin.IsScript(b.path):
+			wanted = true
 		case hasTemplates && top[0] != '.' && slices.Contains([]string{".md", ".txt", ".tmpl"}, path.Ext(b.path)):
 			wanted = true // a template may include it
 		}
@@ -105,18 +112,20 @@ func whyOmitted(b blob, original string, wanted bool) string {
 	atTop := !strings.Contains(original, "/") || slices.Contains([]string{"hooks", ".claude"}, path.Dir(original))
 	isPluginManifest := name == "plugin.json" && path.Base(path.Dir(original)) == ".claude-plugin"
 	switch {
+	case packpin.IsPolicyFile(b.path) && b.isFile():
+		return ""
+	case wanted && !b.isFile():
+		return "it is a link or a submodule"
 	case isData && stem == "hooks" && atTop:
-		return "a pack brings no hooks"
+		return "a pack's hooks go in hooks.yaml"
 	case isData && stem == "mcp" && atTop, wanted && name == ".mcp.json":
-		return "a pack brings no MCP servers"
+		return "a pack's MCP servers go in mcp.yaml"
 	case isData && (stem == "permissions" || stem == "settings") && atTop:
-		return "a pack brings no permissions or settings"
+		return "a pack's permissions go in permissions.yaml, and it has no settings"
 	case isPluginManifest && (wanted || strings.Count(original, "/") == 1):
 		return "a pack brings none of the hooks or MCP servers that a manifest may declare"
 	case original == "workflow.md":
 		return "a project keeps its own workflow"
-	case wanted && !b.isFile():
-		return "it is a link or a submodule"
 	}
 	return ""
 }
@@ -128,6 +137,8 @@ func candidates(blobs []blob) []string {
 		parts := strings.Split(b.path, "/")
 		if i := slices.IndexFunc(parts[:len(parts)-1], isSourceFolder); i > 0 {
 			found[path.Join(parts[:i]...)] = true
+		} else if len(parts) > 1 && i < 0 && packpin.IsPolicyFile(path.Base(b.path)) {
+			found[path.Dir(b.path)] = true
 		} else if i < 0 && isSkillFile(b.path) && len(parts) > 2 {
 			found[path.Join(parts[:len(parts)-2]...)] = true
 		}

@@ -8,6 +8,7 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -32,6 +33,8 @@ type Policy struct {
 	Servers []string `json:"servers,omitempty"`
 	// HookFiles are the files through which hooks could be switched off.
 	HookFiles []string `json:"hookFiles,omitempty"`
+	// PackRules gives the file of each deny and ask that comes from a pack.
+	PackRules map[string]string `json:"packRules,omitempty"`
 	// Platforms has every enabled platform.
 	Platforms map[string]PlatformPolicy `json:"platforms"`
 	Hooks     spec.Hooks                `json:"hooks,omitempty"`
@@ -41,6 +44,11 @@ type Policy struct {
 	// rawAgents are the agents of a policy that was read, each still as JSON. A
 	// project may have thousands, and a hook needs one at most.
 	rawAgents [][]byte
+}
+
+// FileOf returns the source file that has a deny or an ask.
+func (p *Policy) FileOf(rule spec.Tool) string {
+	return cmp.Or(p.PackRules[rule.String()], trellisdir.Permissions)
 }
 
 // A PlatformPolicy is what the hook enforces because one client cannot, or may miss it.

@@ -7,6 +7,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -18,6 +19,7 @@ func (r *renderer) policy() policy.Policy {
 		Workflow:  r.Project.Config.Builtin,
 		Guard:     r.Project.Guard.HasRules(),
 		Servers:   r.mentionedServers(),
+		PackRules: map[string]string{},
 		Platforms: map[string]policy.PlatformPolicy{},
 		Hooks:     slices.DeleteFunc(slices.Clone(r.Project.Hooks), func(h spec.Hook) bool { return h.Native }),
 		Agents:    r.agentPolicies(),
@@ -27,6 +29,9 @@ func (r *renderer) policy() policy.Policy {
 			Limits: len(r.limitedByHook[p.Name]) > 0, Sandbox: settings.ReplacesMode(r.Project, p, r.Repo.Read),
 		}
 		for _, rule := range permission.RulesFor(r.Project, p) {
+			if rule.Effect != spec.Allow && packpin.Holds(rule.At.File) {
+				compiled.PackRules[rule.String()] = rule.At.File
+			}
 			switch {
 			case !permission.HookEnforces(p, rule) && !permission.HookBacks(p, rule):
 			case rule.Effect == spec.Deny:

@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
-	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -31,7 +30,7 @@ func checkPermissions(e *Event) (Reply, error) {
 		return Reply{}, err
 	}
 	if denial := call.denial(denies, e.Platform.Hooks.SearchSkipsDenied && e.clientHasRules()); denial != nil {
-		return Reply{Deny: "The project denies this: " + cite(denial.Rule) + ". " + denial.Advice}, nil
+		return Reply{Deny: "The project denies this: " + e.cite(denial.Rule) + ". " + denial.Advice}, nil
 	}
 	asks, err := call.parseRules(spec.Ask, e.enforced().Ask)
 	return call.question(e, asks), err
@@ -58,13 +57,13 @@ func (c *judgedCall) question(e *Event, rules []spec.Tool) Reply {
 		switch {
 		case !c.FallsUnder(tool) && !c.mayBeMCPTool(tool), c.clientAsks(rule, own) && e.clientHasRules():
 		case permission.Spell(own, rule).Texts != nil && !e.Platform.Hooks.CanAsk():
-			return Reply{Deny: fmt.Sprintf("%s%s. %s, so that %s asks for it.", opening, cite(tool), plainForm(rule), e.Platform.Title)}
+			return Reply{Deny: fmt.Sprintf("%s%s. %s, so that %s asks for it.", opening, e.cite(tool), plainForm(rule), e.Platform.Title)}
 		default:
-			return Reply{Ask: opening + cite(tool) + "."}
+			return Reply{Ask: opening + e.cite(tool) + "."}
 		}
 	}
 	if found := c.Exposure(rules); found != nil {
-		return Reply{Ask: opening + cite(found.Rule) + ". " + found.Advice()}
+		return Reply{Ask: opening + e.cite(found.Rule) + ". " + found.Advice()}
 	}
 	return Reply{}
 }
@@ -76,8 +75,8 @@ func (e *Event) clientHasRules() bool {
 	return e.Platform.Hooks.Entries.Local == "" || start == "" || shell.Real(start) == shell.Real(e.Root)
 }
 
-func cite(rule spec.Tool) string {
-	return rule.String() + " in " + trellisdir.Name + "/permissions.yaml"
+func (e *Event) cite(rule spec.Tool) string {
+	return rule.String() + " in " + e.Policy.FileOf(rule)
 }
 
 // A judgedCall is a client's tool call, together with what rules see of it.

@@ -75,6 +75,21 @@ func CheckName(name string) error {
 	return nil
 }
 
+// Holds reports whether a path from the project root is a file of some pack.
+func Holds(file string) bool { return strings.HasPrefix(file, trellisdir.Packs+"/") }
+
+// IsPolicyFile reports whether a path within a pack holds its permissions, hooks or MCP servers.
+func IsPolicyFile(name string) bool {
+	extension := path.Ext(name)
+	return (extension == ".yaml" || extension == ".yml") &&
+		slices.Contains([]string{"permissions", "hooks", "mcp"}, strings.TrimSuffix(name, extension))
+}
+
+// IsScript reports whether a path within a pack lies in a folder for what its hooks and servers run.
+func IsScript(name string) bool {
+	return strings.HasPrefix(name, "scripts/") || strings.HasPrefix(name, "hooks/")
+}
+
 // Verify reports a pack whose files are not the pinned ones.
 func (p Pack) Verify() error {
 	hash, err := Hash(p.FS)
@@ -91,14 +106,17 @@ func (p Pack) Verify() error {
 
 // Hash identifies the names and contents of a folder's files. Line ends and
 // modes do not count, since a checkout on Windows changes them.
-func Hash(files fs.FS) (string, error) {
+func Hash(files fs.FS) (string, error) { return HashOf(files, func(string) bool { return true }) }
+
+// HashOf is Hash for the files that count.
+func HashOf(files fs.FS, counts func(name string) bool) (string, error) {
 	var names []string
 	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
 		case trellisdir.IsLitter(path.Base(name)) && entry.IsDir():
 			return fs.SkipDir
-		case !trellisdir.IsLitter(path.Base(name)) && !entry.IsDir():
+		case !trellisdir.IsLitter(path.Base(name)) && !entry.IsDir() && counts(name):
 			names = append(names, name)
 		}
 		return err

@@ -1,0 +1,58 @@
+package pack
+
+import (
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
+)
+
+// A Comparison sets a pack's pin beside the commit that an update would take.
+type Comparison struct {
+	Name   string `json:"name"`
+	Ref    string `json:"ref,omitempty"`
+	Commit string `json:"commit"`
+	Newest string `json:"newest,omitempty"`
+	Behind bool   `json:"behind"`
+	// Problem says why the newest commit is not known, if it is not.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Outdated compares each pin of the project at root with its ref. It writes nothing
+// in the project, not even a lock. For unattended, see Store.
+func Outdated(root string, unattended bool) ([]Comparison, error) {
+	tree, err := fsx.OpenTree(root)
+	if err != nil {
+		return nil, err
+	}
+	pins, problems := packpin.Load(tree)
+	if err := problems.Err(); err != nil {
+		return nil, err
+	}
+	s, list := &Store{root: root, Unattended: unattended}, []Comparison{}
+	for _, pin := range pins { // one at a time, since git may ask for a password
+		compared := Comparison{Name: pin.Name, Ref: pin.Ref, Commit: pin.Commit}
+		if compared.Newest, err = s.newest(pin); err != nil {
+			compared.Problem = err.Error()
+		} else {
+			compared.Behind = compared.Newest != pin.Commit
+		}
+		list = append(list, compared)
+	}
+	return list, nil
+}
+
+func (s *Store) newest(pin packpin.Pack) (commit string, _ error) {
+	if isCommit(pin.Ref) && strings.HasPrefix(pin.Commit, pin.Ref) {
+		return pin.Commit, nil
+	}
+	if err := checkAddress(pin); err != nil {
+		return "", err
+	}
+	repo, err := s.clone(pin.URL, pin.Ref)
+	if err != nil {
+		return "", err
+	}
+	defer repo.close()
+	return repo.commit, nil
+}
