@@ -138,8 +138,11 @@ func (p *packPolicy) takeHooks(hooks Hooks, doc *schemas.Document) {
 func (p *packPolicy) takeServers(servers []*Server, doc *schemas.Document) {
 	for _, written := range servers {
 		p.withholdKeys(doc, []string{"servers", written.Name}, "names", "places", "overrides")
-		server := written.WithTexts(func(t ServerText) string { return p.withPackDir(t.Text, written.At) })
-		server.Names, server.Places, server.Overrides = nil, nil, nil
+		server := &Server{ // only what the grant shows
+			Name: written.Name, Type: written.Type, Command: written.Command, Args: written.Args, Env: written.Env,
+			URL: written.URL, Headers: written.Headers, Platforms: written.Platforms, At: written.At,
+		}
+		server = server.WithTexts(func(t ServerText) string { return p.withPackDir(t.Text, written.At) })
 		settings := text.JSON(struct {
 			Type      Transport         `json:"type,omitempty"`
 			Command   string            `json:"command,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -14,6 +15,17 @@ type Settings struct {
 	Permissions []Permission // from the weakest effect to the strongest, then as written
 	// Sandbox is where permissions.yaml has `sandbox: true`, or nil.
 	Sandbox *schemas.Position
+}
+
+// PackRules gives the file of each deny and ask that comes from a pack, by the rule's text.
+func (s Settings) PackRules() map[string]string {
+	files := map[string]string{}
+	for _, rule := range s.Permissions {
+		if rule.Effect != Allow && packpin.Holds(rule.At.File) {
+			files[rule.String()] = rule.At.File
+		}
+	}
+	return files
 }
 
 // settings loads the project's servers, hooks and permissions, and adds those of its packs.

@@ -29,6 +29,8 @@ type Limits struct {
 	// Deny also holds the rules that ask.
 	Allow []spec.Tool `json:"allow,omitzero"`
 	Deny  []spec.Tool `json:"deny,omitzero"`
+	// PackRules gives the file of each rule in Deny that comes from a pack.
+	PackRules map[string]string `json:"packRules,omitempty"`
 }
 
 // grants reports whether the agent has a tool, in whole or in part.

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,7 +59,8 @@ func (o *Options) howToAllow(a attempt) string {
 	}
 	call.Folders = policy.FoldersOf(o.Root)
 	if i := slices.IndexFunc(o.Deny, call.FallsUnder); i >= 0 {
-		return fmt.Sprintf("the deny or ask rule %s in %s forbids it", o.Deny[i], trellisdir.Permissions)
+		file := cmp.Or(o.PackRules[o.Deny[i].String()], trellisdir.Permissions)
+		return fmt.Sprintf("the deny or ask rule %s in %s forbids it", o.Deny[i], file)
 	}
 	switch {
 	case o.Sandbox == ReadOnly && power != Read && power != Web:

@@ -32,6 +32,7 @@ func (p *planner) confine() error {
 		p.warn(fmt.Sprintf("the worker is %s%s", plan.Sandbox, why))
 	}
 	plan.Guarantee, plan.Mode, plan.CommandInTitle = sandbox.Guarantee, sandbox.Mode, worker.CommandInTitle
+	plan.PackRules = p.project.Settings.PackRules()
 	for _, rule := range p.project.Settings.Permissions {
 		if rule.Effect == spec.Allow {
 			plan.Allow = append(plan.Allow, rule.Tool)
