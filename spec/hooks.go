@@ -124,7 +124,7 @@ func (l *loader) hooks(source trellisdir.Source) (Hooks, *schemas.Document) {
 	var file struct {
 		Hooks Hooks `yaml:"hooks"`
 	}
-	doc := l.documentIn(source, "hooks", &file)
+	doc := l.document(source, "hooks", &file)
 	for i, hook := range file.Hooks {
 		index := strconv.Itoa(i)
 		hook.At = doc.At("hooks", index)

@@ -34,18 +34,13 @@ func Load(root fs.FS) (*Project, schemas.Diagnostics) {
 	return l.project, l.problems.Sorted()
 }
 
-// document loads .trellis/KIND.yaml, or the same under .yml, through the
-// schema of that kind. It returns nil if there is no such file.
-func (l *loader) document(kind schemas.Kind, into any) *schemas.Document {
-	return l.documentIn(l.ownSource(), kind, into)
-}
-
 func (l *loader) ownSource() trellisdir.Source {
 	return trellisdir.Source{FS: fsx.Sub(l.root, trellisdir.Name), Dir: trellisdir.Name}
 }
 
-// documentIn is document for the project's source or a pack.
-func (l *loader) documentIn(source trellisdir.Source, kind schemas.Kind, into any) *schemas.Document {
+// document loads KIND.yaml of the project's source or a pack, or the same under .yml,
+// through the schema of that kind. It returns nil if there is no such file.
+func (l *loader) document(source trellisdir.Source, kind schemas.Kind, into any) *schemas.Document {
 	var doc *schemas.Document
 	for _, extension := range []string{".yaml", ".yml"} {
 		file := source.Dir + "/" + string(kind) + extension

@@ -34,7 +34,7 @@ func (s *Server) Check() schemas.Diagnostics {
 func (l *loader) servers(source trellisdir.Source) ([]*Server, *schemas.Document) {
 	var file serversFile
 	first := len(l.problems)
-	doc := l.documentIn(source, "mcp", &file)
+	doc := l.document(source, "mcp", &file)
 	servers := file.check(doc, &l.problems)
 	// Another finding could quote the line that holds the secret.
 	if found := l.problems[first:]; slices.ContainsFunc(found, func(d schemas.Diagnostic) bool { return d.Sensitive }) {

@@ -110,9 +110,9 @@ func (p *packPolicy) takeRules(rules []Permission, doc *schemas.Document) {
 		switch {
 		case rule.PathTool() != "" && strings.HasPrefix(strings.TrimPrefix(rule.Scope, "./"), "!"):
 			// A client that reads paths as .gitignore does would take it for an exception to the project's rules.
-			p.withhold(rule.At, rule.Tool.String())
+			p.withhold(rule.At, rule.String())
 		case rule.Effect == Allow:
-			p.allows = append(p.allows, newGranted(rule, packpin.Allow, rule.At, "allow "+rule.Tool.String()))
+			p.allows = append(p.allows, newGranted(rule, packpin.Allow, rule.At, "allow "+rule.String()))
 		default:
 			p.limits = append(p.limits, rule)
 		}

@@ -46,7 +46,7 @@ func (l *loader) settings() {
 // permissions returns the valid rules of a permissions.yaml, and whether it asks for the sandbox.
 func (l *loader) permissions(source trellisdir.Source) (rules []Permission, sandbox bool, _ *schemas.Document) {
 	var lists map[string]any
-	doc := l.documentIn(source, "permissions", &lists)
+	doc := l.document(source, "permissions", &lists)
 	for _, effect := range Effects() {
 		list, _ := lists[string(effect)].([]any)
 		for i, entry := range list {

@@ -152,7 +152,7 @@ func (s *Store) status(pin packpin.Pack) Status {
 func describe(pin packpin.Pack, content spec.PackContent) Status {
 	status := Status{Pack: pin, Items: map[spec.Kind]int{}}
 	for _, rule := range content.Limits {
-		status.Limits = append(status.Limits, Limit{rule.Effect, rule.Tool.String(), fmt.Sprintf("%s:%d", rule.At.File, rule.At.Line)})
+		status.Limits = append(status.Limits, Limit{rule.Effect, rule.String(), fmt.Sprintf("%s:%d", rule.At.File, rule.At.Line)})
 	}
 	for _, grant := range content.Grants {
 		if grant.Kind.IsCommand() {
