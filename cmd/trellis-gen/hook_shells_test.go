@@ -100,7 +100,7 @@ func newShellProject(t *testing.T, files ...string) shellProject {
 	t.Helper()
 	program, err := exec.LookPath("trellis-gen")
 	tools := filepath.Join(t.TempDir(), "my tools")
-	if err != nil || os.Mkdir(tools, 0o777) != nil || os.Link(program, filepath.Join(tools, filepath.Base(program))) != nil {
+	if err != nil || os.Mkdir(tools, 0o777) != nil || linkProgram(program, filepath.Join(tools, filepath.Base(program))) != nil {
 		t.Fatal("cannot put trellis-gen in", tools)
 	}
 	others := slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool {
@@ -109,6 +109,18 @@ func newShellProject(t *testing.T, files ...string) shellProject {
 	})
 	const separator = string(filepath.ListSeparator)
 	return shellProject{hookProject(t, files...), t.TempDir(), tools + separator + os.Getenv("PATH"), strings.Join(others, separator)}
+}
+
+// linkProgram copies on Windows, which cannot delete a link to a program that is running.
+func linkProgram(program, to string) error {
+	if runtime.GOOS != "windows" {
+		return os.Link(program, to)
+	}
+	content, err := os.ReadFile(program)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(to, content, 0o777)
 }
 
 // A hookRun is all that a client learns from an entry.

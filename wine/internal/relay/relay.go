@@ -25,8 +25,7 @@ type update struct {
 }
 
 func main() {
-	if err := run(); err != nil {
-		fmt.Fprintln(os.Stderr, "relay:", err)
-		os.Exit(125)
-	}
+	err := run() // which returns only if it fails
+	fmt.Fprintln(os.Stderr, "relay:", err)
+	os.Exit(125)
 }
