@@ -96,6 +96,7 @@ func (c call) command(ctx context.Context) *exec.Cmd {
 	for _, arg := range c.Args {
 		cmd.Args = append(cmd.Args, asOnLinux(arg))
 	}
+	cmd.Env = []string{"TMPDIR=" + os.TempDir()}
 	var path []string
 	for _, variable := range c.Env {
 		cmd.Env = append(cmd.Env, asOnLinux(variable))
