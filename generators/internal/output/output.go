@@ -49,6 +49,8 @@ type File struct {
 	Executable bool
 	// Verbatim makes line ends count, for a skill's assets.
 	Verbatim bool
+	// ByLine says that the client takes the quotes in the header for part of a value.
+	ByLine bool
 	// Tracked keeps the file in git even with "outputs: ignored".
 	Tracked bool
 

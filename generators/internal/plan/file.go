@@ -51,8 +51,11 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 			return f
 		}
 		sameText := bytes.Equal(found, wanted) || !file.Verbatim && bytes.Equal(lock.WithLF(found), lock.WithLF(wanted))
-		if !sameText && !file.Verbatim && p.hash(file, found) == f.records[0].Hash {
-			if !p.tracks(file.Path, lock.Whole) && !p.mayReplace(file.Path, f.path) {
+		sameValue := !sameText && !file.Verbatim && p.hash(file, found) == f.records[0].Hash
+		tracked := p.tracks(file.Path, lock.Whole)
+		// The earlier release wrote quotes that such a client misreads, so its files are written again.
+		if misread := file.ByLine && p.upgrading && tracked; sameValue && !misread {
+			if !tracked && !p.mayReplace(file.Path, f.path) {
 				f.records = nil // it says the same as ours would, and stays the team's
 			}
 			return f
@@ -61,8 +64,7 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 			return f
 		}
 		change.Action, change.Before = Update, bytes.Clone(found)
-		tracked := p.tracks(file.Path, lock.Whole)
-		change.backup = lock.Hash(found) != lock.Hash(wanted) && !p.wroteFile(file.Path, found)
+		change.backup = !sameValue && lock.Hash(found) != lock.Hash(wanted) && !p.wroteFile(file.Path, found)
 		if change.backup && !p.mayReplace(file.Path, f.path) &&
 			(!tracked || !p.changedByTools(file.Path, f.path, lock.Whole, found, wanted)) {
 			f.conflicts = []Conflict{{

@@ -79,7 +79,7 @@ func (d *draft) write() {
 		d.advise(loss.Lost, "shorten it",
 			"its %d bytes pass the client's limit of %d, so the end is not read", len(d.body), target.MaxBytes)
 	}
-	file := &output.File{Path: d.path(), Source: d.item.Source, Item: d.item, Platforms: d.platforms}
+	file := &output.File{Path: d.path(), Source: d.item.Source, Item: d.item, Platforms: d.platforms, ByLine: target.HeaderByLine}
 	if t := r.templates.Get(p, target.TemplateName()); t != nil {
 		r.templates.LayOut(file, t, target.Format(), content)
 	}
