@@ -66,6 +66,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 		} else {
 			r.mergeWritten(p)
 			r.mergeEntries(p, entries)
+			r.reportProgram(p, entries)
 		}
 		for _, entry := range entries {
 			if !entry.native {

@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -70,7 +72,10 @@ func namesCommands(layout *platforms.HookEntries, entry hookEntry) bool {
 // the conversation is in, so a relative path needs a climb to the project's root.
 func (r *renderer) program(layout *platforms.HookEntries) string {
 	program := r.Project.Config.Runtime.Command
-	if name := callback.ProgramWords(program)[0]; strings.Index(name, "/") <= 0 || strings.Contains(name, ":") {
+	if !isRelative(program) {
+		if slices.Contains(layout.Shells, platforms.PowerShell5) || slices.Contains(layout.Shells, platforms.PowerShell7) {
+			return withBareStart(program)
+		}
 		return program
 	}
 	if layout.OnlyPOSIX() {
@@ -81,6 +86,42 @@ func (r *renderer) program(layout *platforms.HookEntries) string {
 	script := "until test -f " + trellisdir.Policy + " -o . -ef ..; do if ! cd ..; then break; fi; done; " +
 		"set -f; IFS=; exec " + program + " $@"
 	return text.ShellWords("sh", "-c", script, "sh")
+}
+
+func isRelative(program string) bool {
+	name := callback.ProgramWords(program)[0]
+	return strings.Index(name, "/") > 0 && !strings.Contains(name, ":")
+}
+
+// notACommand holds the characters that make PowerShell take a line's first word for a value.
+const notACommand = `"'$`
+
+// withBareStart moves an opening quote one character on, as in /"my tools/tg". Every shell
+// reads that as the same path, and PowerShell then runs it.
+func withBareStart(program string) string {
+	if len(program) < 2 || !strings.ContainsAny(program[:1], `"'`) {
+		return program
+	}
+	if first := rune(program[1]); first != '/' && (first > unicode.MaxASCII || !unicode.IsLetter(first)) {
+		return program
+	}
+	return program[1:2] + program[:1] + program[2:]
+}
+
+// reportProgram reports a runtime.command that the PowerShell of every Windows machine cannot
+// start from the line that it shares with sh.
+func (r *renderer) reportProgram(p *platforms.Platform, entries []hookEntry) {
+	layout, program := &p.Hooks.Entries, r.Project.Config.Runtime.Command
+	fails := strings.ContainsAny(r.program(layout)[:1], notACommand) ||
+		isRelative(program) && !callback.SurvivesQuoting(program, layout.Shells...)
+	callsProgram := slices.ContainsFunc(entries, func(entry hookEntry) bool { return !entry.native })
+	if fails && callsProgram && slices.Contains(layout.Shells, platforms.PowerShell5) {
+		const detail = "PowerShell cannot start it, so on Windows no hook checks a call or runs your commands"
+		r.Report(loss.Loss{
+			Class: loss.Lost, Kind: "hook", Name: "runtime.command", Source: trellisdir.Config, Platform: p.Name,
+			Detail: detail, Cause: detail, Fix: "name a program on the PATH, or a path without variables and quotes",
+		})
+	}
 }
 
 // lineEnd returns what follows the command.
@@ -116,8 +157,8 @@ func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
 		call = call.ByName()
 	}
 	line := r.Project.Config.Runtime.Command + " " + call.Head()
-	if strings.ContainsAny(line[:1], `"'`) {
-		line = "& " + line // or PowerShell takes the quoted path for a string
+	if strings.ContainsAny(line[:1], notACommand) {
+		line = "& " + line
 	}
 	for _, command := range call.Commands {
 		line += " " + strings.ReplaceAll(text.ShellWords(command), `'\''`, "''")
