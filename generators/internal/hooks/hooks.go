@@ -96,7 +96,8 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 	}
 	preTool, judgesCalls := r.preToolEntry(p)
 	// A session's start also renews the personal copy of the entry that judges calls.
-	if r.Project.Config.Builtin || guard.HasRules() || judgesCalls && dialect.Entries.Local != "" || r.Output.Imports[p.Name] != nil {
+	renewsCopy := judgesCalls && dialect.Entries.Local != ""
+	if r.Project.Config.Builtin || guard.HasRules() || renewsCopy || r.Output.Imports[p.Name] != nil {
 		add(spec.SessionStart, platforms.Context, "give context at the start of a session")
 	}
 	if r.Project.Config.Builtin {
@@ -169,7 +170,7 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 
 // afterWriteEntries lets guardrails look at what a call has written.
 func (r *renderer) afterWriteEntries(p *platforms.Platform) []hookEntry {
-	if p.Hooks.Events[spec.PostToolUse] == "" || p.Hooks.Reply(platforms.Context, spec.PostToolUse) == nil {
+	if !p.Hooks.GivesContext(spec.PostToolUse) {
 		r.Report(loss.Loss{Class: loss.Changed, Kind: "hook", Name: string(spec.PostToolUse), Source: trellisdir.Config,
 			Platform: p.Name, Detail: "no hook can add context after a call, so the agent learns of a violation at its commit"})
 		return nil
