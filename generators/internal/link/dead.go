@@ -3,14 +3,12 @@ package link
 import (
 	"io/fs"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
-	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -181,41 +179,6 @@ func (c *checker) checkPath(in scanned, f form, typed string, to target, at sche
 // isPackage reports whether @name could be a file of a scoped package, such as @scope/tool/index.js.
 func isPackage(typed string) bool {
 	return !strings.HasPrefix(typed, ".") && strings.Contains(typed, "/") && path.Ext(typed) != ".md"
-}
-
-// suggest looks for the file from the root and elsewhere in its skill, and then for a like name in its folder.
-func (c *checker) suggest(dead schemas.Diagnostic, base, typed string, to target) schemas.Diagnostic {
-	rooted := path.Join("/", typed)[1:]
-	if c.holds(c.lookUp(&spec.Item{}, rooted)) && rooted != "" {
-		relative, _ := filepath.Rel(base, rooted) // both start at the root
-		if to.fromRoot {
-			relative = rooted
-		}
-		return dead.WithHint("did you mean %q?", filepath.ToSlash(relative))
-	}
-	var names []string
-	for _, asset := range c.assetsOf(to.item) {
-		if path.Base(asset.Path) == path.Base(typed) && !to.fromRoot {
-			folder := strings.TrimSuffix(to.path, to.inner)
-			relative, _ := filepath.Rel(base, path.Join(folder, asset.Path)) // both start at the root
-			return dead.WithHint("did you mean %q?", filepath.ToSlash(relative))
-		}
-		if path.Dir(asset.Path) == path.Dir(to.inner) {
-			names = append(names, path.Base(asset.Path))
-		}
-	}
-	entries, _ := fs.ReadDir(c.files, path.Dir(to.path))
-	for _, entry := range entries {
-		names = append(names, entry.Name())
-	}
-	if nearest := schemas.Nearest(path.Base(typed), names); nearest != "" {
-		folder, _ := path.Split(strings.TrimSuffix(typed, "/"))
-		return dead.WithHint("did you mean %q?", folder+nearest)
-	}
-	if to.item != nil && strings.HasPrefix(to.item.Source, trellisdir.Name+"/") {
-		return dead.WithHint("add %s, or correct the path", path.Join(path.Dir(to.item.Source), to.inner))
-	}
-	return dead.WithHint("it is looked for at %s; correct the path, or remove it", to.path)
 }
 
 // checkHook looks for the script that a hook starts, by itself or through an interpreter.
