@@ -47,7 +47,9 @@ func TestWhatEachClientLoads(t *testing.T) {
 		{now, "claude", []string{"AGENTS.md", "docs/more.md", ".claude/agents/team/a.md", ".claude/commands/pdf.md"}},
 		{now, "gemini", []string{"AGENTS.md", "docs/more.md"}},
 		{now, "codex", []string{"AGENTS.md"}},
-		{now, "copilot", []string{"AGENTS.md", "GEMINI.md", ".claude/skills/a/b/SKILL.md", ".github/agents/b.agent.md", ".claude/commands/pdf.md"}},
+		{now, "copilot", []string{
+			"AGENTS.md", "GEMINI.md", "docs/more.md", ".claude/skills/a/b/SKILL.md", ".github/agents/b.agent.md", ".claude/commands/pdf.md",
+		}},
 		{after, "claude", []string{"CLAUDE.md", ".claude/skills/pdf/SKILL.md"}},
 	} {
 		p, _ := platforms.Open(nil).Get(test.platform)
