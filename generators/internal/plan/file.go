@@ -51,10 +51,9 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 			return f
 		}
 		sameText := bytes.Equal(found, wanted) || !file.Verbatim && bytes.Equal(lock.WithLF(found), lock.WithLF(wanted))
-		sameValue := !sameText && !file.Verbatim && p.hash(file, found) == f.records[0].Hash
+		sameValue := !sameText && p.hasValue(file, found, f.records[0].Hash)
 		tracked := p.tracks(file.Path, lock.Whole)
-		// The earlier release wrote quotes that such a client misreads, so its files are written again.
-		if misread := file.ByLine && p.upgrading && tracked; sameValue && !misread {
+		if sameValue && !p.mayBeMisread(file) {
 			if !tracked && !p.mayReplace(file.Path, f.path) {
 				f.records = nil // it says the same as ours would, and stays the team's
 			}
@@ -80,6 +79,16 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 	}
 	f.change = new(change)
 	return f
+}
+
+// hasValue reports whether content says what the hash stands for. A copied file has only its bytes.
+func (p *planner) hasValue(file *output.File, content []byte, hash string) bool {
+	return !file.Verbatim && p.hash(file, content) == hash
+}
+
+// mayBeMisread reports whether an earlier release wrote the file, with quotes that its client would keep.
+func (p *planner) mayBeMisread(file *output.File) bool {
+	return file.ByLine && p.upgrading && p.tracks(file.Path, lock.Whole)
 }
 
 // hash is what the lock records of a file: what it says, or the bytes of a copied one.
