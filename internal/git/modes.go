@@ -9,6 +9,9 @@ import (
 // On Windows, git makes no links by default and the disk has no executable bit. Only the index
 // then knows what a file is for the rest of the team.
 
+// LinkAsTextReason tells the user why one of LinksAsText is not read or written.
+const LinkAsTextReason = "git checked this link out as a text file, since core.symlinks is false"
+
 // LinksAsText lists the links at and below the absolute path dir that git checked out as
 // ordinary files. It runs git only if the repository's settings mention links.
 func LinksAsText(dir string) (links []string) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -124,6 +125,9 @@ func (im *importer) readAssets(c *clientCopy) error {
 		}
 		if file.Real != path.Dir(c.Real)+"/"+name {
 			return fmt.Errorf("its file %s is a link to %s, which may have other uses", name, file.Real)
+		}
+		if slices.Contains(im.textLinks, file.Real) {
+			return fmt.Errorf("its file %s cannot be read: %s", name, git.LinkAsTextReason)
 		}
 		content, info, err := im.Tree.With(nil).Read(file.Real, trellisdir.MaxAssetBytes)
 		if err != nil {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/view"
@@ -88,6 +89,8 @@ func (im *importer) listUnread(roots []string) {
 		case !im.includes(file.Path) || im.locked[file.Real] != nil:
 		case strings.Contains(path.Base(file.Path), ".local."):
 			im.Skip(file.Path, "it is personal")
+		case slices.Contains(im.textLinks, file.Real):
+			im.Skip(file.Path, git.LinkAsTextReason)
 		case !im.isIgnored(file.Real):
 			parts := strings.SplitN(file.Path, "/", 3)
 			folder := path.Join(parts[:min(len(parts), 2)]...)

@@ -24,12 +24,15 @@ type scope struct {
 	// ignored returns the files and folders that git ignores.
 	ignored   func() map[string]bool
 	installed installed.Items
+	// textLinks are the links that git checked out as files. They hold a path, not the team's text.
+	textLinks []string
 	// seen has the files that were looked at, taken or not.
 	seen map[string]bool
 }
 
 func newScope(m *Migration, options Options) (*scope, error) {
 	s := &scope{locked: map[string][]lock.Record{}, seen: map[string]bool{}, installed: installed.Find(m.Tree)}
+	s.textLinks = git.LinksAsText(m.Tree.Abs("."))
 	for _, given := range options.Paths {
 		if !m.exists(given) {
 			return nil, exit.Errorf(exit.Usage, "%s: no such file in the project", given)
@@ -92,6 +95,8 @@ func (s *scope) isIgnored(file string) bool {
 func (s *scope) objection(file view.File) string {
 	anyway := "; `trellis-gen import " + file.Path + "` takes it anyway"
 	switch {
+	case slices.Contains(s.textLinks, file.Real):
+		return git.LinkAsTextReason
 	case s.paths != nil:
 	case strings.Contains(path.Base(file.Path), ".local."):
 		return "it is personal"

@@ -29,8 +29,7 @@ func (p *Plan) refuseTextLinks() error {
 		if isSource && trellisdir.IsSource(trellisdir.Name+"/"+inSource) || slices.Contains(touched, link) {
 			const hint = "run `git config core.symlinks true`, delete the file and restore it with git; " +
 				"Windows needs developer mode for that"
-			problems.Add(schemas.Errorf(schemas.Position{File: link},
-				"git checked this link out as a text file, since core.symlinks is false").WithHint(hint))
+			problems.Add(schemas.Errorf(schemas.Position{File: link}, git.LinkAsTextReason).WithHint(hint))
 		}
 	}
 	return problems.Err()
