@@ -51,9 +51,8 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 			return f
 		}
 		sameText := bytes.Equal(found, wanted) || !file.Verbatim && bytes.Equal(lock.WithLF(found), lock.WithLF(wanted))
-		sameValue := !sameText && p.hasValue(file, found, f.records[0].Hash)
 		tracked := p.tracks(file.Path, lock.Whole)
-		if sameValue && !p.mayBeMisread(file) {
+		if !sameText && !p.mayBeMisread(file) && p.hasValue(file, found, f.records[0].Hash) {
 			if !tracked && !p.mayReplace(file.Path, f.path) {
 				f.records = nil // it says the same as ours would, and stays the team's
 			}
@@ -63,7 +62,8 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 			return f
 		}
 		change.Action, change.Before = Update, bytes.Clone(found)
-		change.backup = !sameValue && lock.Hash(found) != lock.Hash(wanted) && !p.wroteFile(file.Path, found)
+		change.backup = lock.Hash(found) != lock.Hash(wanted) && !p.wroteFile(file.Path, found) &&
+			!p.hasValue(file, found, f.records[0].Hash)
 		if change.backup && !p.mayReplace(file.Path, f.path) &&
 			(!tracked || !p.changedByTools(file.Path, f.path, lock.Whole, found, wanted)) {
 			f.conflicts = []Conflict{{
