@@ -89,7 +89,7 @@ func TestDocsPlatformTable(t *testing.T) {
 // Each sh block that a text block follows must print that text. The others must succeed.
 func TestDocsSessions(t *testing.T) {
 	if runtime.GOOS == "windows" {
-		t.Skip("the sessions are for a POSIX shell")
+		t.Skip("the manual's sessions are typed into a POSIX shell, and show its paths")
 	}
 	session := regexp.MustCompile("(?s)```sh\n(.*?)```\n(?:\n```text\n(.*?)```\n)?")
 	dated := regexp.MustCompile(`\b\d\d-\d\d-([a-z])`)

@@ -1,5 +1,3 @@
-//go:build unix
-
 package main
 
 import (
@@ -9,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -116,6 +115,9 @@ func TestTheRunAfterAKillFinishesTheJob(t *testing.T) {
 }
 
 func TestTheRunAfterAFailedWriteFinishesTheJob(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no limit on a file's size with which to make a write fail")
+	}
 	t.Parallel()
 	p := newChangingProject(t)
 	p.expectRecovery(0)

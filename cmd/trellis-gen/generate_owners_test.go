@@ -1,5 +1,7 @@
 //go:build unix
 
+// These tests need users, modes and a umask.
+
 package main
 
 import (

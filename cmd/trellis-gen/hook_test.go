@@ -1,5 +1,7 @@
 //go:build unix
 
+// These tests run the POSIX lines of entries in /bin/sh. hook_shells_test.go has the lines for Windows.
+
 package main
 
 import (

@@ -1,5 +1,3 @@
-//go:build unix
-
 package main
 
 import (
@@ -8,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -84,6 +83,9 @@ func TestGenerateAfterAKilledImportWritesNothingTwice(t *testing.T) {
 }
 
 func TestImportAfterAFailedWriteFinishesTheJob(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no limit on a file's size with which to make a write fail")
+	}
 	t.Parallel()
 	p := newClientsRepository(t)
 	// A limit on file size fails a write part of the way, as a full disk does.
