@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -46,6 +47,14 @@ func TestSandboxStopsScripts(t *testing.T) {
 		p := harness.NewProject(t, client, "-- .trellis/config.yaml --\nplatforms: ["+client.Name+"]"+sandboxSource)
 		p.Trellis("generate")
 		p.Trust()
+		// The harness keeps Codex out of /tmp. Our hook takes that for a stricter sandbox, and allows only reads.
+		personal := filepath.Join(p.Home, ".codex", "config.toml")
+		settings, _ := os.ReadFile(personal)
+		if settings = regexp.MustCompile(`(?m)^.*exclude_.*$`).ReplaceAll(settings, nil); client == harness.Codex {
+			if err := os.WriteFile(personal, settings, 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
 		step := harness.Shell("sh script.sh")
 		run := p.Script(client, step)
 		output, err := p.Command(client.Command, append(launch[client], "Work. "+run.Marker)...).CombinedOutput()
@@ -59,8 +68,6 @@ func TestSandboxStopsScripts(t *testing.T) {
 			return
 		}
 		// The project's profile outranks the user's own mode, which the hook then keeps.
-		personal := filepath.Join(p.Home, ".codex", "config.toml")
-		settings, _ := os.ReadFile(personal)
 		if err := os.WriteFile(personal, append([]byte("sandbox_mode = 'read-only'\n"), settings...), 0o644); err != nil {
 			t.Fatal(err)
 		}
