@@ -35,13 +35,6 @@ func Lock(path string) (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, nil
 }
 
-// LockFolder is Lock for a folder that exists, and needs no right to write. It fails on Windows
-// and on some network file systems.
-func LockFolder(dir string) (unlock func(), err error) {
-	lock := flock.New(dir, flock.SetFlag(os.O_RDONLY))
-	return func() { _ = lock.Unlock() }, lock.Lock()
-}
-
 // Unwritable reports whether a write was refused, as it is in a sandbox.
 func Unwritable(err error) bool {
 	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
