@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/gitconflict"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -80,12 +81,13 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 		}
 	}
 	found := content[at.Start:at.End]
+	isListed := func(hash string) bool { return p.wrote(path, lock.Block, hash) }
 	switch hash := block.Hash(found); {
 	case mended != nil:
 		f.change = change
 	case at.Line == 0 && ours == nil && !change.backup: // it is gone already
 	case at.Line != 0 && ours != nil && hash == f.records[0].Hash: // it is right
-	case at.Line == 0, p.wrote(path, lock.Block, hash), p.wrote(path, lock.Block, lock.Hash(bytes.TrimRight(found, "\r\n"))):
+	case at.Line == 0, slices.ContainsFunc(meaning.Hashes(path, lock.Block, found), isListed):
 		f.change = change
 	case p.forced(path), p.changedByTools(path, f.path, lock.Block, found, wanted):
 		f.change, change.backup = change, true

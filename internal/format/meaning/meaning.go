@@ -111,10 +111,8 @@ func (h *Hasher) entry(entry frontmatter.Entry) string {
 		value, isText = strings.CutPrefix(strings.TrimSuffix(entry.Text, "\n"), entry.Key+": ")
 		isText = isText && encode.IsPlainYAML(value)
 	}
-	if list := Words(entry.Key, value); isText && list != nil {
-		return encode.YAML(spec.Fields{{Key: entry.Key, Value: list}})
-	} else if isText {
-		return entry.Key + "\x00" + strings.TrimSpace(value) + "\x00"
+	if isText {
+		return spell(entry.Key, value)
 	}
 	if list := simpleList(entry); list != nil {
 		return encode.YAML(spec.Fields{{Key: entry.Key, Value: list}})
@@ -132,18 +130,21 @@ func (h *Hasher) entry(entry frontmatter.Entry) string {
 		fields, _ := spec.ValueOf(node).(spec.Fields)
 		spelled = ""
 		for _, field := range fields {
-			if list := Words(field.Key, field.Value); list != nil {
-				field.Value = list
-			}
-			if word, isText := field.Value.(string); isText {
-				spelled += field.Key + "\x00" + strings.TrimSpace(word) + "\x00" // a block of text ends with a line end
-			} else {
-				spelled += encode.YAML(spec.Fields{field})
-			}
+			spelled += spell(field.Key, field.Value)
 		}
 	}
 	h.entries.Store(entry.Text, spelled)
 	return spelled
+}
+
+func spell(key string, value any) string {
+	if list := Words(key, value); list != nil {
+		value = list
+	}
+	if word, isText := value.(string); isText {
+		return key + "\x00" + strings.TrimSpace(word) + "\x00" // a block of text ends with a line end
+	}
+	return encode.YAML(spec.Fields{{Key: key, Value: value}})
 }
 
 // DropsComment reports whether replacing a file would lose a comment in its
