@@ -6,16 +6,26 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // checkPlatformNames reports every mention of a platform that does not exist.
-func checkPlatformNames(project *spec.Project, known []string) (problems schemas.Diagnostics) {
+func checkPlatformNames(project *spec.Project, catalog *platforms.Catalog) (problems schemas.Diagnostics) {
+	known, successors := catalog.Names(), map[string]string{}
 	check := func(name string, at schemas.Position) {
 		name = strings.ToLower(name)
-		if !slices.Contains(known, name) {
-			problems.Add(schemas.Errorf(at, "unknown platform %q", name).Suggesting(name, known))
+		if slices.Contains(known, name) {
+			return
+		}
+		if _, asked := successors[name]; !asked {
+			successors[name] = catalog.Successor(name)
+		}
+		if unknown := schemas.Errorf(at, "unknown platform %q", name); successors[name] != "" {
+			problems.Add(unknown.WithHint("it is now called %q", successors[name]))
+		} else {
+			problems.Add(unknown.Suggesting(name, known))
 		}
 	}
 	checkList := func(doc *schemas.Document) {

@@ -79,7 +79,7 @@ func Preview(root string, files fs.FS, options Options) (*Project, error) {
 }
 
 func (p *Project) checkPlatforms() schemas.Diagnostics {
-	problems := checkPlatformNames(p.Source, p.Catalog.Names())
+	problems := checkPlatformNames(p.Source, p.Catalog)
 	if p.Source.Workflow != nil {
 		problems.Add(p.Source.Workflow.CheckPlatforms(p.Catalog.Titles())...)
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 //go:embed */*
@@ -70,26 +69,22 @@ func (c *Catalog) Get(name string) (*Platform, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Platform{Name: name, project: c.project, ancestors: found.ancestors}
+	p := &Platform{Name: name, project: c.project, ancestors: found.ancestors, own: found.own}
 	if err := p.fill(found.values); err != nil {
 		return nil, schemas.Diagnostics{schemas.Errorf(schemas.FileStart(projectFile(name)), "%v", err)}
 	}
 	return p, nil
 }
 
-// Select reads the named platforms, in order of name. The names may include
-// spec.AllPlatforms; unknown ones are passed over.
+// Select reads the platforms that a list of names turns on. See Enabled.
 func (c *Catalog) Select(names []string) ([]*Platform, schemas.Diagnostics) {
 	type result struct {
 		platform *Platform
 		problems schemas.Diagnostics
 	}
-	wanted := slices.DeleteFunc(c.Names(), func(name string) bool {
-		return !slices.Contains(names, name) && !slices.Contains(names, spec.AllPlatforms)
-	})
 	var selected []*Platform
 	var problems schemas.Diagnostics
-	for _, read := range parallel.Map(wanted, func(name string) result {
+	for _, read := range parallel.Map(c.Enabled(names), func(name string) result {
 		p, err := c.Get(name)
 		invalid, ok := errors.AsType[schemas.Diagnostics](err)
 		if !ok && err != nil {
@@ -154,14 +149,14 @@ func (c *Catalog) summarize(name string) (s summary) {
 // platform that it extends, else from the shared one. In each, the project's
 // file comes before the built-in one. The path is "" for a built-in file.
 func (p *Platform) Template(name string) (data []byte, path string, err error) {
-	return p.locate(name, slices.Concat([]folder{{name: p.Name}}, p.ancestors, []folder{{name: SharedDir}}))
+	return p.locate(name, slices.Concat([]folder{{name: p.Name, projectOnly: p.own}}, p.ancestors, []folder{{name: SharedDir}}))
 }
 
 // A folder is where one platform's files are.
 type folder struct {
 	name string
-	// builtinOnly leaves the project's folder of that name out.
-	builtinOnly bool
+	// builtinOnly leaves the project's folder of that name out, and projectOnly the built-in one.
+	builtinOnly, projectOnly bool
 }
 
 func (p *Platform) locate(name string, folders []folder) (data []byte, path string, err error) {
@@ -171,7 +166,7 @@ func (p *Platform) locate(name string, folders []folder) (data []byte, path stri
 				return data, path, err
 			}
 		}
-		if data, err = builtin.ReadFile(dir.name + "/" + name); err == nil {
+		if data, err = builtin.ReadFile(dir.name + "/" + name); err == nil && !dir.projectOnly {
 			return data, "", nil
 		}
 	}

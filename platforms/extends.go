@@ -19,6 +19,8 @@ type description struct {
 	values table
 	// ancestors are the platforms that it extends, the nearest first.
 	ancestors []folder
+	// own is true for a platform of the project's own. See isOwn.
+	own bool
 }
 
 // describe reads the project's file for a platform, else the built-in one.
@@ -42,12 +44,13 @@ func (c *Catalog) describe(name string, children []string) (description, error) 
 		return description{}, problems
 	}
 	upgradeFirstFormat(file.values)
+	own := isOwn(name, file.values)
 	found, err := c.inherit(name, file, children)
 	if err != nil {
 		return description{}, err
 	}
 	// The parent is valid by itself, so any fault in the merged values is this file's.
-	file.values = found.values
+	file.values, found.own = found.values, own
 	doc, problems := file.check("platform", &found.values)
 	if !problems.HasErrors() {
 		problems = checkValues(doc, found.values)
@@ -107,7 +110,7 @@ func (c *Catalog) inherit(name string, file *tomlFile, children []string) (descr
 	switch {
 	case parentName == name && isBuiltin(name):
 		parent, err = describeBuiltin(name)
-	case isBuiltin(name) && isBuiltin(parentName): // so that ejecting a platform changes nothing
+	case !isOwn(name, file.values) && isBuiltin(parentName): // so that ejecting a platform changes nothing
 		parent, err = builtinParent(parentName, file.values)
 	case slices.Contains(chain, parentName):
 		circle := strings.Join(append(chain[slices.Index(chain, parentName):], parentName), " extends ")
@@ -117,7 +120,7 @@ func (c *Catalog) inherit(name string, file *tomlFile, children []string) (descr
 	default:
 		parent, err = c.describe(parentName, chain)
 		dropIdentity(parent.values, file.values)
-		parent.ancestors = append([]folder{{name: parentName}}, parent.ancestors...)
+		parent.ancestors = append([]folder{{name: parentName, projectOnly: parent.own}}, parent.ancestors...)
 	}
 	if err != nil {
 		return description{}, err
@@ -145,7 +148,7 @@ func (c *Catalog) inherit(name string, file *tomlFile, children []string) (descr
 // however like it the child is.
 func dropIdentity(parent, child table) {
 	for _, path := range []string{
-		"title", "detect", "default", "confirmed", "session", "logs",
+		"title", "opt_in", "former_names", "detect", "detect_text", "default", "confirmed", "session", "logs",
 		"hooks.borrowers", "worker.command", "import.rulesync", "import.rulesync_shared",
 	} {
 		take(parent, path)

@@ -20,8 +20,14 @@ import (
 type Platform struct {
 	Name  string
 	Title string `toml:"title"`
-	// Detect lists paths that show that a team uses the client.
-	Detect []string `toml:"detect"`
+	// OptIn keeps the platform out of spec.AllPlatforms, so that a config has to name it.
+	OptIn bool `toml:"opt_in"`
+	// FormerNames are what the client was called before.
+	FormerNames []string `toml:"former_names"`
+	// Detect lists paths that show that a team uses the client. DetectText has the
+	// files that show it only if they hold some text.
+	Detect     []string          `toml:"detect"`
+	DetectText map[string]string `toml:"detect_text"`
 	// Default platforms are those of a new project that shows no signs of any.
 	Default bool `toml:"default"`
 	// Confirmed lists the features that the real client was seen to honour.
@@ -53,6 +59,7 @@ type Platform struct {
 
 	project   fs.FS
 	ancestors []folder
+	own       bool
 }
 
 // Dispatch says how the platform runs agents in a project.

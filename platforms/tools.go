@@ -25,7 +25,7 @@ func toolTable(entry any) table {
 func (p *Platform) nameTools(tools table) {
 	p.Tools, p.Hooks.Tools, p.Import.Tools = map[string][]string{}, map[string][]string{}, map[string][]string{}
 	p.Hooks.alsoCanonical = map[string]bool{}
-	firstNames, own := map[string]string{}, !isBuiltin(p.Name)
+	firstNames := map[string]string{}
 	for tool, entry := range tools {
 		long := toolTable(entry)
 		names, inAgents, inHooks := texts(long["names"]), texts(long["agents"]), texts(long["hooks"])
@@ -48,7 +48,7 @@ func (p *Platform) nameTools(tools table) {
 		}
 		// A project's file may give the names of agents' lists for a client that sends
 		// hooks the canonical ones. A matcher without them would never run the guard.
-		if own && inHooks == nil {
+		if p.own && inHooks == nil {
 			p.Hooks.alsoCanonical[tool] = true
 		}
 		if older := texts(long["import"]); older != nil {

@@ -60,7 +60,7 @@ type Proof struct {
 func (p *Platform) Trust() (Trust, error) {
 	var trust Trust
 	// A platform that extends another is another program, so this file is not inherited.
-	data, path, err := p.locate(trustFile, []folder{{name: p.Name}, {name: SharedDir}})
+	data, path, err := p.locate(trustFile, []folder{{name: p.Name, projectOnly: p.own}, {name: SharedDir}})
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return trust, nil

@@ -73,7 +73,7 @@ func TestDocsCommandReference(t *testing.T) {
 func TestDocsPlatformTable(t *testing.T) {
 	names := platforms.FeatureNames()
 	table := "| platform | " + strings.Join(names, " | ") + " |\n" + strings.Repeat("| --- ", len(names)+1) + "|\n"
-	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
+	all, _ := platforms.Open(nil).Every()
 	for _, p := range all {
 		table += fmt.Sprintf("| `%s` ", p.Name)
 		for _, feature := range p.Features(spec.Config{}) {

@@ -79,7 +79,7 @@ func (f *importFlags) options(root string, paths []string) (options migrate.Opti
 		name = strings.ToLower(strings.TrimSpace(name))
 		switch f.from[i] = name; {
 		case !slices.Contains(importOrigins(root), name):
-			return options, exit.UnknownName("origin", name, importOrigins(root))
+			return options, unknownPlatform("origin", name, importOrigins(root))
 		case name != migrate.Rulesync && name != trellisOrigin:
 			options.From = append(options.From, name)
 		case len(f.from) > 1 || len(paths) > 0:

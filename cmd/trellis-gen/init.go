@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
-	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/journal"
 	"github.com/trellis-gen/trellis-gen/internal/scaffold"
@@ -68,7 +67,7 @@ func (f *initFlags) check(cmd *cobra.Command, dir string) error {
 	for _, typed := range f.platforms {
 		name := strings.ToLower(strings.TrimSpace(typed))
 		if !slices.Contains(known, name) {
-			return exit.UnknownName("platform", typed, known)
+			return unknownPlatform("platform", typed, known)
 		}
 		if !slices.Contains(names, name) {
 			names = append(names, name)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/workdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -16,6 +17,7 @@ type platformRow struct {
 	Name     string              `json:"name"`
 	Title    string              `json:"title"`
 	Enabled  bool                `json:"enabled"`
+	OptIn    bool                `json:"optIn"`
 	Features []platforms.Feature `json:"features"`
 }
 
@@ -36,7 +38,11 @@ func newPlatformsCommand() *cobra.Command {
 			}
 			table := newTable(cmd.OutOrStdout())
 			fmt.Fprintln(table, "PLATFORM\tCLIENT\tENABLED\t"+strings.ToUpper(strings.Join(platforms.FeatureNames(), "\t")))
+			var optIn []string
 			for _, row := range rows {
+				if row.OptIn {
+					optIn = append(optIn, row.Name)
+				}
 				cells := []string{row.Name, row.Title, map[bool]string{true: "yes", false: "-"}[row.Enabled]}
 				for _, feature := range row.Features {
 					cells = append(cells, feature.String())
@@ -47,6 +53,10 @@ func newPlatformsCommand() *cobra.Command {
 				return err
 			}
 			fmt.Fprintln(cmd.ErrOrStderr(), "✓ marks what the real client was seen to do.")
+			if optIn != nil {
+				fmt.Fprintf(cmd.ErrOrStderr(), "`all` leaves out %s. Name them beside it: `platforms: [all, %s]`.\n",
+					text.Printable(strings.Join(optIn, ", ")), text.Printable(optIn[0]))
+			}
 			return nil
 		},
 	}
@@ -62,12 +72,21 @@ func platformRows() (rows []platformRow, err error) {
 			return nil, err
 		}
 	}
-	all, problems := platforms.Open(files).Select([]string{spec.AllPlatforms})
-	for _, p := range all {
-		enabled := slices.Contains(config.Platforms, p.Name) || slices.Contains(config.Platforms, spec.AllPlatforms)
-		rows = append(rows, platformRow{p.Name, p.Title, enabled, p.Features(config)})
+	catalog := platforms.Open(files)
+	every, problems := catalog.Every()
+	enabled := catalog.Enabled(config.Platforms)
+	for _, p := range every {
+		rows = append(rows, platformRow{p.Name, p.Title, slices.Contains(enabled, p.Name), p.OptIn, p.Features(config)})
 	}
 	return rows, problems.Err()
+}
+
+// unknownPlatform is exit.UnknownName for a word that may be a platform's former name.
+func unknownPlatform(what, word string, choices []string) error {
+	if name := platforms.Open(nil).Successor(strings.TrimSpace(word)); name != "" {
+		return exit.Errorf(exit.Usage, "unknown %s %q; it is now called %q", what, word, name)
+	}
+	return exit.UnknownName(what, word, choices)
 }
 
 // completePlatforms completes the last name of a comma-separated list.

@@ -57,7 +57,8 @@ func newMeter(project *generators.Project, plan *generators.Plan) (*meter, error
 			changes[change.Path] = &fsx.Planned{Content: change.After}
 		}
 	}
-	all, _ := project.Catalog.Select([]string{spec.AllPlatforms}) // a fault in one that is not enabled does no harm
+	// A client may read the folders of one that is not enabled. A fault in that one does no harm.
+	all, _ := project.Catalog.Select(append([]string{spec.AllPlatforms}, project.Source.Config.Platforms...))
 	return &meter{project, view.NewReader(tree, all).After(changes)}, nil
 }
 

@@ -112,7 +112,7 @@ func newImporter(m *Migration, options Options) (*importer, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, problems := platforms.Open(m.Tree).Select([]string{spec.AllPlatforms})
+	all, problems := platforms.Open(m.Tree).Every()
 	if problems.HasErrors() {
 		return nil, problems
 	}
@@ -136,8 +136,7 @@ func (m *Migration) source() *spec.Project {
 }
 
 func (im *importer) isEnabled(name string) bool {
-	listed := im.source().Config.Platforms
-	return slices.Contains(listed, name) || slices.Contains(listed, spec.AllPlatforms)
+	return im.Project != nil && slices.ContainsFunc(im.Project.Platforms, func(p *platforms.Platform) bool { return p.Name == name })
 }
 
 // chooseClients takes the clients that the team shows signs of. A default client
@@ -145,7 +144,7 @@ func (im *importer) isEnabled(name string) bool {
 func (im *importer) chooseClients(from []string) {
 	var presumed []*platforms.Platform
 	for _, p := range im.all {
-		detected := slices.ContainsFunc(p.Detect, im.exists) || p.Import.MCP != nil && im.exists(p.Import.MCP.Files[0])
+		detected := p.DetectedIn(im.Tree) || p.Import.MCP != nil && im.exists(p.Import.MCP.Files[0])
 		switch {
 		case from != nil && !slices.Contains(from, p.Name):
 		case from != nil || detected || im.isEnabled(p.Name) || im.used[p.Name]:

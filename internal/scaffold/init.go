@@ -132,10 +132,10 @@ func ConfigText(options InitOptions) string {
 
 // Detect lists the platforms whose files the repository has, or else the default ones.
 func Detect(root fs.FS) []string {
-	all, _ := platforms.Open(root).Select([]string{spec.AllPlatforms}) // generating reports a fault
+	all, _ := platforms.Open(root).Every() // generating reports a fault
 	var found []string
 	for _, p := range all {
-		if slices.ContainsFunc(p.Detect, func(path string) bool { return fsx.ExistsIn(root, path) }) {
+		if p.DetectedIn(root) {
 			found = append(found, p.Name)
 		}
 	}

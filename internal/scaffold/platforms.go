@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
+	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 	"gopkg.in/yaml.v3"
@@ -22,11 +23,11 @@ func EnablePlatforms(root string, names []string) (added []string, err error) {
 		return nil, err
 	}
 	config, err := spec.ReadConfig(tree)
-	if err != nil || slices.Contains(config.Platforms, spec.AllPlatforms) {
+	if err != nil {
 		return nil, err
 	}
-	isEnabled := func(name string) bool { return slices.Contains(config.Platforms, name) }
-	added = slices.DeleteFunc(slices.Clone(names), isEnabled)
+	enabled := append(platforms.Open(tree).Enabled(config.Platforms), config.Platforms...)
+	added = slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(enabled, name) })
 	if len(added) == 0 {
 		return nil, nil
 	}
@@ -47,7 +48,7 @@ func EnablePlatforms(root string, names []string) (added []string, err error) {
 
 // platformsValue returns what the config's platforms key should say.
 func platformsValue(names []string) any {
-	if slices.Contains(names, spec.AllPlatforms) {
+	if slices.Equal(names, []string{spec.AllPlatforms}) {
 		return spec.AllPlatforms
 	}
 	return names

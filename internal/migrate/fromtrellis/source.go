@@ -40,8 +40,9 @@ func (p *planner) platforms() []string {
 
 // requirePlatforms stops a teammate's import from clearing out a client that would get nothing in return.
 func (p *planner) requirePlatforms() error {
+	enabled := platforms.Open(p.tree).Enabled(p.config.Platforms)
 	for _, name := range p.platformsOf(p.removals) {
-		if !slices.Contains(p.config.Platforms, name) && !slices.Contains(p.config.Platforms, spec.AllPlatforms) {
+		if !slices.Contains(enabled, name) {
 			return fmt.Errorf("this checkout has Trellis's files for %s; add that to platforms in %s first", name, trellisdir.Config)
 		}
 	}
@@ -53,11 +54,9 @@ func (p *planner) planConfig() error {
 	installed := p.platforms()
 	p.enabled = installed
 	if p.config.Document.Find("platforms") != nil {
-		if p.enabled = p.config.Platforms; slices.Contains(p.enabled, spec.AllPlatforms) {
-			p.enabled = platforms.Open(p.tree).Names()
-		}
-		missing := slices.DeleteFunc(installed, func(name string) bool { return slices.Contains(p.config.Platforms, name) })
-		if len(missing) > 0 && !slices.Contains(p.config.Platforms, spec.AllPlatforms) {
+		p.enabled = platforms.Open(p.tree).Enabled(p.config.Platforms)
+		missing := slices.DeleteFunc(installed, func(name string) bool { return slices.Contains(p.enabled, name) })
+		if len(missing) > 0 {
 			p.note("%s: add %s to platforms, or they get no files", trellisdir.Config, strings.Join(missing, ", "))
 		}
 		return nil

@@ -144,7 +144,7 @@ func (p *Project) checkHooks(status *Status) error {
 	}
 	catalog, names := platforms.Open(p.files), config.Platforms
 	if slices.Contains(names, spec.AllPlatforms) {
-		names = catalog.Names()
+		names = catalog.Enabled(names)
 	}
 	status.Hooks, status.Gaps = map[string]bool{}, map[string]*platforms.HookGap{}
 	for _, name := range names {

@@ -103,8 +103,7 @@ func (p *planner) nativeRuleFiles(rule spec.Permission) []string {
 // whyRulesAreSkipped says what keeps the client from loading today's rules
 // from the given files.
 func (p *planner) whyRulesAreSkipped(files []string, needsHook bool) error {
-	enabled := p.project.Config.Platforms
-	if !slices.Contains(enabled, p.platform.Name) && !slices.Contains(enabled, spec.AllPlatforms) {
+	if !slices.Contains(p.catalog.Enabled(p.project.Config.Platforms), p.platform.Name) {
 		return fmt.Errorf("add %s to the platforms in %s and run `trellis-gen generate`", p.platform.Name, trellisdir.Config)
 	}
 	outdated, err := p.Outdated(p.plan.Root)
