@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -84,29 +83,6 @@ func (w *walker) items(kind Kind, dir string) []itemFile {
 
 func (w *walker) skip(file, why string) {
 	w.problems.Add(schemas.Notef(schemas.FileStart(w.source.Dir+"/"+file), "skipped: %s", why))
-}
-
-// assets reads the files beside a skill's SKILL.md.
-func (w *walker) assets(skillDir, dir string) []Asset {
-	var assets []Asset
-	for _, entry := range w.list(dir) {
-		file := dir + "/" + entry.name
-		switch {
-		case entry.isDir:
-			assets = append(assets, w.assets(skillDir, file)...)
-		case dir != skillDir || !isSkillFile(entry.name):
-			content, info, err := fsx.ReadFileInfo(w.source.FS, file, trellisdir.MaxAssetBytes)
-			if err != nil {
-				w.problems.Add(trellisdir.ReadError(w.source.Dir+"/"+file, err))
-				continue
-			}
-			assets = append(assets, Asset{
-				Path: file[len(skillDir)+1:], Source: w.source.Dir + "/" + file,
-				Executable: info.Mode()&0o100 != 0, Content: content,
-			})
-		}
-	}
-	return assets
 }
 
 type dirEntry struct {

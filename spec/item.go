@@ -4,6 +4,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
@@ -17,9 +18,10 @@ import (
 // An itemReader turns one file into an item.
 type itemReader struct {
 	itemFile
-	config   *Config
-	problems schemas.Diagnostics
-	item     Item
+	config    *Config
+	heldBytes *atomic.Int64 // of the assets of all items
+	problems  schemas.Diagnostics
+	item      Item
 }
 
 // read returns an *Agent, *Skill, *Command or *Rule, or nil if the file is not

@@ -94,7 +94,7 @@ func (l *loader) readSource(source trellisdir.Source) []anyItem {
 	l.problems.Add(w.problems...)
 	var items []anyItem
 	for _, read := range parallel.Map(files, func(file itemFile) result {
-		r := itemReader{itemFile: file, config: &l.project.Config}
+		r := itemReader{itemFile: file, config: &l.project.Config, heldBytes: &l.heldBytes}
 		return result{r.read(), r.problems}
 	}) {
 		l.problems.Add(read.problems...)

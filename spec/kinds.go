@@ -104,7 +104,7 @@ func (r *itemReader) skill() *Skill {
 			WithHint("write one skill for each platform, with platforms: in its header"))
 	}
 	w := walker{source: r.source}
-	skill := &Skill{Item: r.item, Assets: w.assets(path.Dir(r.path), path.Dir(r.path))}
+	skill := &Skill{Item: r.item, Assets: w.assets(path.Dir(r.path), path.Dir(r.path), r.heldBytes)}
 	r.problems.Add(w.problems...)
 	return skill
 }

@@ -3,6 +3,7 @@ package spec
 import (
 	"errors"
 	"io/fs"
+	"sync/atomic"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
@@ -17,6 +18,8 @@ type loader struct {
 	project  *Project
 	pins     []packpin.Pack
 	problems schemas.Diagnostics
+	// heldBytes counts the assets that are in memory.
+	heldBytes atomic.Int64
 }
 
 // Load reads and validates the source of the project whose root folder is

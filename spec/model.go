@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/workflowmd"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -118,8 +119,13 @@ type Asset struct {
 	Path       string // within the skill's folder
 	Source     string
 	Executable bool
-	Content    []byte
+	// Content is read from the source when it is needed, unless it is small.
+	Content Content
 }
+
+// Content is the bytes of a file, which need not be in memory. It has the methods
+// WriteTo(io.Writer) and Size.
+type Content = fsx.Content
 
 // A Command is a slash command. Its body uses Claude's placeholders.
 type Command struct{ Item }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -83,10 +84,12 @@ func filterPrompts(typed anyItem, pack string, keep func(packpin.Grant) bool) {
 	for i := 0; isSkill && i < len(skill.Assets); i++ {
 		// Clients look for skills at any depth. They run nothing in a skill's other files.
 		if asset := &skill.Assets[i]; strings.EqualFold(path.Base(asset.Path), "SKILL.md") {
-			source, _ := text.Decode(asset.Content) // a client reads on past bytes that are not text
-			source = cmp.Or(source, string(asset.Content))
+			data, _ := fsx.ReadAll(asset.Content) // what was read is all that is copied
+			asset.Content = fsx.Bytes(data)
+			source, _ := text.Decode(data) // a client reads on past bytes that are not text
+			source = cmp.Or(source, string(data))
 			if filtered := filter(source, asset.Source, 1); filtered != source {
-				asset.Content = []byte(filtered)
+				asset.Content = fsx.Bytes(filtered)
 			}
 		}
 	}

@@ -2,16 +2,14 @@ package main
 
 import (
 	"bufio"
-	"bytes"
+	"cmp"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/doctor"
+	"github.com/trellis-gen/trellis-gen/internal/explain"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -40,7 +38,9 @@ func (r planReport) print() error {
 			return err
 		}
 	} else if !r.flags.writes() {
-		r.printChanges(changes)
+		if err := r.printChanges(changes); err != nil {
+			return err
+		}
 	}
 	if r.flags.check && (stale || len(r.plan.Conflicts) > 0) {
 		printDiagnostics(r.stderr, guard.MissingHooks(r.project.Root))
@@ -119,13 +119,14 @@ func (r planReport) printJSON(changes []generators.Change) error {
 	}{orEmpty(changes), orEmpty(r.plan.Conflicts), r.plan.LockOutdated, orEmpty(r.project.Output.Losses)})
 }
 
-func (r planReport) printChanges(changes []generators.Change) {
-	out := bufio.NewWriter(r.stdout)
-	defer out.Flush()
+func (r planReport) printChanges(changes []generators.Change) error {
+	out := bufio.NewWriterSize(r.stdout, 64<<10)
+	var failure error
+	if r.flags.diff {
+		failure = explain.Diff(out, changes)
+	}
 	for _, change := range changes {
-		if r.flags.diff {
-			r.printDiff(out, change.Path, change.Before, change.After)
-		} else {
+		if !r.flags.diff {
 			fmt.Fprintln(out, change.Action, text.Printable(change.Path))
 		}
 		if r.flags.check {
@@ -135,27 +136,10 @@ func (r planReport) printChanges(changes []generators.Change) {
 	if r.plan.LockOutdated && len(changes) == 0 {
 		fmt.Fprintln(out, generators.Update, generators.LockFile)
 	}
-	for _, conflict := range r.plan.Conflicts {
-		if r.flags.diff && conflict.Entry == "" {
-			r.printDiff(out, conflict.Path, conflict.Before, conflict.After)
-		}
+	if r.flags.diff {
+		failure = cmp.Or(failure, explain.DiffConflicts(out, r.plan.Conflicts))
 	}
-}
-
-func (r planReport) printDiff(out io.Writer, path string, before, after []byte) {
-	names := []string{"a/" + path, "b/" + path}
-	for i, content := range [][]byte{before, after} {
-		if content == nil {
-			names[i] = "/dev/null"
-		}
-	}
-	diff := fmt.Sprintf("Binary files %s and %s differ\n", names[0], names[1])
-	if bytes.Equal(before, after) {
-		diff = fmt.Sprintf("The mode or presence of %s differs\n", path)
-	} else if utf8.Valid(before) && utf8.Valid(after) && !slices.Contains(after, 0) {
-		diff = udiff.Unified(names[0], names[1], string(before), string(after))
-	}
-	fmt.Fprint(out, text.Printable(strings.ReplaceAll(diff, "\r\n", "\n")))
+	return cmp.Or(failure, out.Flush())
 }
 
 func printConflicts(stderr io.Writer, plan *generators.Plan) {

@@ -1,7 +1,6 @@
 package fsx
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io/fs"
@@ -12,8 +11,8 @@ import (
 // Expected is what a file held when a change to it was worked out. Editors and clients take
 // no lock, so the change is made only if the file still holds that.
 type Expected struct {
-	Absent  bool
-	Content []byte
+	// Content is nil if there was no file.
+	Content Content
 }
 
 // A ChangedError means that a file was not as Expected, and was left as its writer saved it.
@@ -25,19 +24,10 @@ type ChangedError struct {
 
 func (*ChangedError) Error() string { return "it was changed meanwhile" }
 
-func holds(path string, content []byte) bool {
-	info, err := os.Lstat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() != int64(len(content)) {
-		return false
-	}
-	found, err := os.ReadFile(path)
-	return err == nil && bytes.Equal(found, content)
-}
-
 // replace puts temp, which holds data, at path. A save could still land between a look and a
 // rename. So where the system can, we swap the two files and look again at the one that came out.
-func (e *Expected) replace(temp, path string, data []byte) error {
-	if e.Absent {
+func (e *Expected) replace(temp, path string, data Content) error {
+	if e.Content == nil {
 		return moveToFreeName(temp, path)
 	}
 	if !holds(path, e.Content) {
@@ -66,7 +56,7 @@ func moveToFreeName(from, to string) error {
 	return os.Rename(from, to)
 }
 
-func (e *Expected) overwrite(path string, data []byte) error {
+func (e *Expected) overwrite(path string, data Content) error {
 	file, err := Open(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
@@ -75,8 +65,8 @@ func (e *Expected) overwrite(path string, data []byte) error {
 	if !holds(path, e.Content) {
 		return new(ChangedError)
 	}
-	if _, err = file.Write(data); err == nil && len(data) < len(e.Content) {
-		err = file.Truncate(int64(len(data)))
+	if _, err = data.WriteTo(file); err == nil && data.Size() < e.Content.Size() {
+		err = file.Truncate(data.Size())
 	}
 	return cmp.Or(err, file.Sync())
 }

@@ -26,7 +26,7 @@ func Lock(path string) (unlock func(), err error) {
 		}
 	}
 	if owner := OwnerFor(dir); owner != nil && !Exists(path) {
-		_ = create(path, nil, 0o666, owner) // another process may have been first
+		_ = create(path, Bytes{}, 0o666, owner) // another process may have been first
 	}
 	lock := flock.New(path, flock.SetPermissions(0o666))
 	if err := lock.Lock(); err != nil {

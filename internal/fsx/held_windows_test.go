@@ -24,8 +24,10 @@ func held(t *testing.T, added string) string {
 
 func TestChangesWaitForAProgramThatHoldsTheFile(t *testing.T) {
 	for name, change := range map[string]func(path string) error{
-		"write":      func(path string) error { return WriteFile(path, []byte("new"), 0o666) },
-		"replace":    func(path string) error { return Replace(path, nil, ReplaceOptions{Mode: 0o666, Expect: new(Expected)}) },
+		"write": func(path string) error { return WriteFile(path, []byte("new"), 0o666) },
+		"replace": func(path string) error {
+			return Replace(path, Bytes{}, ReplaceOptions{Mode: 0o666, Expect: &Expected{Bytes{}}})
+		},
 		"rename":     func(path string) error { return Rename(path, path+".moved") },
 		"remove":     Remove,
 		"remove all": func(path string) error { return RemoveAll(filepath.Dir(path)) },
@@ -38,8 +40,10 @@ func TestChangesWaitForAProgramThatHoldsTheFile(t *testing.T) {
 
 func TestWhatTheHolderSavesIsKept(t *testing.T) {
 	for name, change := range map[string]func(path string) error{
-		"replace": func(path string) error { return Replace(path, nil, ReplaceOptions{Mode: 0o666, Expect: new(Expected)}) },
-		"remove":  func(path string) error { return new(Expected).Remove(path, t.TempDir()) },
+		"replace": func(path string) error {
+			return Replace(path, Bytes{}, ReplaceOptions{Mode: 0o666, Expect: &Expected{Bytes{}}})
+		},
+		"remove": func(path string) error { return (&Expected{Bytes{}}).Remove(path, t.TempDir()) },
 	} {
 		path := held(t, "theirs")
 		_, changed := errors.AsType[*ChangedError](change(path))

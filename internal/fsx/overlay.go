@@ -20,7 +20,7 @@ type Overlay struct {
 
 // Planned is a file that is yet to be written.
 type Planned struct {
-	Content []byte
+	Content Content
 	Mode    fs.FileMode
 }
 
@@ -79,7 +79,11 @@ func (o *Overlay) Open(name string) (fs.File, error) {
 	case info == nil:
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	case isPlanned && planned.file != nil:
-		return plannedFile{bytes.NewReader(planned.file.Content), planned}, nil
+		if stored, ok := planned.file.Content.(*Stored); ok {
+			return stored.FS.Open(stored.Name)
+		}
+		content, err := ReadAll(planned.file.Content)
+		return plannedFile{bytes.NewReader(content), planned}, err
 	case isPlanned:
 		return plannedFile{new(bytes.Reader), planned}, nil
 	}
@@ -147,7 +151,7 @@ func (i plannedInfo) Size() int64 {
 	if i.file == nil {
 		return 0
 	}
-	return int64(len(i.file.Content))
+	return i.file.Content.Size()
 }
 
 func (i plannedInfo) Mode() fs.FileMode {

@@ -39,12 +39,17 @@ func write(path string, data []byte, options ReplaceOptions) error {
 		options.Owner = OwnerFor(dir)
 	}
 	options.Scratch = scratchFor(dir)
-	return Replace(path, data, options)
+	return Replace(path, Bytes(data), options)
 }
 
 // WriteNew writes a file that is not there yet, and its missing folders. It uses no temporary
 // file, so it is for a folder that nothing reads until it is complete.
 func WriteNew(path string, data []byte, perm fs.FileMode) error {
+	return CopyNew(path, Bytes(data), perm)
+}
+
+// CopyNew is WriteNew for any Content.
+func CopyNew(path string, data Content, perm fs.FileMode) error {
 	dir := filepath.Dir(path)
 	if err := MkdirAll(dir); err != nil {
 		return err
@@ -54,13 +59,13 @@ func WriteNew(path string, data []byte, perm fs.FileMode) error {
 
 const createNew = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 
-func create(path string, data []byte, perm fs.FileMode, owner *Owner) error {
+func create(path string, data Content, perm fs.FileMode, owner *Owner) error {
 	file, err := Open(path, createNew, perm)
 	if err != nil {
 		return err
 	}
 	owner.give(file)
-	_, err = file.Write(data)
+	_, err = data.WriteTo(file)
 	return cmp.Or(err, file.Close())
 }
 
@@ -84,7 +89,7 @@ type ReplaceOptions struct {
 
 // Replace writes data to a temporary file and renames that to path. Unlike
 // WriteFile it looks at nothing first, which counts over thousands of files.
-func Replace(path string, data []byte, options ReplaceOptions) error {
+func Replace(path string, data Content, options ReplaceOptions) error {
 	if options.Scratch != "" {
 		err := replaceVia(filepath.Join(options.Scratch, randomName()), path, data, options)
 		if _, changed := errors.AsType[*ChangedError](err); err == nil || changed {
@@ -105,7 +110,7 @@ func TempBeside(path string) string {
 	return fmt.Sprintf("%s.trellis-gen-%08x.tmp", dir, crc32.ChecksumIEEE([]byte(name)))
 }
 
-func replaceVia(temp, path string, data []byte, options ReplaceOptions) error {
+func replaceVia(temp, path string, data Content, options ReplaceOptions) error {
 	file, err := Open(temp, createNew, options.Mode)
 	if errors.Is(err, fs.ErrExist) && os.Remove(temp) == nil { // a killed run left it
 		file, err = Open(temp, createNew, options.Mode)
@@ -114,7 +119,7 @@ func replaceVia(temp, path string, data []byte, options ReplaceOptions) error {
 		return err
 	}
 	ownerKept := options.Owner.give(file)
-	_, err = file.Write(data)
+	_, err = data.WriteTo(file)
 	if err == nil && options.IgnoreUmask {
 		err = file.Chmod(options.Mode)
 	}

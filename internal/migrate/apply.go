@@ -149,7 +149,7 @@ func (m *Migration) stage(root string) (*steps, error) {
 	}
 	slices.Sort(written)
 	if err := cmp.Or(parallel.Map(written, func(name string) error {
-		return fsx.WriteNew(filepath.Join(stage, filepath.FromSlash(name)), m.writes[name].Content, m.writes[name].Mode)
+		return fsx.CopyNew(filepath.Join(stage, filepath.FromSlash(name)), m.writes[name].Content, m.writes[name].Mode)
 	})...); err != nil {
 		return nil, err
 	}

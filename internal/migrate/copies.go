@@ -8,6 +8,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -133,7 +134,7 @@ func (im *importer) readAssets(c *clientCopy) error {
 		if err != nil {
 			return fmt.Errorf("its file %s cannot be read: %s", name, Reason(err))
 		}
-		c.assets = append(c.assets, spec.Asset{Path: name, Content: content, Executable: info.Mode()&0o100 != 0})
+		c.assets = append(c.assets, spec.Asset{Path: name, Content: fsx.Bytes(content), Executable: info.Mode()&0o100 != 0})
 		c.files = append(c.files, file.Real)
 	}
 	return nil

@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"path"
@@ -9,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -176,7 +176,7 @@ func (v *version) agrees(c *clientCopy) bool {
 		return false
 	}
 	if c.Kind == spec.KindSkill {
-		sameAsset := func(a, b spec.Asset) bool { return a.Path == b.Path && bytes.Equal(a.Content, b.Content) }
+		sameAsset := func(a, b spec.Asset) bool { return a.Path == b.Path && fsx.Same(a.Content, b.Content) }
 		return slices.EqualFunc(v.assets, c.assets, sameAsset) && (v.copies == nil || differences(c.source, v.doc) == nil)
 	}
 	if v.copies == nil { // the proof shows whether the project's own item gives this file
@@ -296,7 +296,7 @@ func (im *importer) draftVersion(f *family, v *version, audience []string, isVar
 	im.Imported[string(f.kind)]++
 	im.Write(v.file, []byte(d.String()), false)
 	for _, asset := range v.assets {
-		im.Write(path.Dir(v.file)+"/"+asset.Path, asset.Content, asset.Executable)
+		im.Copy(path.Dir(v.file)+"/"+asset.Path, asset.Content, asset.Executable)
 	}
 }
 

@@ -82,7 +82,7 @@ func (m *Migration) exists(name string) bool { return fsx.ExistsIn(m.Tree, name)
 func (m *Migration) ReadSource(name string) ([]byte, error) {
 	switch planned, changed := m.writes[m.resolved(name)]; {
 	case planned != nil:
-		return planned.Content, nil
+		return fsx.ReadAll(planned.Content)
 	case changed:
 		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
@@ -91,16 +91,21 @@ func (m *Migration) ReadSource(name string) ([]byte, error) {
 
 // Write plans a file, in the source or anywhere else in the project.
 func (m *Migration) Write(name string, content []byte, executable bool) {
+	m.Copy(name, fsx.Bytes(content), executable)
+}
+
+// Copy is Write for content that need not be in memory.
+func (m *Migration) Copy(name string, content fsx.Content, executable bool) {
 	mode := fs.FileMode(0o666)
 	if executable {
 		mode = 0o777
 	}
-	m.WriteMode(name, content, mode)
+	m.writes[m.resolved(name)], m.preview = &fsx.Planned{Content: content, Mode: mode}, nil
 }
 
 // WriteMode is Write with the mode that the file gets if it is new.
 func (m *Migration) WriteMode(name string, content []byte, mode fs.FileMode) {
-	m.writes[m.resolved(name)], m.preview = &fsx.Planned{Content: content, Mode: mode}, nil
+	m.writes[m.resolved(name)], m.preview = &fsx.Planned{Content: fsx.Bytes(content), Mode: mode}, nil
 }
 
 // WriteText is Write that keeps the line ends of a file that exists.

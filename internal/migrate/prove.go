@@ -10,6 +10,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -209,7 +210,8 @@ func (t *trial) adjust(v *version, c *clientCopy, change *generators.Change) {
 	if change.Action != generators.Remove {
 		why = "generating would change " + change.Path
 	}
-	rendered, err := document.ParseNative(c.Kind, c.Target, c.Path, change.After)
+	after, _ := fsx.ReadAll(change.After) // planning has laid it out once
+	rendered, err := document.ParseNative(c.Kind, c.Target, c.Path, after)
 	if err == nil && change.After != nil && change.Path == c.Real {
 		why = "generating would change its header"
 		if !sameText(rendered.Body, c.Page.Body) {
@@ -257,7 +259,7 @@ func (t *trial) compareInstructions() {
 			case i < 0 || !strings.Contains(blocks[i].Text(), next.text):
 				t.leave(&next.candidate, "generating would change its text")
 			case !t.owns(file.Real, lock.Block):
-				t.writes[file.Real].Content = block.Put([]byte(file.Content), file.at, blocks[i].Text())
+				t.writes[file.Real].Content = fsx.Bytes(block.Put([]byte(file.Content), file.at, blocks[i].Text()))
 			}
 		}
 	}

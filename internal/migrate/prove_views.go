@@ -68,14 +68,14 @@ func (t *trial) compareViews() {
 // instructionsAfter returns an instruction file as the import leaves it. The plan
 // is made from the disk, where the team's text still stands outside our block.
 func (t *trial) instructionsAfter(file string) *fsx.Planned {
-	content := t.writes[file].Content
+	content, _ := fsx.ReadAll(t.writes[file].Content) // it is in memory
 	for _, ours := range t.planned.Output.Blocks {
 		if ours.Path == file && t.locked[file] != nil {
 			at, _ := block.Find(file, content) // a file with a broken block has been left
 			content = block.Put(content, at, ours.Text())
 		}
 	}
-	return &fsx.Planned{Content: content, Mode: 0o666}
+	return &fsx.Planned{Content: fsx.Bytes(content), Mode: 0o666}
 }
 
 // keepItems withholds a new file that would take the name of an item of the team's.

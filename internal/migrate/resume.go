@@ -48,7 +48,7 @@ func (m *Migration) basisOnDisk(written []string) basis {
 	for i, stamp := range parallel.Map(originals, func(name string) string { return stampOnDisk(root, name) }) {
 		b.Originals[originals[i]] = stamp
 	}
-	for i, hash := range parallel.Map(written, func(name string) string { return lock.Hash(m.writes[name].Content) }) {
+	for i, hash := range parallel.Map(written, m.plannedHash) {
 		b.After[written[i]] = hash
 	}
 	return b
@@ -73,4 +73,9 @@ func (s *steps) fitTo(root string) bool {
 	s.Deleted = slices.DeleteFunc(s.Deleted, changed)
 	s.Takeover.Force = slices.DeleteFunc(s.Takeover.Force, changed)
 	return true
+}
+
+func (m *Migration) plannedHash(name string) string {
+	hash, _ := lock.HashOf(m.writes[name].Content) // writing the file reports what cannot be read
+	return hash
 }

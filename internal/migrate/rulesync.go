@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -200,7 +199,7 @@ func (r *rulesync) takesOutput(c *clientCopy) bool {
 	source := rulesyncDir + "/skills/" + c.Name + "/"
 	for _, asset := range c.assets {
 		theirs, _ := fsx.ReadFile(r.Tree, source+asset.Path, trellisdir.MaxAssetBytes)
-		if theirs != nil && bytes.Equal(theirs, asset.Content) {
+		if theirs != nil && fsx.Same(fsx.Bytes(theirs), asset.Content) {
 			r.Remove(path.Dir(c.Path) + "/" + asset.Path)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -19,7 +20,11 @@ func CheckSecrets(page *document.Document, assets []spec.Asset) error {
 		kind = cmp.Or(kind, secretIn(fmt.Sprint(e.Value)), secretSetting("", e.Value, false))
 	}
 	for _, asset := range assets {
-		found := secretIn(string(asset.Content))
+		content, err := fsx.ReadAll(asset.Content)
+		if err != nil {
+			return err
+		}
+		found := secretIn(string(content))
 		if path.Base(asset.Path) == ".env" {
 			found = "file of private settings"
 		}

@@ -36,7 +36,7 @@ func TestWhatEachClientLoads(t *testing.T) {
 	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
 	now := view.NewReader(tree, all)
 	after := now.After(map[string]*fsx.Planned{
-		"CLAUDE.md": {Content: []byte("Own.\n")}, ".claude/skills/pdf/SKILL.md": {Content: []byte("Read it.\n")},
+		"CLAUDE.md": {Content: fsx.Bytes("Own.\n")}, ".claude/skills/pdf/SKILL.md": {Content: fsx.Bytes("Read it.\n")},
 		".claude/agents/team/a.md": nil,
 	})
 	for _, test := range []struct {

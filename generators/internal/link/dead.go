@@ -97,7 +97,7 @@ func (c *checker) checkItem(item *spec.Item) {
 	c.checkText(c.read(item, ".", body), item.Source, max(1, item.Body.Line))
 	for _, asset := range c.assetsOf(item) {
 		if path.Ext(asset.Path) == ".md" && !isSpecimen(asset.Path) {
-			found := c.read(item, path.Dir(asset.Path), string(asset.Content))
+			found := c.readAsset(item, asset)
 			c.checkText(found, path.Join(path.Dir(item.Source), asset.Path), 1)
 		}
 	}

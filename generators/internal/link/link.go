@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -111,13 +112,23 @@ func (l *Linker) Text(item *spec.Item, body string, in Copy) string {
 	return out.String() + body[done:]
 }
 
+// readAsset finds the references in a Markdown file beside a skill. One that is larger than any
+// source text is data, and has none.
+func (l *Linker) readAsset(skill *spec.Item, asset spec.Asset) scanned {
+	var content []byte
+	if asset.Content.Size() <= trellisdir.MaxTextBytes {
+		content, _ = fsx.ReadAll(asset.Content) // copying it reports what cannot be read
+	}
+	return l.read(skill, path.Dir(asset.Path), string(content))
+}
+
 // CheckAssets reports the files of a skill that would need respelling in a copy, since they keep their bytes.
 func (l *Linker) CheckAssets(skill *spec.Skill) {
 	for _, asset := range skill.Assets {
 		if path.Ext(asset.Path) != ".md" {
 			continue
 		}
-		found := l.read(&skill.Item, path.Dir(asset.Path), string(asset.Content))
+		found := l.readAsset(&skill.Item, asset)
 		if found.refs == nil {
 			continue
 		}

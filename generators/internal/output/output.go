@@ -10,6 +10,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -44,8 +45,10 @@ type File struct {
 	// Item is nil for a file that comes from settings or hooks.
 	Item      *spec.Item
 	Platforms []string // those that it is written for
-	// Content is nil for a file that a template lays out; use Bytes.
-	Content    []byte
+	// Content is nil for a file that a template lays out, or that is Copied; use Bytes.
+	Content []byte
+	// Copied is the content of a skill's asset.
+	Copied     spec.Content
 	Executable bool
 	// Verbatim makes line ends count, for a skill's assets.
 	Verbatim bool
@@ -65,11 +68,18 @@ func (f *File) Bytes() ([]byte, error) { return f.BytesIn(new(bytes.Buffer)) }
 
 // BytesIn is Bytes that lays the file out in a buffer that the caller reuses.
 func (f *File) BytesIn(scratch *bytes.Buffer) ([]byte, error) {
-	if f.LayOut == nil {
+	scratch.Reset()
+	var err error
+	switch held, isHeld := f.Copied.(fsx.Bytes); {
+	case isHeld:
+		return held, nil
+	case f.Copied != nil:
+		_, err = f.Copied.WriteTo(scratch)
+	case f.LayOut != nil:
+		err = f.LayOut(scratch)
+	default:
 		return f.Content, nil
 	}
-	scratch.Reset()
-	err := f.LayOut(scratch)
 	return scratch.Bytes(), err
 }
 

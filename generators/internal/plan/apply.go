@@ -110,11 +110,11 @@ func (p *Plan) change() error {
 			announced = p.locks.wantedText
 		}
 		w := &writer{tree: p.tree, scratch: scratch, overtaken: map[string]*fsx.ChangedError{}}
-		if err := p.backUp(changes); err != nil {
+		if err := p.backUp(changes, w); err != nil {
 			return err
 		}
 		err := w.write(changes)
-		if err = cmp.Or(p.keepDisplaced(w.overtaken, round), err); err != nil || len(w.overtaken) == 0 {
+		if err = cmp.Or(p.keepDisplaced(w, round), err); err != nil || len(w.overtaken) == 0 {
 			return err
 		}
 		if err := p.planAgain(w.overtaken); err != nil {
@@ -139,15 +139,15 @@ func (p *Plan) announce() error {
 	return p.putLock(pendingLockFile, slices.Concat(p.locks.pending, p.locks.announced))
 }
 
-func (p *Plan) keepDisplaced(overtaken map[string]*fsx.ChangedError, round int) error {
+func (p *Plan) keepDisplaced(w *writer, round int) error {
 	var displaced []Change
-	for path, changed := range overtaken {
+	for path, changed := range w.overtaken {
 		if changed.Displaced != nil {
-			displaced = append(displaced, Change{Path: fmt.Sprintf("%s.%d", path, round), Before: changed.Displaced})
+			displaced = append(displaced, Change{Path: fmt.Sprintf("%s.%d", path, round), Before: fsx.Bytes(changed.Displaced)})
 			p.backupIsPrecious = true
 		}
 	}
-	return p.keep(displaced)
+	return p.keep(displaced, w)
 }
 
 // planAgain compares some paths anew, and leaves the rest of the plan as it is.

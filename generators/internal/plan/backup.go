@@ -1,15 +1,14 @@
 package plan
 
 import (
-	"bytes"
 	"cmp"
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"slices"
 
-	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
@@ -17,21 +16,25 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
+// maxComparedBytes bounds the files that we ask git for. A larger one is backed up in any case.
+const maxComparedBytes = 16 << 20
+
 // backUp keeps a copy of each file whose text we replace without having written it, and of each
 // that loses anything which git could not restore.
-func (p *Plan) backUp(changes []Change) error {
+func (p *Plan) backUp(changes []Change, w *writer) error {
 	var kept, removing []Change
 	var blobs []git.Blob
 	for _, change := range changes {
 		if change.backup && change.Before != nil {
 			kept = append(kept, change)
-		} else if change.removesAny() || p.planner.mayBeOnlyCopy[change.Path] {
+		} else if change.Before != nil && (change.removesAny() || p.planner.mayBeOnlyCopy[change.Path]) {
 			removing, blobs = append(removing, change), append(blobs, git.Blob{Path: change.Path})
 		}
 	}
 	inGit := make([]bool, len(removing))
-	git.ReadBlobs(p.tree.Abs("."), blobs, output.MaxBytes, func(i int, content []byte) {
-		inGit[i] = bytes.Equal(lock.WithLF(content), lock.WithLF(removing[i].Before))
+	git.ReadBlobs(p.tree.Abs("."), blobs, maxComparedBytes, func(i int, content []byte) {
+		hash, err := lock.HashOf(removing[i].Before)
+		inGit[i] = err == nil && hash == lock.Hash(content)
 	})
 	for i, change := range removing {
 		if !inGit[i] {
@@ -41,7 +44,7 @@ func (p *Plan) backUp(changes []Change) error {
 	if len(kept) > 0 && slices.ContainsFunc(kept, p.mayHoldTeamsText()) {
 		p.backupIsPrecious = true
 	}
-	return p.keep(kept)
+	return p.keep(kept, w)
 }
 
 // mayHoldTeamsText returns a test that is false only for an output as we wrote it.
@@ -80,8 +83,8 @@ func (p *Plan) pruneBackups() {
 	}
 }
 
-// keep writes each change's Before to the BackupDir.
-func (p *Plan) keep(changes []Change) error {
+// keep writes each change's Before to the BackupDir. A file that has changed since is left to w.
+func (p *Plan) keep(changes []Change, w *writer) error {
 	if len(changes) > 0 && p.BackupDir == "" {
 		p.BackupDir = trellisdir.NewBackupDir()
 	}
@@ -89,7 +92,10 @@ func (p *Plan) keep(changes []Change) error {
 		target, _, err := p.tree.Resolve(p.BackupDir + "/" + change.Path)
 		if err == nil {
 			// A file that was planned again has an older copy here. Settings may hold tokens.
-			err = cmp.Or(fsx.Remove(p.tree.Abs(target)), fsx.WriteNew(p.tree.Abs(target), change.Before, 0o600))
+			err = cmp.Or(fsx.Remove(p.tree.Abs(target)), fsx.CopyNew(p.tree.Abs(target), change.Before, 0o600))
+		}
+		if _, changed := errors.AsType[*fsx.ChangedError](err); changed {
+			return w.failed(change, err)
 		}
 		return writeError("a backup of "+change.Path, err)
 	})...)

@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -17,33 +16,26 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
-// fileBuffers hold the wanted and the found content of one file. They are reused, so that
-// comparing an unchanged file allocates nothing.
-type fileBuffers struct{ wanted, found bytes.Buffer }
-
-var bufferPool = sync.Pool{New: func() any { return new(fileBuffers) }}
-
-func (p *planner) compareFile(file *output.File) (f comparison) {
+func (p *planner) compareFile(file *output.File) comparison {
+	if file.Copied != nil && file.Copied.Size() > maxWholeBytes {
+		if f, judged := p.compareLarge(file); judged {
+			return f
+		}
+	}
 	buffers := bufferPool.Get().(*fileBuffers)
 	defer bufferPool.Put(buffers)
 	wanted, err := file.BytesIn(&buffers.wanted)
 	if err != nil {
 		return comparison{path: file.Path, err: err}
 	}
-	f.records = []lock.Record{{Path: file.Path, Kind: lock.Whole, Hash: p.hash(file, wanted)}}
-	var info fs.FileInfo
-	f.path, info, f.err = p.resolve(file.Path)
-	if blocked, ok := errors.AsType[*fs.PathError](f.err); ok && errors.Is(f.err, fsx.ErrNotFolder) {
-		f.obstacle, f.err = blocked.Path, nil
-	} else if info != nil && info.IsDir() {
-		f.obstacle, info = f.path, nil
-	} else if p.vacated[f.path] {
-		info = nil
+	hash := p.hash(file, wanted)
+	if p.isAsWritten(file, hash, wanted, &buffers.found) {
+		return comparison{path: file.Path, records: p.owned[file.Path]}
 	}
+	f, change, info := p.locate(file, hash)
 	if f.err != nil {
 		return f
 	}
-	change := Change{Action: Create, Path: f.path, Source: file.Source, mode: modeFor(file, info), ignorable: !file.Tracked}
 	if info != nil {
 		found, err := p.readInto(&buffers.found, f.path, info)
 		if err != nil {
@@ -52,38 +44,54 @@ func (p *planner) compareFile(file *output.File) (f comparison) {
 		}
 		sameText := bytes.Equal(found, wanted) || !file.Verbatim && bytes.Equal(lock.WithLF(found), lock.WithLF(wanted))
 		tracked := p.tracks(file.Path, lock.Whole)
-		if !sameText && !p.mayBeMisread(file) && p.hasValue(file, found, f.records[0].Hash) {
+		if sameText && change.mode == info.Mode().Perm() {
+			return f
+		}
+		foundHash := p.hash(file, found)
+		if !sameText && !file.Verbatim && foundHash == hash && !p.mayBeMisread(file) {
 			if !tracked && !p.mayReplace(file.Path, f.path) {
 				f.records = nil // it says the same as ours would, and stays the team's
 			}
 			return f
 		}
-		if sameText && change.mode == info.Mode().Perm() {
-			return f
-		}
-		change.Action, change.Before = Update, bytes.Clone(found)
-		change.backup = lock.Hash(found) != lock.Hash(wanted) && !p.wroteFile(file.Path, found) &&
-			!p.hasValue(file, found, f.records[0].Hash)
+		change.Action, change.Before = Update, fsx.SeenIn(p.tree, f.path, fsx.Bytes(found).Sum())
+		change.backup = foundHash != hash && !p.wrote(file.Path, lock.Whole, foundHash) && !p.wroteFile(file.Path, found)
 		if change.backup && !p.mayReplace(file.Path, f.path) &&
 			(!tracked || !p.changedByTools(file.Path, f.path, lock.Whole, found, wanted)) {
 			f.conflicts = []Conflict{{
-				Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: bytes.Clone(wanted),
+				Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: contentOf(file, wanted),
 			}}
 			return f
 		}
+		change.backup = change.backup || !file.Verbatim && meaning.DropsComment(file.Path, found, wanted)
 	}
-	change.After = wanted
-	change.backup = change.backup || !file.Verbatim && meaning.DropsComment(file.Path, change.Before, wanted)
-	if file.LayOut != nil {
-		change.After = bytes.Clone(wanted) // the buffer goes back to the pool
-	}
+	change.After = contentOf(file, wanted)
 	f.change = new(change)
 	return f
 }
 
-// hasValue reports whether content says what the hash stands for. A copied file has only its bytes.
-func (p *planner) hasValue(file *output.File, content []byte, hash string) bool {
-	return !file.Verbatim && p.hash(file, content) == hash
+// isAsWritten is the quick answer for nearly every file of a check: the lock has just this hash,
+// and the disk these bytes. The mode of a script or an asset needs a look of its own.
+func (p *planner) isAsWritten(file *output.File, hash string, wanted []byte, scratch *bytes.Buffer) bool {
+	owned := p.owned[file.Path]
+	return len(owned) == 1 && owned[0] == lock.Record{Path: file.Path, Kind: lock.Whole, Hash: hash} &&
+		!file.Executable && !file.Verbatim && p.vacated == nil && !p.isInSource(file.Path) &&
+		p.tree.Holds(file.Path, wanted, scratch)
+}
+
+// locate starts the comparison of a file, and the change that would create it. info is nil if
+// there is no such file yet.
+func (p *planner) locate(file *output.File, hash string) (f comparison, create Change, info fs.FileInfo) {
+	f.records = []lock.Record{{Path: file.Path, Kind: lock.Whole, Hash: hash}}
+	f.path, info, f.err = p.resolve(file.Path)
+	if blocked, ok := errors.AsType[*fs.PathError](f.err); ok && errors.Is(f.err, fsx.ErrNotFolder) {
+		f.obstacle, f.err = blocked.Path, nil
+	} else if info != nil && info.IsDir() {
+		f.obstacle, info = f.path, nil
+	} else if p.vacated[f.path] {
+		info = nil
+	}
+	return f, Change{Action: Create, Path: f.path, Source: file.Source, mode: modeFor(file, info), ignorable: !file.Tracked}, info
 }
 
 // mayBeMisread reports whether an earlier release wrote the file, with quotes that its client would keep.
@@ -175,7 +183,12 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 }
 
 func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) comparison {
-	found, err := p.readInto(new(bytes.Buffer), target, info)
+	if removal := p.removalOfLarge(path, target, info); removal != nil {
+		return comparison{path: target, change: removal}
+	}
+	buffers := bufferPool.Get().(*fileBuffers)
+	defer bufferPool.Put(buffers)
+	found, err := p.readInto(&buffers.found, target, info)
 	if err != nil {
 		return comparison{path: target, abandoned: true}
 	}
@@ -184,5 +197,6 @@ func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) compar
 		return comparison{path: target, abandoned: true}
 	}
 	backup := !ours || meaning.DropsComment(path, found, nil)
-	return comparison{path: target, change: &Change{Action: Remove, Path: target, Before: found, backup: backup}}
+	before := fsx.SeenIn(p.tree, target, fsx.Bytes(found).Sum())
+	return comparison{path: target, change: &Change{Action: Remove, Path: target, Before: before, backup: backup}}
 }

@@ -26,6 +26,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A Plan is the difference between an Output and the disk. Checking and
@@ -67,8 +68,9 @@ type Change struct {
 	Source string `json:"source,omitempty"`
 	// Removed names what a shared file loses: our block, or entries.
 	Removed []string `json:"removed,omitempty"`
-	Before  []byte   `json:"-"`
-	After   []byte   `json:"-"`
+	// Before and After are nil where there is no file. Read them before the plan is applied.
+	Before spec.Content `json:"-"`
+	After  spec.Content `json:"-"`
 
 	mode      fs.FileMode
 	shared    bool // the file holds the team's text too
@@ -98,9 +100,9 @@ type Conflict struct {
 	// Entry names the part of a settings file concerned.
 	Entry string `json:"entry,omitempty"`
 	// Edited is true for an output changed by hand, false for a file in the way.
-	Edited bool   `json:"edited"`
-	Before []byte `json:"-"`
-	After  []byte `json:"-"`
+	Edited bool         `json:"edited"`
+	Before spec.Content `json:"-"`
+	After  spec.Content `json:"-"`
 }
 
 // Drift lists the changes that make a check fail. Where outputs are git-ignored a fresh clone
@@ -265,13 +267,13 @@ func (p *Plan) collect() error {
 			f.err = fmt.Errorf("%s is in the way; move it", f.obstacle)
 		}
 		if other := changed[f.path]; f.change != nil && other != nil && other != f.change {
-			if !bytes.Equal(other.After, f.change.After) { // links lead two outputs to one file
+			if !sameContent(other.After, f.change.After) { // links lead two outputs to one file
 				f.err = fmt.Errorf("links lead the outputs of both %s and %s here", other.Source, f.change.Source)
 			}
 			f.change = nil
 		}
-		if f.change != nil && f.err == nil {
-			f.err = checkSize(f.change.After)
+		if f.change != nil && f.change.After != nil && f.err == nil {
+			f.err = checkSize(f.change.After.Size())
 		}
 		problems.Add(f.problems()...)
 		if f.change != nil {
@@ -295,8 +297,8 @@ func (p *Plan) collect() error {
 }
 
 // checkSize refuses to write what the next run would refuse to read.
-func checkSize(content []byte) error {
-	if len(content) > output.MaxBytes {
+func checkSize(size int64) error {
+	if size > output.MaxBytes {
 		return fmt.Errorf("it would be larger than the limit of %d MiB", output.MaxBytes>>20)
 	}
 	return nil
@@ -325,12 +327,15 @@ func (p *planner) resolve(name string) (string, fs.FileInfo, error) {
 	if err != nil {
 		return name, nil, err
 	}
-	source := p.sourceDir + "/"
-	inSource := len(target) >= len(source) && strings.EqualFold(target[:len(source)], source)
-	if inSource && target != inSourceDir(p.sourceDir, trellisdir.Policy) {
+	if p.isInSource(target) && target != inSourceDir(p.sourceDir, trellisdir.Policy) {
 		return name, nil, errors.New("it leads into the source, " + trellisdir.Name)
 	}
 	return target, info, nil
+}
+
+func (p *planner) isInSource(name string) bool {
+	end := len(p.sourceDir)
+	return len(name) > end && name[end] == '/' && strings.EqualFold(name[:end], p.sourceDir)
 }
 
 // inSourceDir replaces the leading .trellis of a path with sourceDir, to which it may be a

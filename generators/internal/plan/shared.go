@@ -19,18 +19,18 @@ import (
 // createdKey marks a block's file as one that we created, and may remove.
 const createdKey = "created"
 
-// readShared starts the change to a file that the team also edits. Its Before
-// is nil if there is no file.
-func (p *planner) readShared(path, source string) (*Change, error) {
-	change := &Change{Action: Create, Path: path, Source: source, mode: 0o666, shared: true}
+// readShared starts the change to a file that the team also edits. before is nil if there is no file.
+func (p *planner) readShared(path, source string) (change *Change, before []byte, err error) {
+	change = &Change{Action: Create, Path: path, Source: source, mode: 0o666, shared: true}
 	target, info, err := p.resolve(path)
 	change.Path = target
 	if err != nil || info == nil {
-		return change, err
+		return change, nil, err
 	}
 	change.Action, change.mode = Update, info.Mode().Perm()
-	change.Before, err = fsx.ReadFile(p.tree, target, output.MaxBytes)
-	return change, err
+	before, err = fsx.ReadFile(p.tree, target, output.MaxBytes)
+	change.Before = orNone(before)
+	return change, before, err
 }
 
 func (p *planner) compareBlock(ours *output.Block) comparison {
@@ -39,8 +39,8 @@ func (p *planner) compareBlock(ours *output.Block) comparison {
 
 // compareSharedText plans our block in a file, or its removal if ours is nil.
 func (p *planner) compareSharedText(path string, ours *output.Block) comparison {
-	change, err := p.readShared(path, ours.Source())
-	f, content := comparison{path: change.Path, err: err}, change.Before
+	change, content, err := p.readShared(path, ours.Source())
+	f := comparison{path: change.Path, err: err}
 	if p.adopt[f.path] {
 		change.backup, content = true, nil
 	}
@@ -62,16 +62,17 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 	created := content == nil || wholeFile || slices.Contains(p.owned[path], createdRecord)
 	var wanted []byte
 	if ours == nil {
-		change.After, _ = block.Remove(path, content) // Find has accepted it
+		after, _ := block.Remove(path, content) // Find has accepted it
+		change.After = fsx.Bytes(after)
 		if at.Line != 0 {
 			change.Removed = []string{"the generated block"}
 		}
-		if created && len(bytes.TrimSpace(change.After)) == 0 {
-			change.Action = Remove
+		if created && len(bytes.TrimSpace(after)) == 0 {
+			change.Action, change.After = Remove, nil
 		}
 	} else {
 		text := ours.Text()
-		wanted, change.After = []byte(text), block.Put(content, at, text)
+		wanted, change.After = []byte(text), fsx.Bytes(block.Put(content, at, text))
 		f.records = []lock.Record{{Path: path, Kind: lock.Block, Hash: block.Hash(wanted)}}
 		if created {
 			f.records = append(f.records, createdRecord)
@@ -104,8 +105,8 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 	if len(m.Entries) > 0 {
 		source = m.Entries[0].Source
 	}
-	change, err := p.readShared(m.Path, source)
-	f, content := comparison{path: change.Path, err: err}, change.Before
+	change, before, err := p.readShared(m.Path, source)
+	f, content := comparison{path: change.Path, err: err}, before
 	if err != nil {
 		return f
 	}
@@ -150,11 +151,11 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 	if !p.adopt[f.path] {
 		f.added = recordsOf(m, result.Added)
 	}
-	change.After, change.Removed = result.Content, result.Removed
+	change.After, change.Removed = fsx.Bytes(result.Content), result.Removed
+	unchanged := bytes.Equal(result.Content, before)
 	if result.Remove || len(result.Content) == 0 && content == nil {
-		change.Action, change.After = Remove, nil
+		change.Action, change.After, unchanged = Remove, nil, before == nil
 	}
-	unchanged := bytes.Equal(change.After, change.Before) && (change.Action != Remove || change.Before == nil)
 	if !unchanged && f.conflicts == nil {
 		f.change = change
 	}

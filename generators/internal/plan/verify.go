@@ -13,16 +13,19 @@ import (
 // leaves these faults to the plan, since finding them means laying out every file.
 func Verify(out *output.Output) error {
 	laidOut := parallel.Map(out.Files, func(file *output.File) comparison {
+		if file.Copied != nil {
+			return comparison{} // the loader has checked it
+		}
 		buffers := bufferPool.Get().(*fileBuffers)
 		defer bufferPool.Put(buffers)
 		content, err := file.BytesIn(&buffers.wanted)
 		if err == nil {
-			err = checkSize(content)
+			err = checkSize(int64(len(content)))
 		}
 		return comparison{path: file.Path, err: err}
 	})
 	blocks := parallel.Map(out.Blocks, func(b *output.Block) comparison {
-		return comparison{path: b.Path, err: checkSize([]byte(b.Text()))}
+		return comparison{path: b.Path, err: checkSize(int64(len(b.Text())))}
 	})
 	merges := parallel.Map(out.Merges, func(m *output.Merge) comparison {
 		_, err := merge.Apply(m.Path, m.Format, nil, m.Entries, nil, false)

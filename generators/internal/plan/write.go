@@ -25,9 +25,12 @@ type writer struct {
 }
 
 func (w *writer) write(changes []Change) error {
-	byFolder := map[string][]Change{}
+	byFolder := map[string][]*Change{}
 	var folders []string
-	for _, change := range changes {
+	for i, change := range changes {
+		if w.overtaken[change.Path] != nil { // while it was being backed up
+			continue
+		}
 		// Removals come first, since a new folder may take an old file's name.
 		if change.Action == Remove {
 			if err := w.remove(change); err != nil {
@@ -39,7 +42,7 @@ func (w *writer) write(changes []Change) error {
 		if byFolder[folder] == nil {
 			folders = append(folders, folder)
 		}
-		byFolder[folder] = append(byFolder[folder], change)
+		byFolder[folder] = append(byFolder[folder], &changes[i])
 	}
 	// The system locks a folder to add a file. So there is one job for each folder, and each
 	// job that is running has a scratch folder to itself.
@@ -71,7 +74,7 @@ func (w *writer) remove(change Change) error {
 	return nil
 }
 
-func (w *writer) writeFolder(folder string, changes []Change, scratch string) error {
+func (w *writer) writeFolder(folder string, changes []*Change, scratch string) error {
 	if err := fsx.MkdirAll(w.tree.Abs(folder)); err != nil {
 		return writeError(folder, err)
 	}
@@ -80,7 +83,7 @@ func (w *writer) writeFolder(folder string, changes []Change, scratch string) er
 		file := w.tree.Abs(change.Path)
 		options := fsx.ReplaceOptions{
 			Scratch: scratch, Mode: change.mode, Owner: newOwner,
-			Expect: &fsx.Expected{Absent: change.Action == Create, Content: change.Before},
+			Expect: &fsx.Expected{Content: change.Before},
 		}
 		if change.Action == Update {
 			options.IgnoreUmask, options.Precious = true, change.shared
@@ -91,7 +94,7 @@ func (w *writer) writeFolder(folder string, changes []Change, scratch string) er
 		if change.replacesFolder {
 			removeEmptyFolders(file)
 		}
-		if err := w.failed(change, fsx.Replace(file, change.After, options)); err != nil {
+		if err := w.failed(*change, fsx.Replace(file, change.After, options)); err != nil {
 			return err
 		}
 	}

@@ -142,7 +142,7 @@ func (r *renderer) writeSkill(skill *spec.Skill, at string, served []string, rea
 	for _, asset := range skill.Assets {
 		r.Write(&output.File{
 			Path: folder + asset.Path, Source: asset.Source, Item: &skill.Item, Platforms: served,
-			Content: asset.Content, Executable: asset.Executable, Verbatim: true,
+			Copied: asset.Content, Executable: asset.Executable, Verbatim: true,
 		})
 	}
 	// A file of the skill's own takes the place of the one that we would add.

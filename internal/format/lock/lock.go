@@ -9,8 +9,6 @@ package lock
 import (
 	"bytes"
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"strconv"
 	"strings"
@@ -131,21 +129,4 @@ func (l *Lock) compare(a, b Record) int {
 		return order
 	}
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Key, b.Key), cmp.Compare(a.Hash, b.Hash))
-}
-
-// HashBytes is how much of a SHA-256 the lock keeps.
-const HashBytes = 12
-
-// Hash identifies content, line ends aside, since git may convert them.
-func Hash(content []byte) string {
-	sum := sha256.Sum256(WithLF(content))
-	return hex.EncodeToString(sum[:HashBytes])
-}
-
-// WithLF returns content with LF for each CRLF.
-func WithLF(content []byte) []byte {
-	if bytes.IndexByte(content, '\r') < 0 {
-		return content
-	}
-	return bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))
 }

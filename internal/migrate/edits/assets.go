@@ -19,8 +19,10 @@ import (
 
 // carryAsset takes the edit of a file that is copied byte for byte, such as a skill's script.
 func (c *carrier) carryAsset(conflict generators.Conflict, output *generators.File) error {
-	saved, edited := string(conflict.After), string(conflict.Before)
-	err := cmp.Or(editable(output.Source), checkSecrets(saved, edited))
+	after, afterErr := fsx.ReadAll(conflict.After)
+	before, beforeErr := fsx.ReadAll(conflict.Before)
+	saved, edited := string(after), string(before)
+	err := cmp.Or(afterErr, beforeErr, editable(output.Source), checkSecrets(saved, edited))
 	if err == nil && !c.wrote(conflict.Path, lock.Whole, saved) {
 		_, edited, err = c.versions(conflict, lock.Whole)
 	}
@@ -56,7 +58,7 @@ func (c *carrier) carryNewAssets() error {
 func (c *carrier) addAsset(file, source string) error {
 	content, err := fsx.ReadFile(c.Tree, file, trellisdir.MaxAssetBytes)
 	info, statErr := c.Tree.Stat(file)
-	asset := spec.Asset{Path: path.Base(file), Content: content}
+	asset := spec.Asset{Path: path.Base(file), Content: fsx.Bytes(content)}
 	if err := cmp.Or(err, statErr, migrate.CheckSecrets(&document.Document{}, []spec.Asset{asset})); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/meaning"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
@@ -18,7 +19,11 @@ import (
 // the edit. If the source has changed since the file was generated, only git can say what
 // the edit started from.
 func (c *carrier) versions(conflict generators.Conflict, kind lock.Kind) (current, edited string, err error) {
-	ourPart := func(content []byte) (string, error) {
+	ourPart := func(file fsx.Content) (string, error) {
+		content, err := fsx.ReadAll(file)
+		if err != nil {
+			return "", err
+		}
 		decoded, problems := schemas.DecodeText(conflict.Path, content)
 		if kind != lock.Block {
 			return decoded, problems.Err()
@@ -33,7 +38,7 @@ func (c *carrier) versions(conflict generators.Conflict, kind lock.Kind) (curren
 		for _, revision := range []string{"", "HEAD", "HEAD~"} {
 			// A failure gives no text, which matches nothing.
 			committed, _ := git.Command(c.Project.Root, "cat-file", "blob", revision+":./"+conflict.Path).Output()
-			if base, _ := ourPart(committed); c.wrote(conflict.Path, kind, base) {
+			if base, _ := ourPart(fsx.Bytes(committed)); c.wrote(conflict.Path, kind, base) {
 				edited, err = mergeTexts(conflict.Source, base, current, edited)
 				break
 			}

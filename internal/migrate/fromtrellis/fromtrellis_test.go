@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 	"github.com/tailscale/hujson"
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -134,7 +135,8 @@ func moveOver(t *testing.T, root string) (files map[string]string, notes string)
 	}
 	files = snapshot(t, root)
 	for _, change := range outcome.Plan.Changes {
-		if files[change.Path] = string(change.Before); change.Action == generators.Create {
+		before, _ := fsx.ReadAll(change.Before)
+		if files[change.Path] = string(before); change.Action == generators.Create {
 			delete(files, change.Path)
 		}
 	}

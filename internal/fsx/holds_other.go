@@ -1,0 +1,5 @@
+//go:build !linux
+
+package fsx
+
+func readWithoutLinks(string, []byte) (data []byte, ok bool) { return nil, false }
