@@ -66,7 +66,8 @@ func Preview(root string, files fs.FS, options Options) (*Project, error) {
 
 	var unrendered schemas.Diagnostics
 	project.Output, unrendered = render.Render(project.Source, project.Platforms, build.NewRepo(files, options.Adopt))
-	problems := slices.Concat(invalidSource, invalidPlatforms, unrendered, project.checkPlatforms()).Sorted()
+	_, invalidFolders := checkFolders(tree, project.Source.Folders)
+	problems := slices.Concat(invalidSource, invalidPlatforms, invalidFolders, unrendered, project.checkPlatforms()).Sorted()
 	if project.Source.Config.Platforms == nil && !problems.HasErrors() { // a fault may have hidden the list
 		problems.Add(schemas.Errorf(schemas.FileStart(trellisdir.Config), "no platforms are listed").
 			WithHint("add a line such as `platforms: [claude, codex]`, or `platforms: all`"))

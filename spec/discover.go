@@ -19,6 +19,7 @@ type itemFile struct {
 	kind   Kind
 	path   string // within the source
 	name   string // the name that its path gives it
+	folder string // the project's folder that it is for, if any
 }
 
 func (f itemFile) file() string { return f.source.Dir + "/" + f.path }
@@ -38,7 +39,10 @@ func (w *walker) discover() []itemFile {
 	var files []itemFile
 	for _, entry := range w.list(".") {
 		if stem, ok := markdownStem(entry.name); ok && !entry.isDir && isInstructions(stem) {
-			files = append(files, itemFile{w.source, KindInstructions, entry.name, stem})
+			files = append(files, itemFile{w.source, KindInstructions, entry.name, stem, ""})
+		}
+		if entry.isDir && strings.EqualFold(entry.name, foldersDir) {
+			files = append(files, w.folders(entry.name)...)
 		}
 		for _, kind := range []Kind{KindRule, KindAgent, KindSkill, KindCommand} {
 			if entry.isDir && strings.EqualFold(entry.name, kind.Folder()) {
@@ -54,7 +58,7 @@ func (w *walker) items(kind Kind, dir string) []itemFile {
 	if kind == KindSkill && strings.Contains(dir, "/") {
 		for _, entry := range entries {
 			if isSkillFile(entry.name) {
-				return []itemFile{{w.source, kind, dir + "/" + entry.name, path.Base(dir)}}
+				return []itemFile{{w.source, kind, dir + "/" + entry.name, path.Base(dir), ""}}
 			}
 		}
 	}
@@ -67,11 +71,11 @@ func (w *walker) items(kind Kind, dir string) []itemFile {
 		case entry.isDir:
 			files = append(files, w.items(kind, file)...)
 		case isMarkdown && kind == KindAgent:
-			files = append(files, itemFile{w.source, kind, file, strings.TrimSuffix(stem, ".agent")})
+			files = append(files, itemFile{w.source, kind, file, strings.TrimSuffix(stem, ".agent"), ""})
 		case IsDocumentation(entry.name):
 		case isMarkdown && kind != KindSkill:
 			_, name, _ := strings.Cut(dir+"/"+strings.TrimSuffix(stem, ".instructions"), "/")
-			files = append(files, itemFile{w.source, kind, file, name})
+			files = append(files, itemFile{w.source, kind, file, name, ""})
 		case kind == KindSkill:
 			w.skip(file, "a skill is a folder with a SKILL.md")
 		default:
@@ -140,7 +144,7 @@ func (w *walker) follow(link string) (isDir, ok bool) {
 }
 
 func sourceFolders() []string {
-	return []string{KindAgent.Folder(), KindSkill.Folder(), KindCommand.Folder(), KindRule.Folder()}
+	return []string{KindAgent.Folder(), KindSkill.Folder(), KindCommand.Folder(), KindRule.Folder(), foldersDir}
 }
 
 // markdownStem strips .md, .mdc or .markdown, and a .tmpl after it.

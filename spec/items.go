@@ -57,6 +57,7 @@ func (l *loader) items(packs []trellisdir.Source) {
 	sortItems(l.project.Skills)
 	sortItems(l.project.Commands)
 	sortItems(l.project.Rules)
+	l.project.listFolders()
 }
 
 // fitBuiltin ties the built-in items to the project's. An agent that replaces a built-in one keeps
@@ -95,7 +96,11 @@ func (l *loader) readSource(source trellisdir.Source) []anyItem {
 	var items []anyItem
 	for _, read := range parallel.Map(files, func(file itemFile) result {
 		r := itemReader{itemFile: file, config: &l.project.Config, heldBytes: &l.heldBytes}
-		return result{r.read(), r.problems}
+		typed := r.read()
+		if typed != nil && file.folder != "" {
+			inFolder(typed, file.folder)
+		}
+		return result{typed, r.problems}
 	}) {
 		l.problems.Add(read.problems...)
 		if read.typed == nil {

@@ -120,7 +120,7 @@ func (r *itemReader) rule() *Rule {
 			if key != "paths" && !strings.Contains(glob, "/") && glob != "**" {
 				glob = "/" + glob // those clients match "*.ts" at the root only
 			}
-			if problem := checkGlob(glob); problem != "" {
+			if problem := r.checkGlob(glob); problem != "" {
 				r.problems.Add(schemas.Errorf(r.item.Header.At(key, strconv.Itoa(i)), "%s: %q %s", key, globs[i], problem))
 			}
 			rule.Paths = append(rule.Paths, glob)
@@ -139,12 +139,14 @@ func (r *itemReader) rule() *Rule {
 	return rule
 }
 
-func checkGlob(glob string) string {
+func (r *itemReader) checkGlob(glob string) string {
 	switch {
 	case !doublestar.ValidatePattern(glob):
 		return "is not a valid glob"
 	case strings.HasPrefix(glob, "!"):
 		return "excludes files, which no client's rules can do"
+	case strings.HasPrefix(glob, "../") && r.folder != "":
+		return "is outside its folder"
 	case strings.HasPrefix(glob, "../"):
 		return "is outside the project"
 	case match.ExpandBraces(glob) == nil:

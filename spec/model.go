@@ -21,6 +21,8 @@ type Project struct {
 	Commands []*Command
 	// Rules start with instructions.md, if there is one.
 	Rules []*Rule
+	// Folders are the sub-folders that some of the rules and skills are for, in order.
+	Folders []string
 
 	Settings Settings
 	Hooks    Hooks
@@ -63,6 +65,8 @@ type Item struct {
 	Description string
 	// Source is the file's path from the project root, or BuiltinDir and a path.
 	Source string
+	// Folder is the sub-folder of the project that the item is for, or "" for all of it.
+	Folder string
 	// Platforms limits where the item goes. Nil is everywhere, empty nowhere.
 	Platforms []string
 	// Places are the files that the team wrote for the item, which stay where they are.
@@ -136,6 +140,8 @@ type Rule struct {
 	Activation Activation
 	// Paths are globs from the project root, for OnPaths.
 	Paths []string
+	// Local is the scope of a folder's rule as typed, with Paths from that folder.
+	Local Scope
 }
 
 // Activation says when a rule is loaded.

@@ -21,6 +21,8 @@ const (
 	Workflow    = Name + "/workflow.md"
 	Packs       = Name + "/packs"
 	PackPins    = Name + "/packs.yaml"
+	// Folders holds, under each sub-folder's own path, what is for that folder alone.
+	Folders = Name + "/folders"
 	// Policy holds what hooks need from the compiled source, so that they never
 	// load the source itself.
 	Policy = Name + "/policy.json"
