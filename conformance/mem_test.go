@@ -28,7 +28,10 @@ func TestMemReadsRealLogs(t *testing.T) {
 		if len(matches) != 1 || matches[0].UserHits != 1 || matches[0].Session.Platform != client.Name {
 			t.Fatalf("want one match in a prompt, got %+v", matches)
 		}
-		var extract mem.Extract
+		var extract struct {
+			Windows []mem.Window
+			Turns   []mem.Turn
+		}
 		memReport(t, p, &extract, "extract", matches[0].Session.ID)
 		want := []string{"user: Plan the retry backoff.", "assistant: Use jitter.", "user: And the cap?", "assistant: Thirty seconds."}
 		if len(extract.Turns) != len(want) {

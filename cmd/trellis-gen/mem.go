@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
@@ -174,13 +176,16 @@ func (o *memOptions) run(query memQuery) func(*cobra.Command, []string) error {
 		if err != nil {
 			return err
 		}
-		if o.json {
-			return printJSON(cmd.OutOrStdout(), report.value)
+		out := bufio.NewWriterSize(cmd.OutOrStdout(), 64<<10)
+		switch extract, isExtract := report.value.(*mem.Extract); {
+		case !o.json:
+			report.print(printableWriter{out})
+		case isExtract:
+			printMemExtractJSON(out, extract)
+		default:
+			err = printJSON(out, report.value)
 		}
-		var shown strings.Builder
-		report.print(&shown)
-		_, err = io.WriteString(cmd.OutOrStdout(), text.Printable(strings.ReplaceAll(shown.String(), "\r\n", "\n")))
-		return err
+		return cmp.Or(err, out.Flush())
 	}
 }
 

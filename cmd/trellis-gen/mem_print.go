@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"maps"
@@ -11,6 +12,14 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/runtime/mem"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 )
+
+// A printableWriter escapes what would steer a terminal. Each write must be whole characters.
+type printableWriter struct{ out io.Writer }
+
+func (w printableWriter) Write(data []byte) (int, error) {
+	_, err := io.WriteString(w.out, text.Printable(strings.ReplaceAll(string(data), "\r\n", "\n")))
+	return len(data), err
+}
 
 func localMinute(at time.Time) string { return at.Local().Format("2006-01-02 15:04") }
 
@@ -76,18 +85,56 @@ func printMemContext(out io.Writer, context *mem.Context) {
 
 func printMemExtract(out io.Writer, extract *mem.Extract) {
 	fmt.Fprintln(out, strings.Join(memSessionCells(extract.Session, true), "  "))
-	fmt.Fprintf(out, "%d of %s\n", len(extract.Turns), text.Count(extract.Total, "turn"))
+	fmt.Fprintf(out, "%d of %s\n", extract.Kept, text.Count(extract.Total, "turn"))
 	if extract.Phase != mem.AllPhases && len(extract.Windows) == 0 {
 		fmt.Fprintln(out, "No task was created in this conversation, so it has no brainstorm phase.")
 	}
-	for _, group := range extract.Groups {
-		if group.Label != "" {
-			fmt.Fprintf(out, "\n# %s\n", group.Label)
+	open := -1
+	for group, turn := range extract.Turns() {
+		if label := extract.Groups[group].Label; group != open && label != "" {
+			fmt.Fprintf(out, "\n# %s\n", label)
 		}
-		for _, turn := range group.Turns {
-			printMemTurn(out, turn, "")
-		}
+		open = group
+		printMemTurn(out, turn, "")
 	}
+}
+
+// printMemExtractJSON prints as printJSON would, but a turn at a time. The turns stand twice:
+// in their groups, and in one list.
+func printMemExtractJSON(out io.Writer, extract *mem.Extract) {
+	head, _ := text.MarshalJSON(extract, "  ") // text, numbers and times always encode
+	fmt.Fprintf(out, "%s,\n", bytes.TrimSuffix(head, []byte("\n}")))
+	printTurn := func(comma, indent string, turn mem.Turn) {
+		fmt.Fprintf(out, "%s\n%[2]s{\n%[2]s  \"idx\": %d,\n%[2]s  \"role\": \"%[4]s\",\n%[2]s  \"text\": %[5]s\n%[2]s}",
+			comma, indent, turn.Index, turn.Role, text.JSON(turn.Text))
+	}
+	const groupEnd = "\n      ]\n    }"
+
+	fmt.Fprint(out, `  "groups": [`)
+	open, end := -1, "]"
+	for group, turn := range extract.Turns() {
+		comma := ","
+		if group != open {
+			if open >= 0 {
+				fmt.Fprint(out, groupEnd+",")
+			}
+			fmt.Fprint(out, "\n    {")
+			if label := extract.Groups[group].Label; label != "" {
+				fmt.Fprintf(out, "\n      \"label\": %s,", text.JSON(label))
+			}
+			fmt.Fprint(out, "\n      \"turns\": [")
+			open, comma, end = group, "", groupEnd+"\n  ]"
+		}
+		printTurn(comma, "        ", turn)
+	}
+
+	fmt.Fprint(out, end+",\n  \"turns\": [")
+	comma, end := "", "]"
+	for _, turn := range extract.Turns() {
+		printTurn(comma, "    ", turn)
+		comma, end = ",", "\n  ]"
+	}
+	fmt.Fprint(out, end+"\n}\n")
 }
 
 func printMemTurn(out io.Writer, turn mem.Turn, mark string) {

@@ -45,37 +45,42 @@ type ContextTurn struct {
 // with their neighbours.
 func (s *Store) Context(session *Session, request ContextRequest) *Context {
 	query, family := ParseQuery(request.Grep), session.family(request.WithChildren)
-	var turns []ContextTurn
+	var isHit []bool
 	var byUser, byAssistant []int
-	for _, member := range family {
+	sizes := make([]int, len(family))
+	for i, member := range family {
 		s.warn(member.read(&dialogue{onTurn: func(role Role, said []byte) bool {
 			hit := !query.Empty() && query.matches(said)
 			if hit && role == User {
-				byUser = append(byUser, len(turns))
+				byUser = append(byUser, len(isHit))
 			} else if hit {
-				byAssistant = append(byAssistant, len(turns))
+				byAssistant = append(byAssistant, len(isHit))
 			}
-			turns = append(turns, ContextTurn{Turn{len(turns), role, string(said)}, hit})
+			isHit = append(isHit, hit)
+			sizes[i]++
 			return true
 		}}))
 	}
 	hits := slices.Concat(byUser, byAssistant)
-	wanted := make([]bool, len(turns))
+	wanted := make([]bool, len(isHit))
 	for _, hit := range first(hits, request.Turns) {
-		for i := max(hit-request.Around, 0); i < len(turns) && i-hit <= request.Around; i++ {
+		for i := max(hit-request.Around, 0); i < len(wanted) && i-hit <= request.Around; i++ {
+			wanted[i] = true
+		}
+	}
+	if query.Empty() {
+		for i := range first(wanted, request.Turns) {
 			wanted[i] = true
 		}
 	}
 	shown := []ContextTurn{}
-	for i, turn := range turns {
-		if wanted[i] || query.Empty() && (request.Turns == 0 || i < request.Turns) {
-			shown = append(shown, turn)
-		}
+	for turn := range keptTurns(family, sizes, wanted) {
+		shown = append(shown, ContextTurn{turn, isHit[turn.Index]})
 	}
 	if request.MaxChars > 0 {
 		fit(shown, request.MaxChars, query)
 	}
-	return &Context{session, request.Grep, len(turns), len(hits), len(family) - 1, shown}
+	return &Context{session, request.Grep, len(isHit), len(hits), len(family) - 1, shown}
 }
 
 // fit cuts the longest turns, around their match, until all fit the budget.

@@ -3,8 +3,8 @@ package mem
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 )
@@ -27,58 +27,101 @@ type Window struct {
 	End   int    `json:"endTurn"`
 }
 
-// A Group is the turns of one window, or those of no window.
+// A Group is the kept turns of one window, or those of no window.
 type Group struct {
-	Label string `json:"label,omitempty"`
-	Turns []Turn `json:"turns"`
+	Label string
+	Size  int
 }
 
-// An Extract is the whole dialogue of a conversation, or one phase of it.
+// An Extract is the whole dialogue of a conversation, or one phase of it. It does not hold the
+// turns, which may be more than fits in memory.
 type Extract struct {
 	Session *Session `json:"session"`
 	Phase   Phase    `json:"phase"`
 	Windows []Window `json:"windows"`
 	Total   int      `json:"total_turns"`
-	Groups  []Group  `json:"groups"`
-	Turns   []Turn   `json:"turns"`
+	// Kept counts the Turns, and Groups divides them up, in order.
+	Kept   int     `json:"-"`
+	Groups []Group `json:"-"`
+
+	keeps []bool // by a turn's index
 }
 
-// Extract returns the turns of a phase that match the query.
+// Extract chooses the turns of a phase that match the query.
 func (s *Store) Extract(session *Session, phase Phase, query Query) *Extract {
-	var turns []Turn
+	var matches []bool
 	var plans planning
-	reading := &dialogue{onToolCall: func(input []byte) { plans.see(input, len(turns)) }}
-	reading.onTurn = func(role Role, said []byte) bool {
-		turns = append(turns, Turn{len(turns), role, string(said)})
+	reading := &dialogue{onToolCall: func(input []byte) { plans.see(input, len(matches)) }}
+	reading.onTurn = func(_ Role, said []byte) bool {
+		matches = append(matches, query.matches(said))
 		return true
 	}
 	s.warn(session.read(reading))
-	plans.end(len(turns))
+	total := len(matches)
+	plans.end(total)
 
-	extract := &Extract{session, phase, append([]Window{}, plans.windows...), len(turns), []Group{}, []Turn{}}
-	add := func(label string, turns []Turn) {
-		turns = slices.DeleteFunc(slices.Clone(turns), func(t Turn) bool { return !query.matches([]byte(t.Text)) })
-		if len(turns) > 0 {
-			extract.Groups = append(extract.Groups, Group{label, turns})
-			extract.Turns = append(extract.Turns, turns...)
+	e := &Extract{Session: session, Phase: phase, Windows: append([]Window{}, plans.windows...), Total: total}
+	e.keeps = make([]bool, total)
+	add := func(label string, start, end int) {
+		group := Group{Label: label}
+		for i := start; i < end; i++ {
+			if e.keeps[i] = matches[i]; matches[i] {
+				group.Size++
+			}
+		}
+		if e.Kept += group.Size; group.Size > 0 {
+			e.Groups = append(e.Groups, group)
 		}
 	}
-	switch phase {
-	case Brainstorm:
-		for _, window := range plans.windows {
-			add(window.Label, turns[window.Start:window.End])
+	for _, window := range plans.windows {
+		switch phase {
+		case Brainstorm:
+			add(window.Label, window.Start, window.End)
+		case Implement:
+			clear(matches[window.Start:window.End])
 		}
-	case Implement:
-		var outside []Turn
-		from := 0
-		for _, window := range plans.windows {
-			outside, from = append(outside, turns[from:window.Start]...), window.End
-		}
-		add("", append(outside, turns[from:]...))
-	case AllPhases:
-		add("", turns)
 	}
-	return extract
+	if phase != Brainstorm {
+		add("", 0, total)
+	}
+	return e
+}
+
+// Turns reads the kept turns from the log, each with its position in Groups.
+func (e *Extract) Turns() iter.Seq2[int, Turn] {
+	return func(yield func(int, Turn) bool) {
+		group, inGroup := 0, 0
+		for turn := range keptTurns([]*Session{e.Session}, []int{e.Total}, e.keeps) {
+			if inGroup == e.Groups[group].Size {
+				group, inGroup = group+1, 0
+			}
+			if inGroup++; !yield(group, turn) {
+				return
+			}
+		}
+	}
+}
+
+// keptTurns reads logs a second time, for the turns that were chosen at the first. They are
+// numbered through all the logs. A log may have grown since, so sizes says how many each had.
+func keptTurns(sessions []*Session, sizes []int, keeps []bool) iter.Seq[Turn] {
+	return func(yield func(Turn) bool) {
+		start, stopped := 0, false
+		for i, session := range sessions {
+			index, end := start, start+sizes[i]
+			for start = end; end > index && !keeps[end-1]; {
+				end--
+			}
+			if stopped || index == end {
+				continue
+			}
+			_ = session.read(&dialogue{onTurn: func(role Role, said []byte) bool { // the first reading has warned
+				stopped = keeps[index] && !yield(Turn{index, role, string(said)})
+				index++
+				return !stopped && index < end
+			}})
+		}
+	}
 }
 
 // taskCommand finds our task command, or Trellis's script, in the JSON of a
