@@ -95,6 +95,7 @@ func (n *node) delete(it *item) {
 	i := slices.Index(n.items, it)
 	n.items = slices.Delete(n.items, i, i+1)
 	delete(n.index, it.name)
+	n.ahead = nil
 	gap := &n.tail
 	if i < len(n.items) {
 		gap = &n.items[i].before

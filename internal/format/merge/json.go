@@ -225,18 +225,7 @@ func (d *jsonDocument) add(container spot, it *item, w *wanted, step int) {
 			d.plan.marks[markOn(w.path[:step], opened)] = true
 		}
 	}
-	order := func(*item) int { return 0 }
-	i := len(container.items)
-	if w.Order != nil && step == len(w.steps())-1 {
-		order = w.orderOf
-		i = w.limit(container.items)
-	}
-	for ; i > 0; i-- {
-		previous := container.items[i-1]
-		if order(previous) > 0 || !d.plan.follows(w.child(step, previous.name), w.child(step, it.name)) {
-			break
-		}
-	}
+	i := d.position(container.node, it, w, step)
 	if container.open == '[' && d.overflows(w) {
 		d.plan.marks[markOn(w.path, folded)] = true
 	}

@@ -22,6 +22,7 @@ type node struct {
 	line    int
 	ours    bool             // the layout of this list is ours to choose, and this run changed it
 	index   map[string]*item // by name; built on first use
+	ahead   *lookahead       // valid while items are only added in the planned order
 }
 
 // An item is a member or an element.
