@@ -62,15 +62,14 @@ func isCalled(name, ref string) bool {
 // archivedAs returns the last archived task called ref, or nil.
 func (s *Store) archivedAs(ref string) *Task {
 	for _, c := range s.holders() {
-		for _, dir := range slices.Backward(c.archived()) {
-			if !isCalled(path.Base(dir), ref) {
-				continue
-			}
-			if live := s.Named(path.Base(dir)); live != nil && live.Archived() {
-				return live
-			}
-			return c.Read(dir)
+		dir := c.archivedByRef()[strings.ToLower(ref)]
+		if dir == "" {
+			continue
 		}
+		if live := s.Named(path.Base(dir)); live != nil && live.Archived() {
+			return live
+		}
+		return c.Read(dir)
 	}
 	return nil
 }

@@ -36,6 +36,8 @@ type Store struct {
 	archived func() []string
 	// archivedByName finds the last of them that has a name.
 	archivedByName func() map[string]string
+	// archivedByRef finds the last that has a name or a slug, in lower case.
+	archivedByRef func() map[string]string
 }
 
 // Open returns the store of the project at root. It reads nothing yet.
@@ -137,6 +139,14 @@ func (s *Store) resetArchiveCache() {
 			byName[path.Base(dir)] = dir
 		}
 		return byName
+	})
+	s.archivedByRef = sync.OnceValue(func() map[string]string {
+		byRef := map[string]string{}
+		for _, dir := range s.archived() {
+			name := strings.ToLower(path.Base(dir))
+			byRef[name], byRef[slugOf(name)] = dir, dir
+		}
+		return byRef
 	})
 }
 
