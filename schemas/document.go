@@ -109,6 +109,9 @@ func Parse(file, source string) (*yaml.Node, Diagnostics) {
 	if len(source) > MaxDocumentBytes {
 		return nil, Diagnostics{Errorf(FileStart(file), "the YAML is larger than the limit of %d MiB", MaxDocumentBytes>>20)}
 	}
+	if flat := parseFlat(source); flat != nil {
+		return flat, nil
+	}
 	root := emptyMap()
 	decoder := yaml.NewDecoder(strings.NewReader(source))
 	for found := false; ; {

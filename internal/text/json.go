@@ -3,6 +3,7 @@ package text
 import (
 	"bytes"
 	"encoding/json"
+	"io"
 )
 
 // MarshalJSON is json.Marshal that leaves <, > and & as they are. With an
@@ -21,4 +22,19 @@ func MarshalJSON(value any, indent string) ([]byte, error) {
 func JSON(value any) string {
 	data, _ := MarshalJSON(value, "")
 	return string(data)
+}
+
+// WriteJSON is JSON for a long text, which it does not copy on the way.
+func WriteJSON(out io.Writer, s string) {
+	encoder := json.NewEncoder(withoutLineEnd{out})
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(s) // text always encodes
+}
+
+// withoutLineEnd drops the line end with which an encoder ends its one write.
+type withoutLineEnd struct{ io.Writer }
+
+func (w withoutLineEnd) Write(data []byte) (int, error) {
+	_, err := w.Writer.Write(bytes.TrimSuffix(data, []byte("\n")))
+	return len(data), err
 }

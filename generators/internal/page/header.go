@@ -1,6 +1,7 @@
 package page
 
 import (
+	"bytes"
 	"reflect"
 	"slices"
 	"strings"
@@ -16,7 +17,7 @@ import (
 
 // Gap is the blank line between the header and the body, unless the source has none.
 func (p *Page) Gap() string {
-	if p.Body == "" || p.Item.Body.Tight {
+	if p.Item.Body.Tight || p.Body == "" && !slices.ContainsFunc(p.Parts, func(part string) bool { return part != "" }) {
 		return ""
 	}
 	return "\n"
@@ -24,48 +25,57 @@ func (p *Page) Gap() string {
 
 // Header is Fields as YAML. Where the format is the source's, the keys keep
 // their order, and those whose value is unchanged keep their lines and comments.
-func (p *Page) Header() string {
+func (p *Page) Header() string { return string(p.appendHeader(nil)) }
+
+func (p *Page) appendHeader(header []byte) []byte {
 	if p.ByLine {
-		return p.headerByLine()
+		return p.appendByLine(header)
 	}
 	if !p.SameFormat {
-		return encode.YAML(p.Fields)
+		return encode.AppendYAML(header, p.Fields...)
 	}
-	typed := frontmatter.Entries(p.Item.HeaderText)
-	position := func(field spec.Field) int {
-		return slices.IndexFunc(typed, func(entry frontmatter.Entry) bool { return entry.Key == field.Key })
+	type placed struct {
+		field spec.Field
+		typed frontmatter.Entry
+		rank  int
 	}
-	// A key that the source lacks stays behind the one that it follows in Fields.
-	ranks, rank := make(map[string]int, len(p.Fields)), -1
+	typed := frontmatter.AppendEntries(make([]frontmatter.Entry, 0, 16), p.Item.HeaderText)
+	fields, rank := make([]placed, 0, 16), -1
 	for _, field := range p.Fields {
-		if at := position(field); at >= 0 {
-			rank = at
+		// A key that the source lacks stays behind the one that it follows in Fields.
+		next := placed{field: field, rank: rank}
+		if at := slices.IndexFunc(typed, func(entry frontmatter.Entry) bool { return entry.Key == field.Key }); at >= 0 {
+			next.typed, next.rank, rank = typed[at], at, at
 		}
-		ranks[field.Key] = rank
+		fields = append(fields, next)
 	}
-	byRank := func(a, b spec.Field) int { return ranks[a.Key] - ranks[b.Key] }
-	var header strings.Builder
-	for _, field := range slices.SortedStableFunc(slices.Values(p.Fields), byRank) {
-		if at := position(field); at >= 0 && says(typed[at], field) {
-			header.WriteString(typed[at].Text)
-		} else {
-			header.WriteString(encode.YAML(spec.Fields{field}))
-		}
+	slices.SortStableFunc(fields, func(a, b placed) int { return a.rank - b.rank })
+	start := len(header)
+	for _, f := range fields {
+		header = appendAsTyped(header, f.typed, f.field)
 	}
-	return strings.TrimLeft(header.String(), "\n")
+	return append(header[:start], bytes.TrimLeft(header[start:], "\n")...)
 }
 
-// headerByLine gives text quotes only where YAML needs them, since the client would keep them.
-func (p *Page) headerByLine() string {
-	var header strings.Builder
+// appendAsTyped writes a field in the lines that were typed for it, if they say the same.
+func appendAsTyped(header []byte, typed frontmatter.Entry, field spec.Field) []byte {
+	encoded := encode.AppendYAML(header, field)
+	if typed.Key == "" || typed.Text == string(encoded[len(header):]) || !says(typed, field) {
+		return encoded
+	}
+	return append(header, typed.Text...)
+}
+
+// appendByLine gives text quotes only where YAML needs them, since the client would keep them.
+func (p *Page) appendByLine(header []byte) []byte {
 	for _, field := range p.Fields {
 		if value, isText := field.Value.(string); isText && needsNoQuotes(value) {
-			header.WriteString(field.Key + ": " + value + "\n")
+			header = append(header, field.Key+": "+value+"\n"...)
 		} else {
-			header.WriteString(encode.YAML(spec.Fields{field}))
+			header = encode.AppendYAML(header, field)
 		}
 	}
-	return header.String()
+	return header
 }
 
 func needsNoQuotes(value string) bool {
@@ -80,7 +90,7 @@ func says(entry frontmatter.Entry, field spec.Field) bool {
 	if strings.Contains(entry.Text, "---") { // some clients end a header at any "---"
 		return false
 	}
-	if value, ok := entry.OneLineText(); ok && value == field.Value || entry.Text == encode.YAML(spec.Fields{field}) {
+	if value, ok := entry.OneLineText(); ok && value == field.Value {
 		return true
 	}
 	root, problems := schemas.Parse("", entry.Text)

@@ -27,7 +27,9 @@ type Page struct {
 	// Fields is the native header, by the platform's field map and overrides.
 	Fields spec.Fields
 	Body   string
-	Model  string
+	// Parts stand for an empty Body until a template runs, so that the copies of a text share its bytes.
+	Parts []string
+	Model string
 	// Limited is true if Tools, in the client's names, is all that an agent may use.
 	Limited bool
 	Tools   []string
@@ -63,7 +65,8 @@ type Template struct {
 	parsed *template.Template
 	text   string
 	// projectFile is empty for a built-in template, which the goldens cover.
-	projectFile string
+	projectFile     string
+	isStockMarkdown bool
 }
 
 // Get returns a platform's template, or nil after reporting why not.
@@ -97,6 +100,9 @@ func (ts *Templates) parseTemplate(p *platforms.Platform, name string) (*Templat
 	if projectFile != "" {
 		return t, nil // parsed for each run, under the limits of users' templates
 	}
+	if stock, _, _ := platforms.Plain().Template(stockMarkdown); text == string(stock) {
+		t.isStockMarkdown = true
+	}
 	t.parsed = template.Must(template.New(name).Option("missingkey=error").Funcs(encoders()).Parse(text))
 	return t, nil
 }
@@ -106,12 +112,18 @@ func encoders() template.FuncMap {
 }
 
 // LayOut gives file its content. A built-in template runs only when the bytes are needed.
-func (ts *Templates) LayOut(file *output.File, t *Template, format platforms.Format, page *Page) {
-	if t.projectFile == "" {
-		file.LayOut = func(out *bytes.Buffer) error { return t.parsed.Execute(out, page) }
+func (ts *Templates) LayOut(file *output.File, t *Template, format platforms.Format, page Page) {
+	if t.isStockMarkdown {
+		file.LayOut = (&markdownFile{page.Item, page.Fields, page.Body, page.Parts, page.SameFormat, page.ByLine}).layOut
 		return
 	}
-	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), page)
+	whole := new(page)
+	whole.Body, whole.Parts = page.Body+strings.Join(page.Parts, ""), nil
+	if t.projectFile == "" {
+		file.LayOut = func(out *bytes.Buffer) error { return t.parsed.Execute(out, whole) }
+		return
+	}
+	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), whole)
 	ts.Problems.Add(problems...)
 	if problems != nil {
 		return

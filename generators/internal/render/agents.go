@@ -3,7 +3,6 @@ package render
 import (
 	"strings"
 
-	"github.com/trellis-gen/trellis-gen/generators/internal/limits"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
@@ -49,7 +48,7 @@ func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string, 
 	d := r.newDraft(&agent.Item, s, served, kept)
 	d.model = d.nativeModel(agent.Model)
 	d.timeout = agent.Timeout
-	d.limit = limits.For(r.Project, agent, p, s.Target)
+	d.limit = r.limits.For(agent, p, s.Target)
 	if d.body == "" && kept == "" {
 		d.body = agent.Summary() + "\n" // some clients drop an agent with no prompt
 	}
@@ -66,10 +65,14 @@ func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string, 
 	if agent.Context != "" { // a hook may deliver it too, but only once it is trusted
 		preface = append(preface, prompt.ContextPrelude(agent, r.Project.Config.Runtime.Command))
 	}
-	if preface != nil {
-		d.body = prompt.WithPreface(preface, d.body)
+	escape := func(text string) string {
+		return r.escape(&agent.Item, fileKind(spec.KindAgent, s.Target), s.Readers, text)
 	}
-	d.body = r.escape(&agent.Item, fileKind(spec.KindAgent, s.Target), s.Readers, d.body)
+	if preface == nil {
+		d.body = escape(d.body)
+	} else {
+		d.body, d.parts = "", []string{escape(prompt.Preface(preface)), escape(d.body)}
+	}
 	r.Output.AlwaysOn[p.Name].Descriptions += len(agent.Description)
 	d.write()
 }

@@ -129,20 +129,22 @@ func (p commandText) exceptShellCode() (result commandText) {
 			usesArguments = true
 		}
 	}
-	var text strings.Builder
+	var text []string
 	for _, next := range p {
 		if next.kind == literal || next.kind == oneArgument && !usesArguments {
-			text.WriteString(next.text)
+			text = append(text, next.text)
 			continue
 		}
-		result = append(result, piece{text: text.String()}, next)
-		text.Reset()
+		result = append(result, piece{text: strings.Join(text, "")}, next)
+		text = text[:0]
 	}
-	return append(result, piece{text: text.String()})
+	return append(result, piece{text: strings.Join(text, "")})
 }
 
 // spell writes the prompt in a client's placeholders, or else in words.
-func (p commandText) spell(d *draft) string {
+func (p commandText) spell(d *draft) string { return strings.Join(p.spellInParts(d), "") }
+
+func (p commandText) spellInParts(d *draft) []string {
 	forms := d.at.Owner.Arguments
 	all := cmp.Or(forms.All, prompt.ArgumentsInWords)
 	parts := make([]string, 0, len(p))
@@ -168,7 +170,7 @@ func (p commandText) spell(d *draft) string {
 	if inWords != nil {
 		d.note(loss.Changed, "the client has no form of %s, so the text says it in words", strings.Join(inWords, " or "))
 	}
-	return strings.Join(parts, "")
+	return parts
 }
 
 // spellText keeps text as text, even where it reads as the client's placeholder.

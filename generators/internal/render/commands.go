@@ -69,7 +69,7 @@ func (r *renderer) command(d *draft, prompt commandText, namesakes []*spec.Skill
 	d.model, d.carried = d.nativeModel(model), []string{"model"}
 	// An older place, for a client whose commands are now skills, reads nothing into the text.
 	if !p.Arguments.Verbatim && (d.kept == "" || p.Command.As == "") {
-		d.body = prompt.spell(d)
+		d.body, d.parts = "", prompt.spellInParts(d)
 	}
 	d.write()
 }

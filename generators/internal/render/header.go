@@ -27,13 +27,15 @@ type draft struct {
 	platforms []string // those that the file serves
 	name      string
 	body      string
-	kept      string // the file's path, if it is one of the item's places
+	// parts replace body once it is respelled or added to. They are not joined, so that the copies share its bytes.
+	parts []string
+	kept  string // the file's path, if it is one of the item's places
 
 	model   string
 	timeout time.Duration
 	rule    *spec.Rule
 	limit   *limits.Limit
-	// carried lists the canonical keys that a field took.
+	// carried lists the canonical keys that are dealt with, though no field takes them.
 	carried []string
 }
 
@@ -64,9 +66,9 @@ func (d *draft) advise(class loss.Class, fix, format string, args ...any) {
 // write adds the file.
 func (d *draft) write() {
 	r, p, target := d.r, d.at.Owner, d.at.Target
-	content := &page.Page{
+	content := page.Page{
 		Platform: p.Name, Kind: d.item.Kind, Name: d.name, Description: d.item.Description,
-		Fields: d.header(), Body: d.body, Model: d.model, Notice: prompt.Notice,
+		Fields: d.header(), Body: d.body, Parts: d.parts, Model: d.model, Notice: prompt.Notice,
 		Item: d.item, SameFormat: target.ImportVerbatim, ByLine: target.HeaderByLine,
 	}
 	if d.limit != nil {
@@ -75,9 +77,9 @@ func (d *draft) write() {
 	if d.rule != nil && target.Template != "" {
 		content.Paths = globsFor(d.rule.Paths, "")
 	}
-	if target.MaxBytes > 0 && len(d.body) > target.MaxBytes {
+	if size := d.size(); target.MaxBytes > 0 && size > target.MaxBytes {
 		d.advise(loss.Lost, "shorten it",
-			"its %d bytes pass the client's limit of %d, so the end is not read", len(d.body), target.MaxBytes)
+			"its %d bytes pass the client's limit of %d, so the end is not read", size, target.MaxBytes)
 	}
 	file := &output.File{Path: d.path(), Source: d.item.Source, Item: d.item, Platforms: d.platforms, ByLine: target.HeaderByLine}
 	if t := r.templates.Get(p, target.TemplateName()); t != nil {
@@ -88,6 +90,14 @@ func (d *draft) write() {
 	if target.As == spec.KindSkill {
 		r.markManual(file, content.Fields, d.at.Readers)
 	}
+}
+
+func (d *draft) size() int {
+	size := len(d.body)
+	for _, part := range d.parts {
+		size += len(part)
+	}
+	return size
 }
 
 func (d *draft) path() string {
@@ -101,7 +111,7 @@ func (d *draft) path() string {
 // header builds the native header and reports what has no place in it.
 func (d *draft) header() spec.Fields {
 	target := d.at.Target
-	header := make(spec.Fields, 0, len(target.Fields))
+	header, carried := make(spec.Fields, 0, 16), append(make([]string, 0, 16), d.carried...)
 	for i := range target.Fields {
 		field := &target.Fields[i]
 		if !d.applies(field) || header.Index(field.Key) >= 0 {
@@ -109,13 +119,13 @@ func (d *draft) header() spec.Fields {
 		}
 		if value := d.native(field); value != nil {
 			header = append(header, spec.Field{Key: field.Key, Value: value})
-			d.carried = append(d.carried, field.Source())
+			carried = append(carried, field.Source())
 		}
 	}
 	var lost []string
 	for _, field := range d.item.Fields {
 		switch {
-		case slices.Contains(d.carried, field.Key), header.Index(field.Key) >= 0:
+		case slices.Contains(carried, field.Key), header.Index(field.Key) >= 0:
 		case target.PassKeys && !slices.Contains(target.NeverPass, field.Key):
 			header = append(header, field)
 		case field.Key == "arguments": // the names are resolved in the text
@@ -124,7 +134,7 @@ func (d *draft) header() spec.Fields {
 			lost = append(lost, field.Key)
 		}
 	}
-	if d.timeout != 0 && !slices.Contains(d.carried, "timeout") {
+	if d.timeout != 0 && !slices.Contains(carried, "timeout") {
 		lost = append(lost, "timeout")
 	}
 	if d.kept != "" {
@@ -134,7 +144,7 @@ func (d *draft) header() spec.Fields {
 		d.advise(loss.Lost, "move that under `overrides` for the clients that have it",
 			"the client has no equivalent of %s", strings.Join(lost, ", "))
 	}
-	return d.overridden(header)
+	return slices.Clone(d.overridden(header)) // it is kept, so it should have no room to spare
 }
 
 func (d *draft) applies(field *platforms.Field) bool {
@@ -158,7 +168,7 @@ func (d *draft) canonical(field *platforms.Field) any {
 	case key == "description":
 		return unlessEmpty(d.item.Description)
 	case key == "body":
-		return d.body
+		return d.body + strings.Join(d.parts, "")
 	case key == "model":
 		return unlessEmpty(d.model)
 	case key == "timeout" && d.timeout != 0:

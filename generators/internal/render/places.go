@@ -154,7 +154,7 @@ func (d *draft) asTyped(header spec.Fields) spec.Fields {
 		case from.Source() == "description":
 			return d.item.Description == ""
 		case from.Source() == "body":
-			return d.body == ""
+			return d.size() == 0
 		case from.Source() == "paths" && target.ImportVerbatim:
 			return typed.Index(field.Key) < 0
 		}

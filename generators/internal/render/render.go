@@ -8,6 +8,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/hooks"
+	"github.com/trellis-gen/trellis-gen/generators/internal/limits"
 	"github.com/trellis-gen/trellis-gen/generators/internal/link"
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/page"
@@ -26,6 +27,7 @@ type renderer struct {
 	plain     *platforms.Platform // holds the built-in shared templates
 	choosers  choosers
 	links     *link.Linker
+	limits    *limits.Translator
 	// limitedByHook lists, by platform, the agents whose limit is left to our hook.
 	limitedByHook map[string][]*spec.Agent
 }
@@ -46,6 +48,7 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 	r := &renderer{
 		State: state, templates: page.NewTemplates(state), plain: platforms.Plain(), limitedByHook: map[string][]*spec.Agent{},
 	}
+	r.limits = limits.NewTranslator(project)
 	r.noteKeptInstructions()
 	r.choosers, r.links = r.newChoosers(), link.New(state, r.copiesOf)
 	r.rules()

@@ -58,7 +58,7 @@ func (r *renderer) skills() {
 		for i, s := range choice.Locations {
 			if file := kept.pathAt(i); file != "" {
 				body := r.links.Text(&skill.Item, skill.Body.Text, link.Copy{Path: file, For: choice.Served[i], Kept: true})
-				r.writeSkill(skill, file, choice.Served[i], s.Readers, &page.Page{Fields: skill.Typed, Body: body})
+				r.writeSkill(skill, file, choice.Served[i], s.Readers, page.Page{Fields: skill.Typed, Body: body})
 			} else {
 				r.skill(skill, s, choice.Served[i], audience, s.Readers&^escaped)
 			}
@@ -103,7 +103,7 @@ func (r *renderer) skill(skill *spec.Skill, s *place.Location, served []string, 
 	folder, name := r.skillNames(&skill.Item, s.Readers&audience)
 	file := s.Path + "/" + folder + "/" + skillFile
 	body := r.links.Text(&skill.Item, skill.Body.Text, link.Copy{Path: file, For: served})
-	content := &page.Page{
+	content := page.Page{
 		Description: r.fitDescription(&skill.Item, skill.Summary(), limit, s.Readers&audience),
 		Body:        r.escape(&skill.Item, spec.KindSkill, escapeFor, body),
 	}
@@ -130,7 +130,7 @@ func (r *renderer) skillNames(skill *spec.Item, readers place.Set) (folder, name
 }
 
 // writeSkill writes a SKILL.md with that header and body, and the files beside it.
-func (r *renderer) writeSkill(skill *spec.Skill, at string, served []string, readers place.Set, content *page.Page) {
+func (r *renderer) writeSkill(skill *spec.Skill, at string, served []string, readers place.Set, content page.Page) {
 	content.Kind, content.Name, content.Notice = spec.KindSkill, skill.Name, prompt.Notice
 	content.Item, content.SameFormat = &skill.Item, true
 	folder := path.Dir(at) + "/"

@@ -34,37 +34,56 @@ func JSON(value any) (string, error) {
 }
 
 func jsonObject(fields spec.Fields) (string, error) {
-	members := make([]string, len(fields))
+	var out strings.Builder
+	out.Grow(sizeOf(fields))
+	out.WriteString("{\n")
 	for i, field := range fields {
+		comma := ","
+		if i == len(fields)-1 {
+			comma = ""
+		}
 		if word, isText := field.Value.(string); isText { // a prompt is too long to pass through PrettyJSON
-			members[i] = "  " + text.JSON(field.Key) + ": " + text.JSON(word)
+			out.WriteString("  " + text.JSON(field.Key) + ": ")
+			text.WriteJSON(&out, word)
+			out.WriteString(comma + "\n")
 			continue
 		}
-		// A member that follows makes room for the comma.
-		alone := spec.Fields{field, {}}
-		if i == len(fields)-1 {
-			alone = alone[:1]
-		}
-		laidOut, err := PrettyJSON(alone)
+		value, err := text.MarshalJSON(field.Value, "  ")
 		if err != nil {
 			return "", err
 		}
-		members[i] = strings.TrimSuffix(string(laidOut[len("{\n"):len(laidOut)-len("\n}")]), ",\n  \"\": null")
+		member := "  " + text.JSON(field.Key) + ": " + strings.ReplaceAll(string(value), "\n", "\n  ") + comma
+		out.Write(joinShortLists([]byte(member)))
+		out.WriteString("\n")
 	}
-	return "{\n" + strings.Join(members, ",\n") + "\n}", nil
+	out.WriteString("}")
+	return out.String(), nil
+}
+
+// sizeOf estimates the bytes that fields take in any format.
+func sizeOf(fields spec.Fields) (size int) {
+	for _, field := range fields {
+		word, _ := field.Value.(string)
+		size += 64 + len(word) + len(word)/16
+	}
+	return size
 }
 
 // PrettyJSON writes a value as Prettier would: a line for each member and
 // element, except that a list of scalars stays on one line if it fits.
 func PrettyJSON(value any) ([]byte, error) {
 	indented, err := text.MarshalJSON(value, "  ")
+	return joinShortLists(indented), err
+}
+
+func joinShortLists(indented []byte) []byte {
 	lines := bytes.Split(indented, []byte("\n"))
 	out := make([]byte, 0, len(indented))
 	for i := 0; i < len(lines); i++ {
 		line, used := joinShortList(lines[i:])
 		out, i = append(append(out, line...), '\n'), i+used
 	}
-	return out[:len(out)-1], err
+	return out[:len(out)-1]
 }
 
 // joinShortList returns the first line, with the list that it opens if that fits

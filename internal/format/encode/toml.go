@@ -12,22 +12,32 @@ import (
 func TOML(value any) string {
 	switch value := value.(type) {
 	case spec.Fields:
-		var lines []string
+		var out strings.Builder
+		out.Grow(sizeOf(value))
 		for _, field := range value {
-			key := TOMLKey(field.Key)
-			if nested, ok := field.Value.(spec.Fields); ok {
-				lines = append(lines, key, " = ", inline(nested, tomlSyntax), "\n")
+			out.WriteString(TOMLKey(field.Key) + " = ")
+			if lines, _ := field.Value.(string); strings.Contains(lines, "\n") {
+				writeTOMLLines(&out, lines)
 			} else {
-				lines = append(lines, key, " = ", TOML(field.Value), "\n")
+				out.WriteString(inline(field.Value, tomlSyntax))
 			}
+			out.WriteString("\n")
 		}
-		return strings.Join(lines, "")
+		return out.String()
 	case string:
 		if strings.Contains(value, "\n") {
-			return "\"\"\"\n" + tomlEscape(value, true) + `"""`
+			var out strings.Builder
+			writeTOMLLines(&out, value)
+			return out.String()
 		}
 	}
 	return inline(value, tomlSyntax)
+}
+
+func writeTOMLLines(out *strings.Builder, lines string) {
+	out.WriteString("\"\"\"\n")
+	out.WriteString(tomlEscape(lines, true))
+	out.WriteString(`"""`)
 }
 
 // TOMLKey writes a dotted key, and quotes the names that need it.
@@ -44,6 +54,9 @@ func TOMLKey(path ...string) string {
 // TOMLString writes text on one line.
 func TOMLString(s string) string { return `"` + tomlEscape(s, false) + `"` }
 
+// isSpecial has the printing characters that a string may have to escape.
+var isSpecial = [256]bool{'"': true, '\\': true, 0x7f: true}
+
 // tomlEscape escapes text for a basic string of TOML 1.0. Between triple
 // quotes, line ends stay, and so does a quote mark that no other follows.
 func tomlEscape(s string, multiline bool) string {
@@ -51,9 +64,10 @@ func tomlEscape(s string, multiline bool) string {
 	done := 0
 	for i := range len(s) {
 		c := s[i]
-		plain := c >= ' ' && c != '"' && c != '\\' && c != 0x7f || c == '\t'
-		loneQuote := c == '"' && i+1 < len(s) && s[i+1] != '"'
-		if plain || multiline && (c == '\n' || loneQuote) {
+		if c >= ' ' && !isSpecial[c] {
+			continue
+		}
+		if loneQuote := c == '"' && i+1 < len(s) && s[i+1] != '"'; c == '\t' || multiline && (c == '\n' || loneQuote) {
 			continue
 		}
 		out.WriteString(s[done:i])

@@ -12,35 +12,33 @@ import (
 // YAML gives Fields as lines of a block, and any other value on one line.
 func YAML(value any) string {
 	if fields, ok := value.(spec.Fields); ok {
-		var out strings.Builder
-		out.Grow(256)
-		writeYAMLBlock(&out, fields, "")
-		return out.String()
+		return string(AppendYAML(make([]byte, 0, 256), fields...))
 	}
 	return inline(value, yamlSyntax)
 }
 
-func writeYAMLBlock(out *strings.Builder, fields spec.Fields, indent string) {
+// AppendYAML adds the lines of a block to out.
+func AppendYAML(out []byte, fields ...spec.Field) []byte { return appendBlock(out, fields, "") }
+
+func appendBlock(out []byte, fields spec.Fields, indent string) []byte {
 	for _, field := range fields {
-		out.WriteString(indent)
-		out.WriteString(yamlText(field.Key))
-		out.WriteByte(':')
+		out = append(append(append(out, indent...), yamlText(field.Key)...), ':')
 		if word, ok := field.Value.(string); ok {
-			out.WriteByte(' ')
-			out.WriteString(yamlText(word))
+			out = append(append(out, ' '), yamlText(word)...)
 		} else if nested, _ := AsFields(field.Value); len(nested) > 0 {
-			out.WriteByte('\n')
-			writeYAMLBlock(out, nested, indent+"  ")
+			out = appendBlock(append(out, '\n'), nested, indent+"  ")
 			continue
 		} else if list, _ := AsList(field.Value); len(list) > 0 {
 			for _, element := range list {
-				out.WriteString("\n" + indent + "  - " + yamlElement(element, indent+"    "))
+				out = append(append(append(out, '\n'), indent...), "  - "...)
+				out = append(out, yamlElement(element, indent)...)
 			}
 		} else {
-			out.WriteString(" " + inline(field.Value, yamlSyntax))
+			out = append(append(out, ' '), inline(field.Value, yamlSyntax)...)
 		}
-		out.WriteByte('\n')
+		out = append(out, '\n')
 	}
+	return out
 }
 
 // yamlText leaves text bare if every YAML version reads it back as that text.
@@ -64,15 +62,18 @@ func IsPlainYAML(s string) bool {
 		case r >= 'a' && r <= 'z', r >= 'A' && r <= 'Z', r > unicode.MaxASCII && unicode.IsLetter(r):
 		case i == 0:
 			return false
-		case r >= '0' && r <= '9', strings.ContainsRune(" ,.-_/()'*;", r):
+		case r == ' ', r >= '0' && r <= '9', strings.ContainsRune(",.-_/()'*;", r):
 		default:
 			return false
 		}
 	}
-	reserved := []string{"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"}
-	isReserved := len(s) <= 5 && slices.Contains(reserved, strings.ToLower(s))
+	isReserved := len(s) <= 5 && slices.ContainsFunc(reserved, func(word string) bool {
+		return len(word) == len(s) && strings.EqualFold(word, s)
+	})
 	return !isReserved && !strings.HasSuffix(s, " ") && !strings.Contains(s, "---")
 }
+
+var reserved = []string{"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 // yamlElement writes what follows the dash of a list's element.
 func yamlElement(element any, indent string) string {
@@ -80,7 +81,5 @@ func yamlElement(element any, indent string) string {
 	if len(fields) == 0 {
 		return inline(element, yamlSyntax)
 	}
-	var out strings.Builder
-	writeYAMLBlock(&out, fields, indent)
-	return strings.TrimSpace(out.String())
+	return strings.TrimSpace(string(appendBlock(nil, fields, indent+"    ")))
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
@@ -34,16 +35,17 @@ type Hasher struct{ entries sync.Map }
 // the same JSON or TOML values, and the same body apart from blank lines at its
 // ends. For a file of another kind, or one that does not parse, it is lock.Hash.
 func (h *Hasher) Hash(file string, content []byte) string {
-	digest := sha256.New()
+	s := newScratch()
+	defer scratches.Put(s)
 	plain := lock.WithLF(bytes.TrimPrefix(content, []byte("\ufeff")))
 	var parsed bool
 	switch path.Ext(file) {
 	case ".md", ".mdc":
-		parsed = h.markdown(digest, plain)
+		parsed = h.markdown(s, plain)
 	case ".json":
-		parsed = values(digest, plain, json.Unmarshal)
+		parsed = s.decoded(plain, json.Unmarshal)
 	case ".toml":
-		parsed = values(digest, plain, toml.Unmarshal)
+		parsed = s.decoded(plain, toml.Unmarshal)
 	case ".js":
 		// Formatters leave the statements of a plugin alone, but for their semicolons.
 		content = bytes.ReplaceAll(plain, []byte(";\n"), []byte("\n"))
@@ -51,45 +53,105 @@ func (h *Hasher) Hash(file string, content []byte) string {
 	if !parsed {
 		return lock.Hash(content)
 	}
-	return hex.EncodeToString(digest.Sum(nil)[:lock.HashBytes])
+	return s.sum()
 }
 
-func values(digest hash.Hash, content []byte, decode func([]byte, any) error) bool {
+// A scratch is reused, so that a hash makes next to no garbage.
+type scratch struct {
+	digest hash.Hash
+	text   []byte
+}
+
+var scratches = sync.Pool{New: func() any { return &scratch{sha256.New(), make([]byte, 0, 4096)} }}
+
+func newScratch() *scratch {
+	s := scratches.Get().(*scratch)
+	s.digest.Reset()
+	return s
+}
+
+func (s *scratch) decoded(content []byte, decode func([]byte, any) error) bool {
 	var value map[string]any
-	if decode(content, &value) != nil {
-		return false
-	}
+	return decode(content, &value) == nil && s.values(value)
+}
+
+func (s *scratch) values(value map[string]any) bool {
 	for _, key := range slices.Sorted(maps.Keys(value)) {
 		// A prompt is most of the file, and need not be encoded again.
 		if word, isText := value[key].(string); isText {
 			word = strings.TrimSpace(word)
-			fmt.Fprintf(digest, "%q %d %s", key, len(word), word)
+			s.text = append(fmt.Appendf(s.text[:0], "%q %d ", key, len(word)), word...)
+			s.digest.Write(s.text)
 			delete(value, key)
 		}
 	}
-	return json.NewEncoder(digest).Encode(value) == nil
+	return json.NewEncoder(s.digest).Encode(value) == nil
+}
+
+func (s *scratch) sum() string { return hex.EncodeToString(s.digest.Sum(s.text[:0])[:lock.HashBytes]) }
+
+// HashOfFields is the Hash of a JSON or TOML file that has just these fields, without parsing it.
+// It is "" unless they are text, flags and lists of those, which both formats give back as they are.
+func HashOfFields(file string, fields spec.Fields) string {
+	if extension := path.Ext(file); extension != ".json" && extension != ".toml" || len(fields) == 0 {
+		return ""
+	}
+	value := make(map[string]any, len(fields))
+	for _, field := range fields {
+		if value[field.Key] = field.Value; !isWords(field.Value) {
+			return ""
+		}
+	}
+	s := newScratch()
+	defer scratches.Put(s)
+	if !s.values(value) {
+		return ""
+	}
+	return s.sum()
+}
+
+func isWords(value any) bool {
+	switch value := value.(type) {
+	case string:
+		return utf8.ValidString(value)
+	case bool:
+		return true
+	case []string:
+		return value != nil
+	case []any:
+		return value != nil && !slices.ContainsFunc(value, func(element any) bool { return !isWords(element) })
+	}
+	return false
 }
 
 // markdown takes a header only at the very top, where clients look for it.
-func (h *Hasher) markdown(digest hash.Hash, content []byte) bool {
+func (h *Hasher) markdown(s *scratch, content []byte) bool {
 	if first, rest, _ := bytes.Cut(content, []byte("\n")); isFence(first) {
 		header, body, closed := cutAtFence(rest)
 		if !closed {
 			return false
 		}
-		entries := make([]string, 0, 8)
-		for _, entry := range frontmatter.Entries(string(header)) {
-			entries = append(entries, h.entry(entry))
+		spelled, entries := s.text[:0], make([][]byte, 0, 16)
+		for _, entry := range frontmatter.AppendEntries(make([]frontmatter.Entry, 0, 16), string(header)) {
+			start := len(spelled)
+			spelled = h.appendEntry(spelled, entry)
+			entries = append(entries, spelled[start:])
 		}
-		slices.Sort(entries)
-		digest.Write([]byte(strings.Join(entries, "") + "\x00"))
+		slices.SortFunc(entries, bytes.Compare)
+		sorted := spelled[len(spelled):]
+		for _, entry := range entries {
+			sorted = append(sorted, entry...)
+		}
+		s.digest.Write(append(sorted, 0))
 		content = body
 	}
-	digest.Write(text.TrimBlankLines(content))
+	s.digest.Write(text.TrimBlankLines(content))
 	return true
 }
 
-func isFence(line []byte) bool { return string(bytes.TrimRight(line, " \t\n")) == "---" }
+func isFence(line []byte) bool {
+	return bytes.HasPrefix(line, []byte("---")) && len(bytes.TrimRight(line, " \t\n")) == len("---")
+}
 
 func cutAtFence(content []byte) (before, after []byte, found bool) {
 	size := 0
@@ -102,23 +164,38 @@ func cutAtFence(content []byte) (before, after []byte, found bool) {
 	return nil, nil, false
 }
 
-// entry spells a header's key and value in one fixed way. Maps keep their order,
+// appendEntry spells a header's key and value in one fixed way. Maps keep their order,
 // since in some the last match wins.
-func (h *Hasher) entry(entry frontmatter.Entry) string {
+func (h *Hasher) appendEntry(out []byte, entry frontmatter.Entry) []byte {
 	entry.Text = strings.TrimSuffix(entry.Text, "# "+prompt.Notice+"\n")
 	value, isText := entry.OneLineText()
 	if !isText {
-		value, isText = strings.CutPrefix(strings.TrimSuffix(entry.Text, "\n"), entry.Key+": ")
+		value, isText = strings.CutPrefix(strings.TrimPrefix(strings.TrimSuffix(entry.Text, "\n"), entry.Key), ": ")
 		isText = isText && encode.IsPlainYAML(value)
 	}
-	if isText {
-		return spell(entry.Key, value)
+	if isText && !takesList(entry.Key) {
+		return appendText(out, entry.Key, value)
 	}
+	known, ok := h.entries.Load(entry.Text)
+	if !ok {
+		if isText {
+			known = spell(entry.Key, value)
+		} else {
+			known = spellEntry(entry)
+		}
+		h.entries.Store(strings.Clone(entry.Text), known)
+	}
+	return append(out, known.(string)...)
+}
+
+func appendText(out []byte, key, value string) []byte {
+	out = append(append(out, key...), 0)
+	return append(append(out, strings.TrimSpace(value)...), 0) // a block of text ends with a line end
+}
+
+func spellEntry(entry frontmatter.Entry) string {
 	if list := simpleList(entry); list != nil {
 		return encode.YAML(spec.Fields{{Key: entry.Key, Value: list}})
-	}
-	if known, ok := h.entries.Load(entry.Text); ok {
-		return known.(string)
 	}
 	spelled := entry.Text // what cannot be read alone counts as typed
 	kind := schemas.Kind(spec.KindCommand)
@@ -133,7 +210,6 @@ func (h *Hasher) entry(entry frontmatter.Entry) string {
 			spelled += spell(field.Key, field.Value)
 		}
 	}
-	h.entries.Store(entry.Text, spelled)
 	return spelled
 }
 
@@ -142,7 +218,7 @@ func spell(key string, value any) string {
 		value = list
 	}
 	if word, isText := value.(string); isText {
-		return key + "\x00" + strings.TrimSpace(word) + "\x00" // a block of text ends with a line end
+		return string(appendText(nil, key, word))
 	}
 	return encode.YAML(spec.Fields{{Key: key, Value: value}})
 }
@@ -170,7 +246,7 @@ func DropsComment(file string, before, after []byte) bool {
 }
 
 // simpleList reads a rule's paths as we write them, a quoted glob to a line, without
-// the YAML parser. Each rule has its own, so remembering them would not help.
+// the YAML parser. Each rule has its own.
 func simpleList(entry frontmatter.Entry) (list []string) {
 	lines, isList := strings.CutPrefix(entry.Text, entry.Key+":\n")
 	if !isList || !takesList(entry.Key) {
@@ -193,7 +269,11 @@ func simpleList(entry frontmatter.Entry) (list []string) {
 }
 
 func takesList(key string) bool {
-	return slices.Contains([]string{"tools", "disallowedTools", "allowed-tools", "paths", "globs", "applyTo"}, key)
+	switch key {
+	case "tools", "disallowedTools", "allowed-tools", "paths", "globs", "applyTo":
+		return true
+	}
+	return false
 }
 
 // Words reads the value of a header key that takes a list, or a comma string

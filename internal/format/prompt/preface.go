@@ -76,9 +76,9 @@ func StateLimit(limit spec.ToolLimit) string {
 	return strings.Join(sentences, " ")
 }
 
-// WithPreface puts our paragraphs before an agent's own prompt.
-func WithPreface(paragraphs []string, prompt string) string {
-	return prefaceStart + strings.Join(paragraphs, "\n\n") + "\n" + prefaceEnd + prompt
+// Preface is the text that puts our paragraphs before an agent's own prompt.
+func Preface(paragraphs []string) string {
+	return prefaceStart + strings.Join(paragraphs, "\n\n") + "\n" + prefaceEnd
 }
 
 // WithPlainPreface takes our name out of the tags around a preface, in a file of any format.

@@ -51,15 +51,21 @@ func (e *headerEntry) add(line string) {
 
 // CutKey splits "key: rest". The key may be quoted, and the colon full-width.
 func CutKey(line string) (key, rest string, ok bool) {
-	end := strings.IndexFunc(line, func(r rune) bool { return r == ':' || r == '：' })
-	if end <= 0 || line[0] == '-' || line[0] == ' ' {
+	if line == "" || line[0] == '-' || line[0] == ' ' {
 		return "", "", false
 	}
-	key = strings.Trim(strings.TrimRightFunc(line[:end], IsBlank), `"'`)
+	end := strings.IndexFunc(line, func(r rune) bool { return r == ':' || r == '：' })
+	if end <= 0 {
+		return "", "", false
+	}
+	key = strings.TrimFunc(strings.TrimRightFunc(line[:end], IsBlank), func(r rune) bool { return r == '"' || r == '\'' })
 	_, colon := utf8.DecodeRuneInString(line[end:])
 	rest = strings.TrimFunc(line[end+colon:], IsBlank)
-	const keySigns = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.$"
-	return key, rest, key != "" && strings.Trim(key, keySigns) == ""
+	return key, rest, key != "" && !strings.ContainsFunc(key, func(r rune) bool { return !isKeySign(r) })
+}
+
+func isKeySign(r rune) bool {
+	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("_-.$", r)
 }
 
 // endsAt decides whether a line that looks like a key is one, or is prose

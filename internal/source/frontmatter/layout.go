@@ -14,8 +14,10 @@ type Entry struct{ Key, Text string }
 
 // Entries cuts a header at its top-level keys. Comments and blank lines go with
 // the key below them, or at the end with the last key.
-func Entries(header string) []Entry {
-	entries := make([]Entry, 0, 8)
+func Entries(header string) []Entry { return AppendEntries(nil, header) }
+
+// AppendEntries is Entries that fills an empty slice.
+func AppendEntries(entries []Entry, header string) []Entry {
 	start, valueEnd, offset := 0, 0, 0
 	for line := range strings.Lines(header) {
 		if key, _, isKey := CutKey(line); isKey && line[0] != '#' && line[0] != '\t' {
@@ -29,7 +31,7 @@ func Entries(header string) []Entry {
 		}
 	}
 	if len(entries) == 0 {
-		return []Entry{{Text: header}}
+		return append(entries, Entry{Text: header})
 	}
 	entries[len(entries)-1].Text = header[start:]
 	return entries
@@ -41,7 +43,7 @@ func (e Entry) OneLineText() (string, bool) {
 	line, rest, _ := strings.Cut(e.Text, "\n")
 	value, keyed := strings.CutPrefix(strings.TrimPrefix(line, e.Key), ": ")
 	endsThere := rest == "" || rest[0] == '#' && strings.IndexByte(rest, '\n') == len(rest)-1
-	if !keyed || !endsThere || len(value) < 2 || strings.ContainsAny(value, "\\\t") {
+	if !keyed || !endsThere || len(value) < 2 || strings.Contains(value, `\`) || strings.Contains(value, "\t") {
 		return "", false
 	}
 	if value[0] == '"' {
@@ -49,7 +51,12 @@ func (e Entry) OneLineText() (string, bool) {
 	}
 	first, _ := utf8.DecodeRuneInString(value)
 	return value, unicode.IsLetter(first) && strings.Contains(value, " ") && value == strings.TrimSpace(value) &&
-		!strings.Contains(value+" ", ": ") && !strings.Contains(value, " #")
+		!hasPair(value, ":", ": ") && !strings.HasSuffix(value, ":") && !hasPair(value, "#", " #")
+}
+
+// hasPair is strings.Contains that first looks for the pair's rarer sign, which is quicker.
+func hasPair(s, sign, pair string) bool {
+	return strings.Contains(s, sign) && strings.Contains(s, pair)
 }
 
 // SelfContained reports whether YAML has no anchor or alias, so that it means
