@@ -65,6 +65,9 @@ func Plain() *Platform { return &Platform{Name: SharedDir, project: embed.FS{}} 
 // Get reads one platform. A fault in a project's platform.toml is a
 // schemas.Diagnostics.
 func (c *Catalog) Get(name string) (*Platform, error) {
+	if fsx.HomeOf(c.project) != nil {
+		return c.AtHome(name)
+	}
 	found, err := c.describe(name, nil)
 	if err != nil {
 		return nil, err

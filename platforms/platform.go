@@ -57,6 +57,9 @@ type Platform struct {
 	Logs        Logs        `toml:"logs"`
 	Import      Import      `toml:"import"`
 
+	// Home comes from user.toml, and is empty for a project.
+	Home Home
+
 	project   fs.FS
 	ancestors []folder
 	own       bool

@@ -31,6 +31,8 @@ type Config struct {
 	Tasks   runtimeconfig.Tasks   `yaml:",inline"`
 	Channel runtimeconfig.Channel `yaml:"channel"`
 
+	// Personal is true for a person's source, whose outputs go to the clients' home folders.
+	Personal bool `yaml:"-"`
 	// Document locates the settings in the file.
 	Document *schemas.Document `yaml:"-"`
 }
@@ -97,6 +99,7 @@ func readConfig(root fs.FS, decode schemas.Decoder) (Config, schemas.Diagnostics
 		Tasks:   runtimeconfig.DefaultTasks(),
 		Channel: runtimeconfig.DefaultChannel(),
 	}
+	config.Personal = fsx.HomeOf(root) != nil
 	data, err := fsx.ReadFile(root, trellisdir.Config, schemas.MaxDocumentBytes)
 	var problems schemas.Diagnostics
 	config.Document, problems = decode("config", trellisdir.Config, data, &config)

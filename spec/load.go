@@ -34,6 +34,7 @@ func Load(root fs.FS) (*Project, schemas.Diagnostics) {
 	l.confinePacks()
 	l.workflow()
 	l.guard()
+	l.checkPersonal()
 	return l.project, l.problems.Sorted()
 }
 

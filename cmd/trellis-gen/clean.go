@@ -26,7 +26,7 @@ without what needs this program, which is listed.`,
   trellis-gen clean --keep`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			root, err := workdir.Project()
+			root, err := workdir.Generated()
 			if err != nil {
 				return err
 			}

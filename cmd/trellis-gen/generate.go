@@ -34,9 +34,11 @@ run before anything is written.`,
 		Example: `  trellis-gen generate
   trellis-gen generate --check --diff
   trellis-gen generate --force .claude/agents/reviewer.md`,
-		Args: func(_ *cobra.Command, paths []string) error {
+		Args: func(cmd *cobra.Command, paths []string) error {
 			if len(paths) > 0 && !flags.force {
 				return errors.New("paths are only for --force")
+			} else if flags.staged && isGlobal(cmd) {
+				return errors.New("--require-staged is for a repository, so it does not go with -g")
 			}
 			return nil
 		},

@@ -123,7 +123,8 @@ func (r planReport) printChanges(changes []generators.Change) error {
 	out := bufio.NewWriterSize(r.stdout, 64<<10)
 	var failure error
 	if r.flags.diff {
-		failure = explain.Diff(out, changes)
+		out.Reset(verbatim(r.stdout))
+		failure = explain.Diff(out, r.project.Root, changes)
 	}
 	for _, change := range changes {
 		if !r.flags.diff {
@@ -137,7 +138,7 @@ func (r planReport) printChanges(changes []generators.Change) error {
 		fmt.Fprintln(out, generators.Update, generators.LockFile)
 	}
 	if r.flags.diff {
-		failure = cmp.Or(failure, explain.DiffConflicts(out, r.plan.Conflicts))
+		failure = cmp.Or(failure, explain.DiffConflicts(out, r.project.Root, r.plan.Conflicts))
 	}
 	return cmp.Or(failure, out.Flush())
 }

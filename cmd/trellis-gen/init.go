@@ -1,8 +1,8 @@
 package main
 
 import (
+	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -37,6 +37,9 @@ exists, --platforms adds clients to those in the config.`,
   trellis-gen init --platforms claude,cursor --no-workflow`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if isGlobal(cmd) {
+				return initPersonal(cmd, flags, args)
+			}
 			dir := "."
 			if len(args) == 1 {
 				dir = args[0]
@@ -49,7 +52,11 @@ exists, --platforms adds clients to those in the config.`,
 			if err := workdir.Enter(dir); err != nil {
 				return err
 			}
-			return initProject(cmd, flags)
+			root, err := os.Getwd()
+			if err != nil {
+				return err
+			}
+			return initProject(cmd, root, flags)
 		},
 	}
 	cmd.Flags().StringSliceVar(&flags.platforms, "platforms", nil,
@@ -62,7 +69,7 @@ exists, --platforms adds clients to those in the config.`,
 
 // check refuses bad flags before anything is created.
 func (f *initFlags) check(cmd *cobra.Command, dir string) error {
-	known := append(platforms.Open(os.DirFS(dir)).Names(), spec.AllPlatforms)
+	known := append(platforms.Open(workdir.Files(dir)).Names(), spec.AllPlatforms)
 	var names []string
 	for _, typed := range f.platforms {
 		name := strings.ToLower(strings.TrimSpace(typed))
@@ -80,16 +87,25 @@ func (f *initFlags) check(cmd *cobra.Command, dir string) error {
 	return nil
 }
 
-// initProject works in the working folder.
-func initProject(cmd *cobra.Command, flags initFlags) error {
-	root, err := os.Getwd()
-	if err != nil {
+// initPersonal starts with no workflow and no examples, which would apply in every repository.
+func initPersonal(cmd *cobra.Command, flags initFlags, args []string) error {
+	if len(args) > 0 || cmd.Flags().Changed("user") {
+		return usageError(cmd, errors.New("a folder and --user are for a project, so they do not go with -g"))
+	}
+	root := workdir.ProjectOrRepository()
+	if err := flags.check(cmd, root); err != nil {
 		return err
 	}
+	flags.noWorkflow = true
+	return initProject(cmd, root, flags)
+}
+
+func initProject(cmd *cobra.Command, root string, flags initFlags) error {
 	origins := migrate.Detect(root)
-	options := scaffold.InitOptions{Platforms: flags.platforms, Workflow: !flags.noWorkflow, Examples: len(origins) == 0}
+	options := scaffold.InitOptions{Platforms: flags.platforms, Workflow: !flags.noWorkflow}
+	options.Examples = len(origins) == 0 && !isGlobal(cmd)
 	if len(options.Platforms) == 0 {
-		options.Platforms = scaffold.Detect(os.DirFS(root))
+		options.Platforms = scaffold.Detect(workdir.Files(root))
 	}
 	created, err := scaffold.Init(root, options)
 	if err != nil {
@@ -114,12 +130,18 @@ func initProject(cmd *cobra.Command, flags initFlags) error {
 		fmt.Fprintf(cmd.ErrOrStderr(), "Found files of %s. Run `%s` to move them into the source; --dry-run previews it.\n",
 			strings.Join(origins, ", "), offer)
 	} else if created && err == nil {
-		printNextSteps(cmd.OutOrStdout(), options)
+		printNextSteps(cmd, options)
 	}
 	return err
 }
 
-func printNextSteps(out io.Writer, options scaffold.InitOptions) {
+func printNextSteps(cmd *cobra.Command, options scaffold.InitOptions) {
+	out := cmd.OutOrStdout()
+	if isGlobal(cmd) {
+		printLine(out, "\nWrite what every repository should know in %s/instructions.md, or start an item with "+
+			"`trellis-gen new -g`.\nThen run `trellis-gen generate -g`.", trellisdir.Name)
+		return
+	}
 	printLine(out, "\n%s/ is the source, and the clients' files are generated from it. Commit both.", trellisdir.Name)
 	printLine(out, "Next:")
 	printLine(out, "  1. Describe your project in %s/instructions.md, and change or delete the examples beside it.", trellisdir.Name)

@@ -16,7 +16,8 @@ import (
 
 func main() {
 	root := newRootCommand(withoutRuntimeWord(os.Args[1:])...)
-	os.Exit(reportError(os.Stderr, root.Execute()))
+	err := root.Execute()
+	os.Exit(reportError(root.ErrOrStderr(), err))
 }
 
 // reportError prints what went wrong and returns the exit code.

@@ -26,7 +26,7 @@ func printJSON(out io.Writer, report any) error {
 
 // isTerminal reports whether a person is watching out.
 func isTerminal(out io.Writer) bool {
-	file, ok := out.(*os.File)
+	file, ok := verbatim(out).(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 

@@ -70,6 +70,9 @@ func newRootCommand(args ...string) *cobra.Command {
 					return usageError(cmd, err)
 				}
 			}
+			if err := followGlobal(cmd); err != nil {
+				return err
+			}
 			if err := cmd.ValidateRequiredFlags(); err != nil {
 				return usageError(cmd, err)
 			}
@@ -89,6 +92,7 @@ func newRootCommand(args ...string) *cobra.Command {
 	for _, c := range needed {
 		cmd := c.build()
 		cmd.GroupID = c.group
+		offerGlobal(cmd)
 		root.AddCommand(cmd)
 	}
 	markUsageErrors(root)

@@ -19,8 +19,8 @@ import (
 // maxDiffBytes bounds the files whose lines are compared.
 const maxDiffBytes = 8 << 20
 
-// Diff writes the changes as a unified diff that is safe for a terminal.
-func Diff(out io.Writer, changes []generators.Change) error {
+// Diff writes the changes to the project at root as a unified diff that is safe for a terminal.
+func Diff(out io.Writer, root string, changes []generators.Change) error {
 	type result struct {
 		diff string
 		err  error
@@ -28,6 +28,7 @@ func Diff(out io.Writer, changes []generators.Change) error {
 	for len(changes) > 0 {
 		count := batchLength(changes)
 		for _, done := range parallel.Map(changes[:count], func(change generators.Change) result {
+			change.Path = fsx.HomeAt(root).Show(change.Path)
 			diff, err := diffOf(change)
 			return result{diff, err}
 		}) {
@@ -53,14 +54,14 @@ func batchLength(changes []generators.Change) (count int) {
 }
 
 // DiffConflicts is Diff for what forcing the conflicts would do to whole files and blocks.
-func DiffConflicts(out io.Writer, conflicts []generators.Conflict) error {
+func DiffConflicts(out io.Writer, root string, conflicts []generators.Conflict) error {
 	var forced []generators.Change
 	for _, conflict := range conflicts {
 		if conflict.Entry == "" {
 			forced = append(forced, generators.Change{Path: conflict.Path, Before: conflict.Before, After: conflict.After})
 		}
 	}
-	return Diff(out, forced)
+	return Diff(out, root, forced)
 }
 
 func sizeOf(content fsx.Content) int64 {

@@ -18,6 +18,8 @@ var ErrOutside = errors.New("it leads outside the project, or into .git")
 // where a link leads. It caches where folders are, so use a new Tree for each run.
 type Tree struct {
 	root     string
+	home     *Home    // nil for a project
+	onDisk   *Home    // home, with links followed
 	folders  sync.Map // name to folder
 	listings sync.Map // name to its entries, for overlays
 }
@@ -27,8 +29,11 @@ type folder struct {
 	exists bool
 }
 
-// OpenTree confines access to dir.
+// OpenTree confines access to dir, or gives the home that is mounted there.
 func OpenTree(dir string) (*Tree, error) {
+	if home := HomeAt(dir); home != nil {
+		return &Tree{root: filepath.Clean(dir), home: home, onDisk: home.followed()}, nil
+	}
 	root, err := filepath.Abs(dir)
 	if err == nil {
 		root, err = filepath.EvalSymlinks(root)
@@ -38,6 +43,11 @@ func OpenTree(dir string) (*Tree, error) {
 
 // Abs returns the system's path for a name that Resolve returned.
 func (t *Tree) Abs(name string) string {
+	if t.home != nil {
+		if file, mounted := t.onDisk.Path(name); mounted {
+			return file
+		}
+	}
 	return t.root + string(filepath.Separator) + filepath.FromSlash(name)
 }
 
@@ -55,7 +65,7 @@ func (t *Tree) resolve(name string, links int) (string, fs.FileInfo, error) {
 		return "", nil, &fs.PathError{Op: "open", Path: name, Err: ErrOutside}
 	case links > maxLinks:
 		return "", nil, &fs.PathError{Op: "open", Path: name, Err: errors.New("its links go round in a circle")}
-	case dir != "":
+	case dir != "" && !t.isMount(name):
 		parent, err := t.folder(dir[:len(dir)-1], links)
 		if err != nil {
 			return "", nil, err
@@ -94,8 +104,11 @@ func (t *Tree) linkTarget(name string) (string, error) {
 			return "", err
 		}
 		if !filepath.IsAbs(target) {
-			target = filepath.Join(t.Abs(path.Dir(name)), target)
+			target = filepath.Join(filepath.Dir(t.Abs(name)), target)
 		}
+	}
+	if t.home != nil {
+		return t.NameOf(target), nil
 	}
 	target, err = filepath.Rel(t.root, target)
 	return filepath.ToSlash(target), err

@@ -60,6 +60,9 @@ func Init(root string, options InitOptions) (created bool, err error) {
 			return false, err
 		}
 	}
+	if tree.Home() != nil { // its lock and its state lie elsewhere
+		return created, nil
+	}
 	return created, PrepareForGit(root)
 }
 
@@ -77,11 +80,14 @@ func PrepareForGit(root string) error {
 
 // CheckRoot refuses the folders in which init would do harm.
 func CheckRoot(tree *fsx.Tree) error {
+	if tree.Home() != nil {
+		return nil
+	}
 	home, _ := os.UserHomeDir()
 	homeInfo, _ := os.Stat(home)
 	if here, err := tree.Stat("."); err == nil && homeInfo != nil && os.SameFile(here, homeInfo) {
 		return exit.Errorf(exit.Usage,
-			"the home folder cannot be a project, since its %s holds channels; name a folder", trellisdir.Name)
+			"the home folder cannot be a project, since its %s holds channels; name a folder, or use -g", trellisdir.Name)
 	}
 	if err := git.RequireCheckedOut(tree.Abs("."), trellisdir.Config); err != nil {
 		return exit.Errorf(exit.Usage, "%v", err) // a new config would take the place of the team's

@@ -12,7 +12,8 @@ import (
 // Configured returns a platform as the repository's settings make it, which may
 // name other instruction files. Read returns a file's bytes, or nil.
 func Configured(p *platforms.Platform, read func(file string) []byte) *platforms.Platform {
-	names, fallbacks := fileNames(p.Instructions.NamedIn, read), fileNames(p.Instructions.FallbackIn, read)
+	folder := path.Dir(p.Instructions.File)
+	names, fallbacks := fileNames(p.Instructions.NamedIn, folder, read), fileNames(p.Instructions.FallbackIn, folder, read)
 	if names == nil && fallbacks == nil {
 		return p
 	}
@@ -34,8 +35,8 @@ func Configured(p *platforms.Platform, read func(file string) []byte) *platforms
 	return &configured
 }
 
-// fileNames returns the Markdown files that a setting names, alone or in a list.
-func fileNames(setting *platforms.SettingKey, read func(file string) []byte) (names []string) {
+// fileNames returns the Markdown files in a folder that a setting names, alone or in a list.
+func fileNames(setting *platforms.SettingKey, folder string, read func(file string) []byte) (names []string) {
 	if setting == nil {
 		return nil
 	}
@@ -50,7 +51,7 @@ func fileNames(setting *platforms.SettingKey, read func(file string) []byte) (na
 	}
 	for _, element := range listed {
 		if name, _ := element.(string); path.Ext(name) == ".md" && fs.ValidPath(path.Clean(name)) {
-			names = append(names, path.Clean(name))
+			names = append(names, path.Join(folder, name))
 		}
 	}
 	return names

@@ -29,6 +29,8 @@ type PluginPage struct {
 	// AgentDir is where a plugin that supplies sub-agents finds them. It is empty
 	// if the project has none, or the client has sub-agents of its own.
 	AgentDir string
+	// Personal is true for the plugin in a client's home folder, which loads beside a project's.
+	Personal bool
 	Tools    string // a JSON object from Claude's tool names to the client's
 }
 
@@ -56,6 +58,12 @@ func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 		data.AgentDir = p.Agent.Folder()
 	} else if len(entries) == 0 {
 		return
+	}
+	if r.Project.Config.Personal {
+		// A link may lead to the plugin, so it cannot find the client's folder from its own.
+		folder := path.Dir(path.Dir(layout.File))
+		data.Personal, data.Root = true, r.Repo.OnDisk(folder)
+		data.AgentDir = strings.TrimPrefix(data.AgentDir, folder+"/")
 	}
 	if len(p.Session.Variables) > 0 {
 		data.SessionVariable = p.Session.Variables[0]

@@ -32,6 +32,9 @@ func (p *Plan) Apply() error {
 	if len(p.Conflicts) > 0 {
 		return ErrConflicts
 	}
+	if err := p.prepareHome(); err != nil {
+		return err
+	}
 	for _, record := range lock.Parse(p.locks.pending).Records {
 		if target, _, err := p.tree.Resolve(record.Path); err == nil {
 			_ = os.Remove(fsx.TempBeside(p.tree.Abs(target))) // a killed run may have left it
@@ -47,6 +50,9 @@ func (p *Plan) Apply() error {
 		if err := p.putLock(localLockFile, p.locks.wantedText); err != nil {
 			return err
 		}
+	}
+	if err := p.settleHome(); err != nil {
+		return err
 	}
 	p.Applied = true
 	p.pruneBackups()
@@ -79,7 +85,7 @@ func (p *Plan) putLock(name string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	if target != inSourceDir(p.sourceDir, name) {
+	if target != name && target != inSourceDir(p.sourceDir, name) {
 		return fmt.Errorf("%s must not be a link", name)
 	}
 	if len(text) > 0 {

@@ -156,7 +156,7 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 			delete(stale, f.records[0].Path)
 		}
 	}
-	if len(stale) == 0 {
+	if p.release(stale); len(stale) == 0 {
 		return nil
 	}
 	inUse := make(map[string]string, len(wanted))

@@ -65,7 +65,7 @@ func (l *locks) dropUndoneImports(from *lock.Lock) {
 // An edited output is not among them: it was ours before, and importing it adds no file to commit.
 func (p *Plan) importedRecords() map[lock.Record]bool {
 	imported, importing := map[lock.Record]bool{}, p.planner.options.EndsImport
-	if !importing && len(p.locks.imported) == 0 {
+	if !importing && len(p.locks.imported) == 0 || p.planner.home != nil { // git never undoes an import into a home
 		return nil
 	}
 	for _, f := range p.comparisons {

@@ -89,7 +89,7 @@ func (p *planner) readLock(name string) ([]byte, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return data, err
+	return p.home.update(data), err
 }
 
 // lockInGit returns the lock as a revision has it, or as the index does for "".

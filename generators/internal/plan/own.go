@@ -145,7 +145,7 @@ func (p *Plan) noteFound() error {
 		return err
 	}
 	wasFound, wasOurs := subjectsOf(lock.Parse(before).Records), p.ownSubjects()
-	var found lock.Lock
+	found := lock.Lock{Records: p.planner.home.leftBehind(before)}
 	for _, f := range p.comparisons {
 		if f.change != nil && f.change.Action == Create {
 			continue

@@ -154,6 +154,7 @@ func compareAll[T any](subjects []T, compare func(T) comparison) []comparison {
 type planner struct {
 	meaning meaning.Hasher
 	tree    *fsx.Tree
+	home    *home
 	options Options
 	owned   map[string][]lock.Record
 	// force and adopt are Options.Force and Options.Adopt, as sets.
@@ -206,6 +207,9 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		return nil, err
 	}
 	plan.sourceDir = p.sourceDir
+	if err := p.readHome(out, cleaning); err != nil {
+		return nil, err
+	}
 	committed, err := p.readLocks(&plan.locks)
 	if err != nil {
 		return nil, err
@@ -324,7 +328,7 @@ func (p *Plan) clearedBy(changed map[string]*Change, obstacle string) bool {
 // resolve follows an output's links, and keeps it out of the source.
 func (p *planner) resolve(name string) (string, fs.FileInfo, error) {
 	target, info, err := p.tree.Resolve(name)
-	if err != nil {
+	if err = cmp.Or(err, p.home.admits(name)); err != nil {
 		return name, nil, err
 	}
 	if p.isInSource(target) && target != inSourceDir(p.sourceDir, trellisdir.Policy) {

@@ -70,14 +70,15 @@ func (p *planner) compareSharedText(path string, ours *output.Block) comparison 
 		if created && len(bytes.TrimSpace(after)) == 0 {
 			change.Action, change.After = Remove, nil
 		}
+		p.home.restore(change, content, at)
 	} else {
-		text := ours.Text()
-		wanted, change.After = []byte(text), fsx.Bytes(block.Put(content, at, text))
+		text, place := ours.Text(), p.home.placeFor(ours, content, at)
+		wanted, change.After = []byte(text), fsx.Bytes(block.Put(content, place, text))
 		f.records = []lock.Record{{Path: path, Kind: lock.Block, Hash: block.Hash(wanted)}}
 		if created {
 			f.records = append(f.records, createdRecord)
 		}
-		if at.Line == 0 && !p.adopt[f.path] {
+		if place.Line == 0 && !p.adopt[f.path] {
 			f.added = f.records
 		}
 	}

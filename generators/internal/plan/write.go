@@ -38,7 +38,7 @@ func (w *writer) write(changes []Change) error {
 			}
 			continue
 		}
-		folder := path.Dir(change.Path)
+		folder := w.tree.Parent(change.Path)
 		if byFolder[folder] == nil {
 			folders = append(folders, folder)
 		}
@@ -67,6 +67,9 @@ func (w *writer) remove(change Change) error {
 	expected := fsx.Expected{Content: change.Before}
 	if err := expected.Remove(w.tree.Abs(change.Path), w.scratch); err != nil {
 		return w.failed(change, err)
+	}
+	if w.tree.Home() != nil {
+		return nil // see settleHome
 	}
 	for folder := path.Dir(change.Path); folder != "." && os.Remove(w.tree.Abs(folder)) == nil; {
 		folder = path.Dir(folder)

@@ -4,7 +4,6 @@ package trellisdir
 
 import (
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
@@ -70,7 +69,7 @@ type Source struct {
 // Lines returns the lines of a file of the project at root, for a diagnostic to
 // quote. A file that is missing, or is not text, has nothing to quote.
 func Lines(root, file string) []string {
-	data, _ := fsx.ReadFile(os.DirFS(root), file, MaxTextBytes)
+	data, _ := fsx.ReadFile(fsx.Files(root), file, MaxTextBytes)
 	source, _ := text.Decode(data)
 	return strings.Split(source, "\n")
 }

@@ -1,0 +1,45 @@
+package spec
+
+import (
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/schemas"
+)
+
+// checkPersonal reports the parts of a personal source that only make sense in a repository.
+func (l *loader) checkPersonal() {
+	config := l.project.Config
+	if !config.Personal {
+		return
+	}
+	refuse := func(at schemas.Position, what string) {
+		l.problems.Add(schemas.Errorf(at, "%s to a project, not to a personal source", what).WithHint("remove it"))
+	}
+	for name, what := range map[string]string{
+		trellisdir.Workflow: "the workflow belongs", guardrules.Folder: "guardrails belong",
+		trellisdir.Name + "/folders": "folders belong",
+	} {
+		if fsx.ExistsIn(l.root, name) {
+			refuse(schemas.Position{File: name}, what)
+		}
+	}
+	if config.Builtin && !fsx.ExistsIn(l.root, trellisdir.Workflow) {
+		refuse(config.Document.KeyAt("builtin"), "the built-in pack belongs")
+	}
+	if config.Outputs == Ignored {
+		refuse(config.Document.KeyAt("outputs"), "`outputs: ignored` belongs")
+	}
+	if strings.HasPrefix(strings.TrimLeft(config.Runtime.Command, `"'`), ".") {
+		l.problems.Add(schemas.Errorf(config.Document.At("runtime", "command"), "personal hooks run in every repository").
+			WithHint("name a program on the PATH, or give its absolute path"))
+	}
+	for _, rule := range l.project.Settings.Permissions {
+		if rule.PathTool() != "" && strings.HasPrefix(rule.Scope, "/") && !strings.HasPrefix(rule.Scope, "//") {
+			l.problems.Add(schemas.Warnf(rule.At, "a client may read %s from the folder of its own settings", rule.Scope).
+				WithHint("write .%s for the open project, ~%[1]s for the home folder, or /%[1]s for an absolute path", rule.Scope))
+		}
+	}
+}
