@@ -1,10 +1,12 @@
 package pack
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -72,27 +74,42 @@ type repository struct {
 	unattended  bool
 }
 
+// newRepository makes an empty folder to run git in, so that the project's own git settings
+// play no part.
+func (s *Store) newRepository() (*repository, error) {
+	dir, err := os.MkdirTemp("", "trellis-pack-")
+	return &repository{dir: dir, unattended: s.Unattended}, err
+}
+
+// remote returns an address that git can follow from any folder.
+func (s *Store) remote(url string) string {
+	if isLocal(url) && !filepath.IsAbs(url) {
+		return filepath.Join(s.root, url)
+	}
+	return url
+}
+
 // clone fetches a branch, tag or commit; "" is the default branch.
 func (s *Store) clone(url, ref string) (*repository, error) {
-	dir, err := os.MkdirTemp("", "trellis-pack-")
+	r, err := s.newRepository()
 	if err != nil {
 		return nil, err
 	}
-	r := &repository{dir: dir, unattended: s.Unattended}
-	if isLocal(url) && !filepath.IsAbs(url) {
-		url = filepath.Join(s.root, url)
-	}
 	args, revision := []string{"clone", "--bare", "--quiet", "--no-local"}, "HEAD"
+	if url = s.remote(url); isLocal(url) || strings.HasPrefix(url, "file://") {
+		// The sending git runs on this machine too, and need not make anything smaller.
+		args = append(args, "--upload-pack=git "+streaming+" -c pack.window=0 -c pack.compression=0 upload-pack")
+	}
 	if isCommit(ref) {
 		revision = ref // a commit can be anywhere in the history
 	} else if args = append(args, "--depth=1"); ref != "" {
 		args = append(args, "--branch="+ref)
 	}
-	if _, err = r.run(nil, append(args, "--", url, ".")...); err != nil {
+	if _, err = r.run(append(args, "--", url, ".")...); err != nil {
 		r.close()
 		return nil, err
 	}
-	commit, err := r.run(nil, "rev-parse", "--verify", "--quiet", revision+"^{commit}")
+	commit, err := r.run("rev-parse", "--verify", "--quiet", revision+"^{commit}")
 	if r.commit = strings.TrimSpace(string(commit)); err != nil {
 		r.close()
 		return nil, fmt.Errorf("%s has no commit %s", url, revision)
@@ -102,9 +119,20 @@ func (s *Store) clone(url, ref string) (*repository, error) {
 
 func (r *repository) close() { _ = os.RemoveAll(r.dir) } // the system clears what is left
 
-func (r *repository) run(input io.Reader, args ...string) ([]byte, error) {
-	cmd := git.Command(r.dir, args...)
-	cmd.Stdin = input
+// streaming has git pass large files through, where by default it would hold or map them whole.
+const streaming = "-c core.bigFileThreshold=1m -c core.deltaBaseCacheLimit=16m " +
+	"-c core.packedGitWindowSize=1m -c core.packedGitLimit=8m"
+
+func (r *repository) run(args ...string) ([]byte, error) {
+	out, err := r.command(args...).Output()
+	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
+		err = fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(failed.Stderr))
+	}
+	return out, err
+}
+
+func (r *repository) command(args ...string) *exec.Cmd {
+	cmd := git.Command(r.dir, append(strings.Fields(streaming), args...)...)
 	// Inside a git hook, these would point at the project's own repository.
 	locations := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(setting string) bool {
@@ -117,11 +145,7 @@ func (r *repository) run(input io.Reader, args ...string) ([]byte, error) {
 	if r.unattended {
 		cmd.Env = append(cmd.Env, "GIT_TERMINAL_PROMPT=0")
 	}
-	out, err := cmd.Output()
-	if failed, ok := errors.AsType[*exec.ExitError](err); ok {
-		err = fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(failed.Stderr))
-	}
-	return out, err
+	return cmd
 }
 
 // A blob is an entry of the repository's tree.
@@ -129,14 +153,13 @@ type blob struct {
 	mode, id string
 	size     int64
 	path     string // within the pack's folder
-	content  []byte // once read
 }
 
 func (b blob) isFile() bool { return strings.HasPrefix(b.mode, "100") }
 
 // list returns every entry of the commit.
 func (r *repository) list() ([]blob, error) {
-	out, err := r.run(nil, "ls-tree", "-r", "-l", "-z", r.commit)
+	out, err := r.run("ls-tree", "-r", "-l", "-z", r.commit)
 	var blobs []blob
 	for line := range strings.SplitSeq(string(out), "\x00") {
 		about, path, _ := strings.Cut(line, "\t")
@@ -148,8 +171,8 @@ func (r *repository) list() ([]blob, error) {
 	return blobs, err
 }
 
-// read fills in the blobs' content.
-func (r *repository) read(blobs []blob) error {
+// copyTo writes the blobs into a folder, as git prints them.
+func (r *repository) copyTo(dir string, blobs []blob) error {
 	var ids strings.Builder
 	var total int64
 	for _, b := range blobs {
@@ -159,15 +182,47 @@ func (r *repository) read(blobs []blob) error {
 		}
 		ids.WriteString(b.id + "\n")
 	}
-	out, err := r.run(strings.NewReader(ids.String()), "cat-file", "--batch")
+	cmd := r.command("cat-file", "--batch", "--buffer")
+	cmd.Stdin = strings.NewReader(ids.String())
+	pipe, err := cmd.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	for i, b := range blobs {
-		if _, out, _ = bytes.Cut(out, []byte("\n")); int64(len(out)) <= b.size {
-			return fmt.Errorf("git gave only a part of %s", b.path)
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	defer cmd.Wait() //nolint:errcheck // a failure shows as a blob that is cut short
+	defer pipe.Close()
+	out := bufio.NewReaderSize(pipe, 64<<10)
+	for _, b := range blobs {
+		mode := fs.FileMode(0o666)
+		if b.mode == "100755" {
+			mode = 0o777
 		}
-		blobs[i].content, out = out[:b.size], out[b.size+1:]
+		if err := fsx.CopyNew(filepath.Join(dir, filepath.FromSlash(b.path)), printedBlob{b, out}, mode); err != nil {
+			return err
+		}
 	}
 	return nil
+}
+
+// A printedBlob is the next blob in the output of `git cat-file --batch`. It can be written once.
+type printedBlob struct {
+	blob
+	out *bufio.Reader
+}
+
+func (b printedBlob) Size() int64 { return b.size }
+
+func (b printedBlob) WriteTo(w io.Writer) (written int64, err error) {
+	if heading, _ := b.out.ReadString('\n'); heading != fmt.Sprintf("%s blob %d\n", b.id, b.size) {
+		return 0, fmt.Errorf("git did not give %s", b.path)
+	}
+	if written, err = io.CopyN(w, b.out, b.size); err == nil {
+		_, err = b.out.Discard(1) // a line end follows
+	}
+	if errors.Is(err, io.EOF) {
+		err = fmt.Errorf("git gave only a part of %s", b.path)
+	}
+	return written, err
 }

@@ -1,6 +1,8 @@
 package pack
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -49,10 +51,38 @@ func (s *Store) newest(pin packpin.Pack) (commit string, _ error) {
 	if err := checkAddress(pin); err != nil {
 		return "", err
 	}
+	if !isCommit(pin.Ref) {
+		return s.tipOf(pin.URL, pin.Ref)
+	}
 	repo, err := s.clone(pin.URL, pin.Ref)
 	if err != nil {
 		return "", err
 	}
 	defer repo.close()
 	return repo.commit, nil
+}
+
+// tipOf returns the commit that clone would take for a branch or a tag, and fetches nothing.
+func (s *Store) tipOf(url, ref string) (commit string, _ error) {
+	repo, err := s.newRepository()
+	if err != nil {
+		return "", err
+	}
+	defer repo.close()
+	names := []string{"HEAD"}
+	if ref != "" {
+		names = []string{"refs/heads/" + ref, "refs/tags/" + ref + "^{}", "refs/tags/" + ref} // ^{} is what a tag is on
+	}
+	out, err := repo.run(append([]string{"ls-remote", "--", s.remote(url)}, names...)...)
+	if err != nil {
+		return "", err
+	}
+	for _, name := range names {
+		for line := range strings.Lines(string(out)) {
+			if commit, found := strings.CutSuffix(line, "\t"+name+"\n"); found {
+				return commit, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s has no branch or tag %s", url, cmp.Or(ref, "to take by default"))
 }

@@ -175,12 +175,12 @@ func describe(pin packpin.Pack, content spec.PackContent) Status {
 // install changes the project only once the pack has been fetched and found valid.
 func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 	old := pin
-	chosen, err := s.fetch(&pin, revision)
+	staged, err := s.stagingFolder()
 	if err != nil {
 		return Report{}, err
 	}
-	staged, err := s.stage(chosen.files)
 	defer os.RemoveAll(staged)
+	chosen, err := s.fetch(&pin, revision, staged)
 	if err != nil {
 		return Report{}, err
 	}
@@ -201,7 +201,7 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 	}
 	report := Report{
 		Status: describe(pin, content), Previous: old.Commit, Changed: !intact || pin.Hash != old.Hash,
-		Omitted: chosen.omitted, Findings: append(findings, review(pin.Dir, chosen.files)...),
+		Omitted: chosen.omitted, Findings: append(findings, review(pin.Source, chosen.files)...),
 	}
 	for _, key := range content.Withheld {
 		report.Omitted = append(report.Omitted, Omission{key, "only the project may set this"})
@@ -246,8 +246,8 @@ func stillAccepted(old packpin.Pack, grants []packpin.Grant) bool {
 	})
 }
 
-// fetch sets the pin's commit, and returns the files to vendor with their content.
-func (s *Store) fetch(pin *packpin.Pack, revision string) (selection, error) {
+// fetch sets the pin's commit, and writes the files to vendor into dir.
+func (s *Store) fetch(pin *packpin.Pack, revision, dir string) (selection, error) {
 	if err := checkAddress(*pin); err != nil {
 		return selection{}, err
 	}
@@ -279,7 +279,7 @@ func (s *Store) fetch(pin *packpin.Pack, revision string) (selection, error) {
 		licences := slices.DeleteFunc(all, func(b blob) bool { return !isLicence(b.path) || !b.isFile() })
 		chosen.files = append(chosen.files, licences...)
 	}
-	return chosen, repo.read(chosen.files)
+	return chosen, repo.copyTo(dir, chosen.files)
 }
 
 func emptyPackError(pin packpin.Pack, folders []string) error {

@@ -30,8 +30,22 @@ func TestInvisibleCharacters(t *testing.T) {
 		"ok\U000e0068\U000e0069":              2,
 		"🙂\ufe0f\ufe0f\U000e0100\ufe01\u3164": 4,
 	} {
-		if _, got := invisible(source); got != want {
+		if got := scan(strings.NewReader(source), "").invisible; got != want {
 			t.Errorf("%+q: %d, want %d", source, got, want)
+		}
+	}
+}
+
+func TestScanSaysWhere(t *testing.T) {
+	for _, source := range []string{
+		"a\né\u200b\n$CCLAUDE_PLUGIN_ROOT", "\ufeffa\r\né\u200b\r\n$CCLAUDE_PLUGIN_ROOT", "a\ré\u200b\r$CCLAUDE_PLUGIN_ROOT",
+	} {
+		found := scan(strings.NewReader(source), "a.md")
+		if found.firstAt.Line != 2 || found.firstAt.Col != 2 || found.pluginRootAt.Line != 3 || found.pluginRootAt.Col != 3 {
+			t.Errorf("%+q: %+v", source, found)
+		}
+		if found := scan(strings.NewReader(source+"\x00"), "a.md"); found != (oddities{}) {
+			t.Errorf("%+q with a zero byte is not text, but gave %+v", source, found)
 		}
 	}
 }

@@ -1,63 +1,95 @@
 package pack
 
 import (
-	"bytes"
+	"bufio"
+	"errors"
+	"io"
 	"path"
 	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // review warns of what a person reading the pack could overlook: invisible characters, and
 // paths that will not work.
-func review(dir string, files []blob) (findings schemas.Diagnostics) {
-	for _, file := range files {
-		source, err := text.Decode(file.content)
-		if err != nil || isLicence(file.path) {
-			continue // no model reads it as text
+func review(pack trellisdir.Source, files []blob) schemas.Diagnostics {
+	return slices.Concat(parallel.Map(files, func(b blob) (findings schemas.Diagnostics) {
+		if isLicence(b.path) {
+			return nil // no model reads it
 		}
-		at := func(offset int) schemas.Position {
-			line := source[strings.LastIndexByte(source[:offset], '\n')+1 : offset]
-			number := strings.Count(source[:offset], "\n") + 1
-			return schemas.Position{File: dir + "/" + file.path, Line: number, Col: utf8.RuneCountInString(line) + 1}
+		name := pack.Dir + "/" + b.path
+		file, err := pack.FS.Open(b.path)
+		if err != nil {
+			return schemas.Diagnostics{trellisdir.ReadError(name, err)}
 		}
-		if offset, count := invisible(source); count > 0 {
-			first, _ := utf8.DecodeRuneInString(source[offset:])
-			amount := text.Count(count, "invisible character")
-			findings.Add(schemas.Warnf(at(offset), "this file has %s, the first being %U", amount, first).
+		defer file.Close()
+		found := scan(file, name)
+		if found.invisible > 0 {
+			amount := text.Count(found.invisible, "invisible character")
+			findings.Add(schemas.Warnf(found.firstAt, "this file has %s, the first being %U", amount, found.first).
 				WithHint("a model reads what you cannot see here"))
 		}
-		if !slices.Contains([]string{".md", ".tmpl"}, strings.ToLower(path.Ext(file.path))) {
-			continue
+		if found.pluginRootAt.Line > 0 && slices.Contains([]string{".md", ".tmpl"}, strings.ToLower(path.Ext(name))) {
+			findings.Add(schemas.Warnf(found.pluginRootAt,
+				"%s is set only for an installed Claude plugin, so this path leads nowhere", pluginRoot))
 		}
-		if bytes.Contains(file.content, []byte(pluginRoot)) {
-			place := at(max(0, strings.Index(source, pluginRoot)))
-			findings.Add(schemas.Warnf(place, "%s is set only for an installed Claude plugin, so this path leads nowhere",
-				pluginRoot))
-		}
-	}
-	return findings
+		return findings
+	})...)
 }
 
+// pluginRoot has its first letter only once, which makes it simple to match as it comes.
 const pluginRoot = "CLAUDE_PLUGIN_ROOT"
 
-// invisible counts the characters that draw nothing and are not ordinary writing, and locates
-// the first.
-func invisible(source string) (first, count int) {
-	var previous rune
-	for offset, r := range source {
+// oddities are what scan finds in a text.
+type oddities struct {
+	// invisible counts the characters that draw nothing and are not ordinary writing.
+	invisible             int
+	first                 rune
+	firstAt, pluginRootAt schemas.Position
+}
+
+// scan reads a file a character at a time. It finds nothing in one that is not text.
+func scan(file io.Reader, name string) (found oddities) {
+	in := bufio.NewReader(transform.NewReader(file, textunicode.BOMOverride(transform.Nop)))
+	at, matched := schemas.FileStart(name), 0
+	for previous := rune(0); ; {
+		r, size, err := in.ReadRune()
+		if errors.Is(err, io.EOF) {
+			return found
+		} else if err != nil || r == 0 || r == utf8.RuneError && size == 1 {
+			return oddities{}
+		}
 		if drawsNothing(r) && !shapesPrevious(r, previous) {
-			if count++; count == 1 {
-				first = offset
+			if found.invisible++; found.invisible == 1 {
+				found.first, found.firstAt = r, at
 			}
+		}
+		if matched < len(pluginRoot) {
+			if r != rune(pluginRoot[matched]) {
+				matched = 0
+			}
+			if r == rune(pluginRoot[matched]) {
+				matched++
+			}
+			if matched == len(pluginRoot) {
+				found.pluginRootAt = schemas.Position{File: name, Line: at.Line, Col: at.Col + 1 - matched}
+			}
+		}
+		if r == '\r' || r == '\n' && previous != '\r' {
+			at.Line, at.Col = at.Line+1, 1
+		} else if r != '\n' {
+			at.Col++
 		}
 		previous = r
 	}
-	return first, count
 }
 
 func drawsNothing(r rune) bool {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -112,24 +111,13 @@ func (s *Store) setPin(name string, pin *packpin.Pack) error {
 	return fsx.WriteFile(s.tree.Abs(file), out.Bytes(), 0o666)
 }
 
-// stage writes a pack's files to a folder that nothing reads yet.
-func (s *Store) stage(files []blob) (dir string, err error) {
-	if dir, err = s.tree.Locate(trellisdir.Runtime + "/pack.new"); err != nil {
+// stagingFolder makes an empty folder for a pack's files, which nothing reads yet.
+func (s *Store) stagingFolder() (string, error) {
+	dir, err := s.tree.Locate(trellisdir.Runtime + "/pack.new")
+	if err != nil {
 		return "", err
 	}
-	if err := errors.Join(os.RemoveAll(dir), fsx.MkdirAll(dir)); err != nil {
-		return "", err
-	}
-	for _, file := range files {
-		target, mode := filepath.Join(dir, filepath.FromSlash(file.path)), fs.FileMode(0o666)
-		if file.mode == "100755" {
-			mode = 0o777
-		}
-		if err := fsx.WriteNew(target, file.content, mode); err != nil {
-			return dir, err
-		}
-	}
-	return dir, nil
+	return dir, errors.Join(os.RemoveAll(dir), fsx.MkdirAll(dir))
 }
 
 // removeFolder removes a pack's folder. If its files are not the pinned ones, somebody has

@@ -3,7 +3,6 @@
 package packpin
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"errors"
 	"fmt"
@@ -125,16 +124,13 @@ func HashOf(files fs.FS, counts func(name string) bool) (string, error) {
 		return "", err
 	}
 	type result struct {
-		sum [sha256.Size]byte
+		sum []byte
 		err error
 	}
 	whole := sha256.New()
 	for i, file := range parallel.Map(names, func(name string) result {
-		data, err := fsx.ReadFile(files, name, trellisdir.MaxAssetBytes)
-		if bytes.IndexByte(data, 0) < 0 && bytes.IndexByte(data, '\r') >= 0 {
-			data = bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n"))
-		}
-		return result{sha256.Sum256(data), err}
+		sum, err := hashFile(files, name)
+		return result{sum, err}
 	}) {
 		if file.err != nil {
 			return "", file.err
