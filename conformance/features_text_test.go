@@ -21,12 +21,11 @@ func rulesTrial() trial {
 		opening := v.run.Opening()
 		v.expectCount(v.run.Text(), "ALWAYS_RULE", 1)
 		v.expectCount(opening, "SCOPED_RULE", 0)
+		v.expectCount(v.run.Text(), "SCOPED_RULE", 1)
 		if is(v.client, "claude", "copilot", "codebuddy") {
-			v.expectCount(v.run.Text(), "SCOPED_RULE", 1)
 			return
 		}
-		// The others have no scoped rules, so the instructions point to the file.
-		v.expectCount(v.run.Text(), "SCOPED_RULE", 0)
+		// The others have no scoped rules, so our hook sent it. For when hooks are off, the instructions point to the file.
 		v.expectCount(opening, "api/**/*.go", 1)
 		pointer := regexp.MustCompile(`[\w./-]+/api\.md`).FindString(opening)
 		v.expect(pointer != "" && strings.Contains(v.ReadFile(pointer), "SCOPED_RULE"), "nothing points to the scoped rule")

@@ -39,7 +39,7 @@ func (p *Platform) Features(config spec.Config) []Feature {
 	subagents := p.Dispatch(config) == spec.Native
 	support := []string{
 		either(p.Instructions.File != "", native, none),
-		either(slices.Contains(p.Rule.Activations, spec.OnPaths), native, "pointer"),
+		either(slices.Contains(p.Rule.Activations, spec.OnPaths), native, either(p.Hooks.SendsScoped(NotLoaded), hook, "pointer")),
 		either(subagents, native, either(p.Inline.Path != "", standIn, none)),
 		either(subagents, either(p.Limits.Style != Flags, native, either(p.Hooks.NamesAgent, hook, "partial")), "prompt"),
 		either(len(p.Skill.Folders) > 0, native, none),

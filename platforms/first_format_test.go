@@ -60,7 +60,7 @@ func TestFilesEjectedByTheFirstReleaseKeepTheirMeaning(t *testing.T) {
 			"import.tools": {old.Import.Tools, p.Import.Tools},
 			"powershell":   {hooks.PowerShell, p.Hooks.powerShell},
 			"calls":        {hooks.HookCalls, p.Hooks.HookCalls},
-			"context":      {HookContext{hooks.SubagentRoute, hooks.ContextLimit, hooks.ContextTag}, p.Hooks.HookContext},
+			"context":      {HookContext{SubagentRoute: hooks.SubagentRoute, ContextLimit: hooks.ContextLimit, ContextTag: hooks.ContextTag}, p.Hooks.HookContext},
 			"variables":    {old.MCP, p.MCP.MCPVariables},
 			"worker":       {WorkerHooks{old.Worker.ToolHooks, old.Worker.NeedRoot, old.Worker.SkipTrust}, p.Worker.WorkerHooks},
 			"keep_unknown": {[]bool{keeps, keeps, keeps}, []bool{p.Agent.PassKeys, p.Agent.ImportVerbatim, p.Import.RulesyncShared}},

@@ -49,6 +49,8 @@ type Hooks struct {
 type HookCalls struct {
 	// NamesAgent says that a tool call inside a sub-agent names the agent.
 	NamesAgent bool `toml:"names_agent"`
+	// HidesAgent says that such a call looks just like one of the main conversation's.
+	HidesAgent bool `toml:"hides_agent"`
 	// ReadsByShell says that the client has no tool but the shell to read with.
 	ReadsByShell bool `toml:"reads_by_shell"`
 	// PowerShellOnWindows lists the shell tools that take PowerShell only there, unless
@@ -76,9 +78,19 @@ type HookContext struct {
 	SubagentRoute SubagentRoute `toml:"subagent_route"`
 	// ContextLimit is how many bytes of one hook's text are kept; 0 is all.
 	ContextLimit int `toml:"limit"`
+	// ResultLimit takes its place for text that comes with a call's result.
+	ResultLimit int `toml:"result_limit"`
 	// ContextTag is the XML element in which the client puts the text from the
 	// session's start before the first prompt.
 	ContextTag string `toml:"tag"`
+	// Loads lists the canonical tools with which the client loads scoped text by itself. See SendsScoped.
+	Loads map[OwnLoading][]string `toml:"loads"`
+	// PlainRead matches the command lines that the client takes for a Read when it does that.
+	PlainRead *Pattern `toml:"plain_read"`
+	// A client that fires no SessionStart after a compaction may have a CompactEvent for it, or
+	// write a CompactedMark in the conversation's log.
+	CompactEvent  string `toml:"compact_event"`
+	CompactedMark string `toml:"compacted_mark"`
 }
 
 // DeleteTool is the key in [tools] for tools that delete a file. The source has
@@ -303,6 +315,7 @@ type WhenMissing struct {
 	Pass           string `toml:"pass"`
 	PassCall       string `toml:"pass_call"` // in place of Pass, before a tool call
 	PassExit       string `toml:"pass_exit"` // in place of Pass, after a user's hook that refuses by exit code
+	Quiet          string `toml:"quiet"`     // in place of Pass, where the client would report the failure after every call
 	Warn           string `toml:"warn"`      // in place of Block where the config says so; $warning says what is not enforced
 	Block          string `toml:"block"`
 	BlockSubagents string `toml:"block_subagents"`

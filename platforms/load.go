@@ -114,6 +114,7 @@ func checkValues(doc *schemas.Document, values table) (problems schemas.Diagnost
 		}
 	}
 	checkPattern("models", 0)
+	checkPattern("hooks.context.plain_read", 0)
 	checkPattern("mcp.variables.misreads", 0)
 	checkPattern("import.mcp.variables.misreads", 0)
 	checkPattern("permissions.lines.read_start", 0)

@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/scoped"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/task"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/workflow"
@@ -27,7 +28,7 @@ func hookHandlers() []hook.Handler {
 	return slices.Concat(
 		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry(), trust.KeepStricter()},
 		guard.Handlers(),
-		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler, hook.Imports()},
+		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler, hook.Imports(), scoped.Handler()},
 	)
 }
 
@@ -41,8 +42,8 @@ func newHookCommand() *cobra.Command {
 
 EVENT is SessionStart, UserPromptSubmit, PreToolUse, PostToolUse, SubagentStart
 or Stop. Alone, it runs the built-in handlers: permission rules, agents' limits,
-guardrails and workflow context. With a COMMAND it runs that instead, from the
-project root, with Claude Code's payload.`,
+guardrails, workflow context and scoped text. With a COMMAND it runs that
+instead, from the project root, with Claude Code's payload.`,
 		Example: `  echo '{"tool_name":"Bash","tool_input":{"command":"git push"}}' | trellis-gen runtime hook codex PreToolUse
   trellis-gen runtime hook gemini PostToolUse -- 'make fmt' < payload.json`,
 		Args: func(cmd *cobra.Command, args []string) error {

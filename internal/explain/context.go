@@ -146,10 +146,18 @@ func listed(p *platforms.Platform, item *view.Item) string {
 
 // pointedRules are those that the client does not load itself, and that its instructions name.
 func (m *meter) pointedRules(p *platforms.Platform, counted map[string]bool) (loads []Load) {
+	sent := map[string]bool{}
+	for _, scoped := range m.project.Output.Scoped {
+		sent[scoped.File] = sent[scoped.File] || slices.Contains(scoped.Platforms, p.Name)
+	}
 	for _, file := range m.project.Output.Files {
 		if file.Item != nil && file.Item.Kind == spec.KindRule && !counted[file.Path] && slices.Contains(file.Platforms, p.Name) &&
 			!strings.HasPrefix(file.Path, p.Rule.Folder()+"/") {
-			loads = append(loads, newLoad("rule "+file.Item.Name, file.Path, len(file.Content)))
+			what := "rule " + file.Item.Name
+			if sent[file.Path] {
+				what += ", sent by our hook"
+			}
+			loads = append(loads, newLoad(what, file.Path, len(file.Content)))
 		}
 	}
 	return loads

@@ -242,6 +242,9 @@ func (t *trial) addNeeds(e *Effect, p *platforms.Platform) (newHooks int) {
 	if t.planned.Output.Imports[p.Name] != nil {
 		e.NeedsProgram = append(e.NeedsProgram, "sending imported files")
 	}
+	if t.planned.Output.SendsScoped(p.Name) {
+		e.NeedsProgram = append(e.NeedsProgram, "sending scoped rules")
+	}
 	if hooks > 0 {
 		e.NeedsProgram = append(e.NeedsProgram, text.Count(hooks, kindHook))
 	}

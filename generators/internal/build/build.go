@@ -25,7 +25,8 @@ type State struct {
 	Output   *output.Output
 	Problems schemas.Diagnostics
 
-	reported map[loss.Loss]bool
+	reported   map[loss.Loss]bool
+	deliveries map[deliveryKey]delivery
 }
 
 // New starts a render for the enabled platforms, which must be in order of name.

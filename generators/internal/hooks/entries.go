@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"maps"
@@ -22,10 +23,7 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 	layout, format := &p.Hooks.Entries, formatOf(&p.Hooks.Entries)
 	r.mergeHeader(p, entries[0].source)
 	for _, entry := range entries {
-		event := p.Hooks.Events[entry.on]
-		if entry.failed {
-			event = p.Hooks.FailureEvent
-		}
+		event := cmp.Or(entry.under, p.Hooks.Events[entry.on])
 		place := r.placeFor(p, event)
 		path := slices.Clone(place.At)
 		if layout.Layout != platforms.List {

@@ -33,8 +33,8 @@ type hookEntry struct {
 	missing whenMissing
 	native  bool // the command runs without the adapter
 	source  string
-	// failed puts it under the client's event for a call that failed.
-	failed bool
+	// under is the client's event to register it for, where that is not the usual one for `on`.
+	under string
 }
 
 // whenMissing is what an entry does if this program cannot be run.
@@ -42,6 +42,7 @@ type whenMissing string
 
 const (
 	pass           whenMissing = ""
+	quiet          whenMissing = "quiet" // as pass, but the user hears nothing of it
 	warn           whenMissing = "warn"
 	blockSubagents whenMissing = "block-subagents"
 	block          whenMissing = "block"
@@ -60,7 +61,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 	r := &renderer{state, templates, limitedByHook}
 	r.Output.HookEntries = map[string][]callback.Hook{}
 	for _, p := range r.Platforms {
-		entries := combineEntries(p, slices.Concat(r.handlerEntries(p), r.userEntries(p)))
+		entries := combineEntries(p, slices.Concat(r.withScopedEntries(p, r.handlerEntries(p)), r.userEntries(p)))
 		if p.Hooks.Entries.Layout == platforms.Plugin {
 			r.writePlugin(p, entries)
 		} else {
@@ -80,6 +81,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 	if len(r.Output.HookEntries) > 0 {
 		r.Write(&output.File{Path: trellisdir.Policy, Source: trellisdir.Config, Content: r.policy().Marshal(), Tracked: true})
 	}
+	r.writeScopeIndex()
 }
 
 // handlerEntries returns the entries that run our own handlers.
@@ -178,16 +180,16 @@ func (r *renderer) afterWriteEntries(p *platforms.Platform) []hookEntry {
 	entry := newHookEntry(p, spec.PostToolUse, spec.PostToolUse)
 	entry.matcher = writersMatcher(p)
 	entries := []hookEntry{entry}
-	if entry.failed = p.Hooks.FailureEvent != ""; entry.failed { // a linter may rewrite files, and then fail
+	if entry.under = p.Hooks.FailureEvent; entry.under != "" { // a linter may rewrite files, and then fail
 		entries = append(entries, entry)
 	}
 	return entries
 }
 
-// writersMatcher selects the calls that may write.
-func writersMatcher(p *platforms.Platform) string {
-	return p.Hooks.Matcher("Bash", "Write", "Edit", "NotebookEdit", spec.AnyMCP)
-}
+// writers are the tools that may write.
+func writers() []string { return []string{"Bash", "Write", "Edit", "NotebookEdit", spec.AnyMCP} }
+
+func writersMatcher(p *platforms.Platform) string { return p.Hooks.Matcher(writers()...) }
 
 func hasManifest(agent *spec.Agent) bool { return agent.Context != "" }
 
@@ -260,13 +262,14 @@ func nativeMatcher(dialect *platforms.Hooks, h spec.Hook) string {
 	return ""
 }
 
-// lackingReply names the main thing that a hook on an event cannot do here.
+// lackingReply names the main thing that a hook on an event cannot do here. Before a call and
+// at a stop, that is to refuse: few hooks there add context.
 func lackingReply(dialect *platforms.Hooks, event spec.Event) string {
 	refuses := event == spec.UserPromptSubmit || event == spec.PreToolUse || event == spec.Stop
 	switch {
 	case refuses && dialect.Reply(platforms.Deny, event) == nil:
 		return "a " + string(event) + " hook runs, but cannot block"
-	case event != spec.Stop && dialect.Reply(platforms.Context, event) == nil:
+	case event != spec.Stop && event != spec.PreToolUse && dialect.Reply(platforms.Context, event) == nil:
 		return "a " + string(event) + " hook runs, but cannot add context"
 	}
 	return ""
@@ -287,7 +290,9 @@ func (e *hookEntry) alsoRunFor(other hookEntry) {
 func combineEntries(p *platforms.Platform, entries []hookEntry) []hookEntry {
 	var combined []hookEntry
 	for _, entry := range entries {
-		i := slices.IndexFunc(combined, func(e hookEntry) bool { return e.Event == entry.Event && e.on == entry.on && !e.native })
+		i := slices.IndexFunc(combined, func(e hookEntry) bool {
+			return e.Event == entry.Event && e.on == entry.on && e.under == entry.under && !e.native
+		})
 		if i < 0 || entry.native || entry.on == entry.Event && !slices.Contains(p.Hooks.Entries.Combine, entry.Event) {
 			combined = append(combined, entry)
 			continue
@@ -295,6 +300,9 @@ func combineEntries(p *platforms.Platform, entries []hookEntry) []hookEntry {
 		first := &combined[i]
 		total := first.timeout + entry.timeout
 		first.alsoRunFor(entry)
+		if first.missing == quiet {
+			first.missing = pass // a user's hook would be missed
+		}
 		first.Combined, first.Commands, first.timeout = true, append(first.Commands, entry.Commands...), total
 	}
 	return combined

@@ -137,6 +137,8 @@ func lineEnd(dialect *platforms.Hooks, entry hookEntry) string {
 	switch entry.missing {
 	case block:
 		return missing.Block
+	case quiet:
+		return cmp.Or(missing.Quiet, suffix)
 	case warn:
 		return cmp.Or(missing.Warn, suffix)
 	case blockSubagents:
@@ -168,7 +170,7 @@ func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
 		line += fillIn(&p.Hooks, missing.WindowsBlock)
 	case entry.missing == blockSubagents && missing.WindowsBlockSubagents != "":
 		line += fillIn(&p.Hooks, missing.WindowsBlockSubagents)
-	case missing.Pass != "":
+	case missing.Pass != "", entry.missing == quiet:
 		line += "; exit 0"
 	}
 	return line

@@ -17,7 +17,7 @@ import (
 
 // Revision is raised whenever the same source gives other bytes. A lock
 // with a higher one stops an older program from undoing a newer one's work.
-const Revision = 2
+const Revision = 3
 
 // An Output is everything that a source compiles to. Paths are slash-separated
 // and start at the project root.
@@ -32,6 +32,8 @@ type Output struct {
 	HookEntries map[string][]callback.Hook
 	// Imports lists, by platform, the imported files that our hook sends because the client does not.
 	Imports map[string][]string
+	// Scoped lists the texts that our hook sends when a call touches a matching file.
+	Scoped []ScopedText
 	// AlwaysOn is what each platform's client sends with every request.
 	AlwaysOn map[string]*AlwaysOn
 	// Ignored is true if git does not hold the files, so that they may be absent.

@@ -331,7 +331,8 @@ func (p *planner) resolve(name string) (string, fs.FileInfo, error) {
 	if err = cmp.Or(err, p.home.admits(name)); err != nil {
 		return name, nil, err
 	}
-	if p.isInSource(target) && target != inSourceDir(p.sourceDir, trellisdir.Policy) {
+	if p.isInSource(target) && target != inSourceDir(p.sourceDir, trellisdir.Policy) &&
+		target != inSourceDir(p.sourceDir, trellisdir.ScopeIndex) {
 		return name, nil, errors.New("it leads into the source, " + trellisdir.Name)
 	}
 	return target, info, nil

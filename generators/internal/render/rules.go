@@ -145,6 +145,10 @@ func (w *ruleWriter) write(rule *spec.Rule) {
 			d.body = r.escape(&rule.Item, spec.KindRule, s.Readers, d.body)
 		}
 		d.write()
+		if rule.Activation == spec.OnPaths {
+			r.Deliver(output.ScopedText{Item: &rule.Item, File: d.path(), Globs: rule.Paths, Own: platforms.AsRule},
+				s.Readers&r.Audience(&rule.Item))
+		}
 		for p := range r.Each(s.Readers) {
 			if rule.Activation == spec.Always {
 				r.Output.AlwaysOn[p.Name].Text += len(d.body)
@@ -226,7 +230,9 @@ func (w *ruleWriter) point(rule *spec.Rule, unscoped place.Set) {
 	})
 	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &rule.Item, Path: file, Platforms: served})
 	subject, detail := text.OneLine(rule.Summary()), "the client has no rules on request, so its instructions point to this one"
+	var delivered place.Set
 	if rule.Activation == spec.OnPaths {
+		delivered = r.Deliver(output.ScopedText{Item: &rule.Item, File: file, Globs: rule.Paths, Own: platforms.NotLoaded}, unscoped)
 		subject = "files matching `" + strings.Join(globsFor(rule.Paths, "braces"), "`, `") + "`"
 		detail = "the client cannot scope a rule, so its instructions name the paths and point to it"
 	}
@@ -236,9 +242,12 @@ func (w *ruleWriter) point(rule *spec.Rule, unscoped place.Set) {
 		w.noteSharedUse(s, unscoped)
 	}
 	for p := range r.Each(unscoped) {
-		if choice.Unserved&r.Only(p) != 0 {
+		switch only := r.Only(p); {
+		case delivered&only != 0:
+			r.Note(loss.Changed, &rule.Item, p, "the client cannot scope a rule, so our hook sends it when a call touches a matching file")
+		case choice.Unserved&only != 0:
 			r.Note(loss.Lost, &rule.Item, p, "the platform has no place for it")
-		} else {
+		default:
 			r.Advise(loss.Lost, &rule.Item, p, "make it always-on if the model must never miss it", "%s", detail)
 		}
 	}

@@ -32,6 +32,9 @@ func newStandalone(project *generators.Project) *standalone {
 		deaf.Hooks.Replies, deaf.Hooks.SubagentRoute = nil, ""
 		s.platforms = append(s.platforms, deaf)
 		s.noteRules(p)
+		if project.Output.SendsScoped(p.Name) {
+			s.drop("the hook that sent scoped rules; the client's own rules, or the pointers in its instructions, stay", p.Name)
+		}
 	}
 	s.dropWorkflow()
 	s.dropLaunchedServers(project.Output)

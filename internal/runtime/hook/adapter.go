@@ -114,7 +114,13 @@ func (a *adapter) run() Output {
 	nearRoot := cmp.Or(rootOf(dir), a.homeRoot)
 	a.homeRoot = cmp.Or(a.homeRoot, nearRoot)
 	home, applies := a.event(a.homeRoot, dir)
-	if !applies || a.hostHasOwnEntries(home) {
+	if a.hostHasOwnEntries(home) {
+		return home.answer(Reply{})
+	}
+	if !applies {
+		if home.Name == SessionStart && home.InSubagent && a.homeRoot != "" {
+			a.handle(home, a.handlersWhere(func(h Handler) bool { return h.SubagentsToo }))
+		}
 		return home.answer(Reply{})
 	}
 	var reply Reply
@@ -142,9 +148,13 @@ func (a *adapter) handleIn(home *Event, nearRoot string) Reply {
 	near, _ := a.event(nearRoot, home.Dir)
 	reply := a.handle(near, a.Handlers)
 	if home.Name == PreToolUse {
-		reply.add(a.handle(home, slices.DeleteFunc(slices.Clone(a.Handlers), func(h Handler) bool { return !h.Enforcing })))
+		reply.add(a.handle(home, a.handlersWhere(func(h Handler) bool { return h.Enforcing })))
 	}
 	return reply
+}
+
+func (a *adapter) handlersWhere(wanted func(Handler) bool) []Handler {
+	return slices.DeleteFunc(slices.Clone(a.Handlers), func(h Handler) bool { return !wanted(h) })
 }
 
 func (a *adapter) event(root, dir string) (e *Event, applies bool) {

@@ -23,9 +23,14 @@ func (e *Event) decode(values object) bool {
 	e.Transcript = payload.text("transcript_path")
 	e.Prompt = withoutContext(payload.text("prompt"), dialect.ContextTag)
 	e.Repeated = isSet(payload.value("stop_hook_active"))
-	e.ContextLimit = dialect.ContextLimit
+	if e.ContextLimit = dialect.ContextLimit; e.Name == PostToolUse {
+		e.ContextLimit = cmp.Or(dialect.ResultLimit, e.ContextLimit)
+	}
 	// CodeBuddy gives the main conversation an agent type too, but no id.
-	e.InSubagent = payload.text("agent_id") != ""
+	e.AgentID = payload.text("agent_id")
+	e.InSubagent = e.AgentID != ""
+	fired := payload.text("hook_event_name")
+	e.Failed = fired != "" && fired == dialect.FailureEvent
 	if e.InSubagent || e.Name == SubagentStart {
 		e.Agent = payload.text("agent_type")
 	}
@@ -41,6 +46,9 @@ func (e *Event) decode(values object) bool {
 	case SessionStart:
 		if e.Source = payload.text("source"); !slices.Contains([]string{"resume", "compact", "clear", "fork"}, e.Source) {
 			e.Source = "startup"
+		}
+		if fired != "" && fired == dialect.CompactEvent {
+			e.Source = "compact"
 		}
 		seconds, _ := payload.value("seconds_since_last_response").(json.Number)
 		e.SinceResponse, _ = time.ParseDuration(string(seconds) + "s")

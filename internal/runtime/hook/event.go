@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"strings"
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/policy"
@@ -35,8 +36,11 @@ type Event struct {
 	// Agent is the sub-agent that is starting or acting, if the payload says.
 	Agent      string
 	InSubagent bool
+	AgentID    string // tells that sub-agent from others of its kind
 	Prompt     string
 	Tool       *ToolCall // for the tool events
+	// Failed is true for a PostToolUse that the client fired as its event for a call that failed.
+	Failed bool
 	// Repeated is true for a Stop that follows one that a hook blocked.
 	Repeated bool
 	// ContextLimit is how many bytes of context the client keeps; 0 is all.
@@ -55,6 +59,9 @@ type Event struct {
 	launch        *ToolCall // the call that stands for a SubagentStart
 	policyErr     error
 }
+
+// Result returns all the text in what a call gave back, in no particular order.
+func (e *Event) Result() string { return strings.Join(textsIn(e.payload.value("tool_response")), "\n") }
 
 // A ToolCall is what a tool is about to do, or has done.
 type ToolCall struct {
@@ -117,5 +124,7 @@ type Handler struct {
 	Name      string
 	Enforcing bool
 	Events    []Name // those that it answers; nil is all
-	Handle    func(*Event) (Reply, error)
+	// SubagentsToo adds the SessionStart that some clients fire in a sub-agent, as after its compaction.
+	SubagentsToo bool
+	Handle       func(*Event) (Reply, error)
 }

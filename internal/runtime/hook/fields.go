@@ -73,6 +73,23 @@ func Lookup(value any, path ...string) any {
 	return value
 }
 
+// textsIn lists the strings in decoded JSON, at any depth.
+func textsIn(value any) (texts []string) {
+	switch value := value.(type) {
+	case string:
+		return []string{value}
+	case []any:
+		for _, element := range value {
+			texts = append(texts, textsIn(element)...)
+		}
+	case object:
+		for _, element := range value {
+			texts = append(texts, textsIn(element)...)
+		}
+	}
+	return texts
+}
+
 // isSet reports whether value is true or a number other than 0.
 func isSet(value any) bool {
 	number, isNumber := value.(json.Number)

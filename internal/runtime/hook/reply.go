@@ -57,8 +57,8 @@ func (e *Event) answer(reply Reply) Output {
 	dialect := &e.Platform.Hooks
 	input, reply := e.denyUnsupported(event, reply)
 	named := event // an answer names the event that the client fired
-	if failure := dialect.FailureEvent; failure != "" && e.payload.text("hook_event_name") == failure {
-		named = Name(failure)
+	if e.Failed {
+		named = Name(dialect.FailureEvent)
 	}
 	say := func(kind platforms.ReplyKind, text string) Output {
 		return render(dialect.Reply(kind, event), named, text, input)

@@ -25,6 +25,8 @@ const (
 	// Policy holds what hooks need from the compiled source, so that they never
 	// load the source itself.
 	Policy = Name + "/policy.json"
+	// ScopeIndex lists the texts that our hook sends when a call touches a matching file.
+	ScopeIndex = Name + "/scoped.index"
 	// Receipts holds a file for each import, with the lines that it added to the lock.
 	Receipts = Name + "/imported"
 	// Runtime holds this checkout's own state, and is never committed.
@@ -56,7 +58,7 @@ func IsLitter(name string) bool {
 func IsSource(name string) bool {
 	top, rest, _ := strings.Cut(name, "/")
 	second, _, _ := strings.Cut(rest, "/")
-	written := []string{"generated.lock", "imported", "policy.json", "tasks", "workspace"}
+	written := []string{"generated.lock", "imported", "policy.json", "scoped.index", "tasks", "workspace"}
 	return top == Name && !strings.HasPrefix(second, ".") && !slices.Contains(written, second)
 }
 

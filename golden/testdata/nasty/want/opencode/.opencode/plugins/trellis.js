@@ -16,6 +16,8 @@ const advice = "trellis-gen is missing or failed, and this project needs it to c
 // prettier-ignore
 const entries = [
   {"on":"PreToolUse","run":"runtime hook opencode PreToolUse","timeout":30000,"missing":"block-subagents"},
+  {"on":"SessionStart","run":"runtime hook opencode SessionStart","timeout":30000,"missing":"quiet"},
+  {"on":"PostToolUse","run":"runtime hook opencode PostToolUse","timeout":30000,"missing":"quiet"},
 ];
 
 // run never rejects: a program that cannot start or times out gives a null code.

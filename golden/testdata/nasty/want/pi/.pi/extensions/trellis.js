@@ -15,6 +15,8 @@ const program = ["trellis-gen"];
 const advice = "trellis-gen is missing or failed, and this project needs it to check tool calls. Ask the user to install trellis-gen on the PATH, then to run trellis-gen doctor.";
 // prettier-ignore
 const entries = [
+  {"on":"SessionStart","run":"runtime hook pi SessionStart","timeout":30000,"missing":"quiet"},
+  {"on":"PostToolUse","tools":"^(bash|powershell|write|edit|NotebookEdit|mcp__.*|read)$","run":"runtime hook pi PostToolUse","timeout":30000,"missing":"quiet"},
 ];
 
 // run never rejects: a program that cannot start or times out gives a null code.
@@ -97,6 +99,9 @@ export default function (pi) {
 
   pi.on("session_start", async (event, ctx) => {
     opening = (await emit("SessionStart", payload(event, ctx))).context
+  })
+  pi.on("session_compact", async (_event, ctx) => {
+    opening = (await emit("SessionStart", payload({ reason: "compact" }, ctx))).context ?? opening
   })
   pi.on("input", async (event, ctx) => {
     const { context, deny } = await emit("UserPromptSubmit", payload({ text: event.text }, ctx))

@@ -17,6 +17,8 @@ const advice = "trellis-gen is missing or failed, and this project needs it to c
 const entries = [
   {"on":"PreToolUse","run":"runtime hook pi PreToolUse","timeout":30000,"missing":"block"},
   {"on":"PreToolUse","tools":"^(subagent)$","run":"runtime hook pi SubagentStart","timeout":30000},
+  {"on":"SessionStart","run":"runtime hook pi SessionStart","timeout":30000,"missing":"quiet"},
+  {"on":"PostToolUse","tools":"^(bash|powershell|write|edit|NotebookEdit|mcp__.*|read)$","run":"runtime hook pi PostToolUse","timeout":30000,"missing":"quiet"},
   {"on":"PostToolUse","tools":"^(edit|write)$","run":"runtime hook pi PostToolUse --","commands":["make fmt"],"timeout":30000},
 ];
 
@@ -100,6 +102,9 @@ export default function (pi) {
 
   pi.on("session_start", async (event, ctx) => {
     opening = (await emit("SessionStart", payload(event, ctx))).context
+  })
+  pi.on("session_compact", async (_event, ctx) => {
+    opening = (await emit("SessionStart", payload({ reason: "compact" }, ctx))).context ?? opening
   })
   pi.on("input", async (event, ctx) => {
     const { context, deny } = await emit("UserPromptSubmit", payload({ text: event.text }, ctx))

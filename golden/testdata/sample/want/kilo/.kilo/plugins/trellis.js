@@ -17,6 +17,8 @@ const advice = "trellis-gen is missing or failed, and this project needs it to c
 const entries = [
   {"on":"PreToolUse","run":"runtime hook kilo PreToolUse","timeout":30000,"missing":"block"},
   {"on":"PreToolUse","tools":"^(task)$","run":"runtime hook kilo SubagentStart","timeout":30000},
+  {"on":"SessionStart","run":"runtime hook kilo SessionStart","timeout":30000,"missing":"quiet"},
+  {"on":"PostToolUse","run":"runtime hook kilo PostToolUse","timeout":30000,"missing":"quiet"},
   {"on":"PostToolUse","tools":"^(edit|multiedit|apply_patch|write)$","run":"runtime hook kilo PostToolUse --","commands":["make fmt"],"timeout":30000},
 ];
 

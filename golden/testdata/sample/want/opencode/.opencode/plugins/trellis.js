@@ -17,6 +17,8 @@ const advice = "trellis-gen is missing or failed, and this project needs it to c
 const entries = [
   {"on":"PreToolUse","run":"runtime hook opencode PreToolUse","timeout":30000,"missing":"block"},
   {"on":"PreToolUse","tools":"^(task)$","run":"runtime hook opencode SubagentStart","timeout":30000},
+  {"on":"SessionStart","run":"runtime hook opencode SessionStart","timeout":30000,"missing":"quiet"},
+  {"on":"PostToolUse","run":"runtime hook opencode PostToolUse","timeout":30000,"missing":"quiet"},
   {"on":"PostToolUse","tools":"^(edit|multiedit|apply_patch|write)$","run":"runtime hook opencode PostToolUse --","commands":["make fmt"],"timeout":30000},
 ];
 

@@ -1,0 +1,84 @@
+//go:build conformance && linux
+
+package conformance
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/trellis-gen/trellis-gen/conformance/harness"
+)
+
+// scopedSource has a rule for each way to touch a file, and one that nothing touches.
+func scopedSource() string {
+	source := `
+-- .trellis/config.yaml --
+platforms: [all]
+builtin: false
+-- .trellis/agents/builder.md --
+---
+description: Builds things.
+---
+Build.
+-- other.txt --
+old
+`
+	for _, name := range []string{"read", "shell", "pipe", "create", "edit", "moved", "long", "unused"} {
+		body := strings.ToUpper(name) + "_RULE\n"
+		if name == "long" {
+			body = strings.Repeat("Keep each function short, and name it well.\n", 1000) + body
+		}
+		source += "-- .trellis/rules/" + name + ".md --\n---\npaths:\n  - \"" + name + "/**/*.go\"\n---\n" + body +
+			"-- " + name + "/v1/a.go --\nold\n-- " + name + "/v1/b.go --\nold\n"
+	}
+	return source
+}
+
+func TestScopedRuleArrivesWithAFirstTouch(t *testing.T) {
+	harness.Each(t, func(t *testing.T, client *harness.Client) {
+		p := generated(t, client, scopedSource())
+		elsewhere, long := harness.Read("other.txt"), harness.Shell("sort long/v1/a.go")
+		first := map[string]*harness.Step{
+			"READ_RULE":   harness.Read("read/v1/a.go"),
+			"SHELL_RULE":  harness.Shell("cat shell/v1/a.go"),
+			"PIPE_RULE":   harness.Shell("cat pipe/v1/a.go | head -3"),
+			"CREATE_RULE": harness.Write("create/v1/new.go", "new\n"),
+			"EDIT_RULE":   harness.Shell("sed -i s/old/new/ edit/v1/a.go && false"),
+			"MOVED_RULE":  harness.Shell("cd moved/v1 && cat a.go"),
+		}
+		if is(client, "droid") { // it runs no hook after a command that failed
+			first["EDIT_RULE"] = harness.Shell("sed -i s/old/new/ edit/v1/a.go")
+		}
+		delegate := harness.Agent("builder", harness.Shell("sort pipe/v1/a.go"), harness.Shell("sort pipe/v1/b.go"))
+		steps := []*harness.Step{
+			elsewhere, first["READ_RULE"], harness.Read("read/v1/b.go"), harness.Shell("sort read/v1/a.go"),
+			first["SHELL_RULE"], harness.Shell("sort shell/v1/b.go"), first["PIPE_RULE"],
+			first["CREATE_RULE"], harness.Write("create/v1/newer.go", "new\n"), first["EDIT_RULE"], long,
+		}
+		if !is(client, "droid") { // it launches no sub-agent without a login
+			steps = append(steps, delegate)
+		}
+		run := p.Run("Begin the work.", append(steps, harness.Shell("sort pipe/v1/b.go"), first["MOVED_RULE"])...)
+
+		if before := run.Opening() + run.Result(elsewhere); strings.Contains(before, "_RULE") {
+			t.Errorf("a rule arrived before any matching file was touched:\n%s", before)
+		}
+		for rule, step := range first {
+			if !strings.Contains(run.Result(step), rule) || run.Count(rule) != 1 {
+				t.Errorf("%s arrived %d times, and its first touch gave:\n%s", rule, run.Count(rule), run.Result(step))
+			}
+		}
+		if run.Count("UNUSED_RULE") != 0 {
+			t.Error("a rule arrived whose files were never touched")
+		}
+		// A text past the client's limit is named, and never cut.
+		result := run.Result(long)
+		whole := strings.Count(result, "Keep each function short") == 1000 && strings.Contains(result, "LONG_RULE")
+		if named := strings.Contains(result, "long.md now"); whole == named {
+			t.Errorf("the long rule is neither whole nor named, in %d bytes:\n%.600s", len(result), result)
+		}
+		if !is(client, "droid") && run.Agent(delegate).Count("PIPE_RULE") != 1 {
+			t.Errorf("a sub-agent got the rule %d times", run.Agent(delegate).Count("PIPE_RULE"))
+		}
+	})
+}

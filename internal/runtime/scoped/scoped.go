@@ -1,0 +1,123 @@
+// Package scoped sends a model the text that is meant for some paths, where its client does not:
+// once in a conversation, with the result of the first call that touches a matching file.
+package scoped
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/internal/format/scopeindex"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy/match"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+)
+
+// Handler sends scoped text, and follows the events after which a model no longer has it.
+func Handler() hook.Handler {
+	return hook.Handler{
+		Name: "scoped text", Events: []hook.Name{hook.SessionStart, hook.SubagentStart, hook.PostToolUse},
+		SubagentsToo: true, Handle: handle,
+	}
+}
+
+func handle(e *hook.Event) (hook.Reply, error) {
+	// Without an id we could only send the text with every call.
+	if e.Session == "" {
+		return hook.Reply{}, nil
+	}
+	index, err := os.Stat(filepath.Join(e.Root, trellisdir.ScopeIndex))
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !index.Mode().IsRegular() {
+		return hook.Reply{}, nil
+	} else if err != nil {
+		return hook.Reply{}, err
+	}
+	hidden := e.Platform.Hooks.HidesAgent
+	switch {
+	case e.Name == hook.SessionStart:
+		err = memoryOf(e).sessionStarts(e)
+	case e.Name == hook.SubagentStart && hidden:
+		err = memoryOf(e).update((*record).agentStarts)
+	case e.Name == hook.PostToolUse && e.Tool.Name == "Agent" && hidden:
+		err = memoryOf(e).update((*record).agentEnds)
+	case e.Name == hook.PostToolUse:
+		return afterCall(e)
+	}
+	return hook.Reply{}, err
+}
+
+func afterCall(e *hook.Event) (reply hook.Reply, _ error) {
+	c := call{Event: e, touched: touchedBy(e)}
+	hits, err := c.search()
+	if len(hits) == 0 {
+		return reply, err
+	}
+	err = memoryOf(e).update(func(r *record) {
+		r.followLog(e.Transcript, e.Platform.Hooks.CompactedMark)
+		reply.Context = c.send(hits, r)
+	})
+	if err != nil {
+		return hook.Reply{}, err // or every later call would send it again
+	}
+	return reply, nil
+}
+
+// A call is a tool call that has ended.
+type call struct {
+	*hook.Event
+	touched map[string]touch // by path from the project root
+}
+
+func (c call) search() ([]scopeindex.Hit, error) {
+	if len(c.touched) == 0 {
+		return nil, nil
+	}
+	index, err := fsx.Open(filepath.Join(c.Root, trellisdir.ScopeIndex), os.O_RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer index.Close()
+	return scopeindex.Search(index, c.Platform.Name, slices.Sorted(maps.Keys(c.touched)))
+}
+
+// send returns the texts that the model lacks, and adds to the record all that it now has.
+func (c call) send(hits []scopeindex.Hit, r *record) string {
+	var due []scopeindex.Hit
+	known := map[string]bool{}
+	for _, file := range r.Sent {
+		known[file] = true
+	}
+	for _, hit := range hits {
+		switch {
+		case known[hit.File], hit.Folder != "" && match.PathWithin(r.Start, hit.Folder):
+			continue
+		case c.clientSends(hit), c.printed(hit):
+			r.Sent = append(r.Sent, hit.File)
+		case hit.Matched != nil:
+			due = append(due, hit)
+		default:
+			continue
+		}
+		known[hit.File] = true
+	}
+	context, sent := c.compose(due)
+	r.Sent = append(r.Sent, sent...)
+	return context
+}
+
+// clientSends reports whether this call makes the client load the text by itself.
+func (c call) clientSends(hit scopeindex.Hit) bool {
+	dialect := &c.Platform.Hooks
+	tools := dialect.Loads[hit.Own]
+	if c.Failed || !slices.ContainsFunc(hit.Matched, func(file string) bool { return !c.touched[file].elsewhere }) {
+		return false
+	}
+	if c.Tool.Name == "Bash" && dialect.PlainRead != nil && dialect.PlainRead.Regexp().MatchString(c.Tool.Command) {
+		return slices.Contains(tools, "Read")
+	}
+	return slices.Contains(tools, c.Tool.Name)
+}

@@ -1,0 +1,86 @@
+package scoped
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
+)
+
+// maxTouched bounds the files of one call that are looked at, since a wildcard may stand for any number.
+const maxTouched = 500
+
+// A touch is a file that a call read, edited or created.
+type touch struct {
+	// elsewhere says that it lies in a worktree outside the conversation's project, where the client loads nothing.
+	elsewhere bool
+}
+
+// touchedBy returns a call's files that belong to the project, by their paths from its root.
+func touchedBy(e *hook.Event) map[string]touch {
+	paths := slices.Clone(e.Tool.Reads)
+	for _, change := range e.Tool.Changes {
+		paths = append(paths, change.Path)
+	}
+	for _, command := range commandsOf(e) {
+		for _, access := range command.Paths {
+			if !access.Unknown {
+				paths = append(paths, access.Path)
+			}
+		}
+	}
+	touched, roots := map[string]touch{}, map[string]string{}
+	for _, path := range paths[:min(len(paths), maxTouched)] {
+		// This leaves out folders, and files that the call deleted or did not find.
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		dir := filepath.Dir(path)
+		if roots[dir] == "" {
+			roots[dir] = rootFor(e.Root, dir)
+		}
+		root := roots[dir]
+		name, inside := fsx.Within(root, path)
+		if !inside {
+			name, inside = fsx.Within(shell.Real(root), shell.Real(path))
+		}
+		if _, below := fsx.Within(e.Root, root); inside {
+			touched[name] = touch{elsewhere: !below}
+		}
+	}
+	return touched
+}
+
+// rootFor returns the project's root in the worktree that holds dir.
+func rootFor(root, dir string) string {
+	top, ownTop := fsx.WorkTreeTop(dir), fsx.WorkTreeTop(root)
+	if top == ownTop || shell.Real(top) == shell.Real(ownTop) || !git.Locate(dir).SameRepository(git.Locate(root)) {
+		return root
+	}
+	return filepath.Join(top, strings.TrimPrefix(root, ownTop))
+}
+
+// commandsOf reads a command line that has run. Some clients report the folder that its `cd` led
+// to, and not the one that it began in. The line then enters a folder that does not exist, and
+// began further up.
+func commandsOf(e *hook.Event) []shell.Command {
+	if e.Tool.Command == "" {
+		return nil
+	}
+	isLost := func(c shell.Command) bool { return c.Dir != "" && !fsx.IsFolder(c.Dir) }
+	first, _ := e.Tool.Commands() // a line that does not parse has not run
+	for tool, commands := *e.Tool, first; ; commands, _ = tool.Commands() {
+		if !slices.ContainsFunc(commands, isLost) {
+			return commands
+		}
+		if name, inside := fsx.Within(e.Root, tool.Dir); !inside || name == "." {
+			return first
+		}
+		tool.Dir = filepath.Dir(tool.Dir)
+	}
+}
