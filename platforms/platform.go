@@ -41,6 +41,7 @@ type Platform struct {
 	Limits Limits `toml:"limits"`
 
 	Instructions Instructions `toml:"instructions"`
+	Folders      Folders      `toml:"folders"`
 	Agent        Target       `toml:"agent"`
 	Inline       Target       `toml:"inline"` // what an agent becomes on a client without sub-agents
 	Skill        Skill        `toml:"skill"`
