@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -32,7 +33,13 @@ type walker struct {
 	source   trellisdir.Source
 	problems schemas.Diagnostics
 	links    []fs.FileInfo // the linked folders entered so far
+	// only, if set, has the kinds that are looked for. hasty takes a folder with a SKILL.md for a
+	// skill without listing it, so the file's name may have the wrong letter case.
+	only  []Kind
+	hasty bool
 }
+
+func (w *walker) wants(kind Kind) bool { return w.only == nil || slices.Contains(w.only, kind) }
 
 // discover lists the item files of a source.
 func (w *walker) discover() []itemFile {
@@ -45,7 +52,7 @@ func (w *walker) discover() []itemFile {
 			files = append(files, w.folders(entry.name)...)
 		}
 		for _, kind := range []Kind{KindRule, KindAgent, KindSkill, KindCommand} {
-			if entry.isDir && strings.EqualFold(entry.name, kind.Folder()) {
+			if entry.isDir && strings.EqualFold(entry.name, kind.Folder()) && w.wants(kind) {
 				files = append(files, w.items(kind, entry.name)...)
 			}
 		}
@@ -54,8 +61,12 @@ func (w *walker) discover() []itemFile {
 }
 
 func (w *walker) items(kind Kind, dir string) []itemFile {
+	mayBeSkill := kind == KindSkill && strings.Contains(dir, "/")
+	if mayBeSkill && w.hasty && fsx.ExistsIn(w.source.FS, dir+"/SKILL.md") {
+		return []itemFile{{source: w.source, kind: kind, path: dir + "/SKILL.md", name: path.Base(dir)}}
+	}
 	entries := w.list(dir)
-	if kind == KindSkill && strings.Contains(dir, "/") {
+	if mayBeSkill {
 		for _, entry := range entries {
 			if isSkillFile(entry.name) {
 				return []itemFile{{w.source, kind, dir + "/" + entry.name, path.Base(dir), ""}}

@@ -135,13 +135,13 @@ func runningWorkerNames(args []string) (names []string) {
 	return names
 }
 
-func workerAgentNames([]string) []string {
-	root, err := workdir.Project()
-	if err != nil {
-		return nil
+func workerAgentNames([]string) (names []string) {
+	if root, err := workdir.Project(); err == nil {
+		for _, file := range spec.ItemFiles(workdir.Files(root), spec.KindAgent) {
+			names = append(names, file.Name)
+		}
 	}
-	project, _ := spec.Load(os.DirFS(root)) // offer what could be read
-	return supervisor.AgentNames(project)
+	return names
 }
 
 func workerProviderNames([]string) []string {

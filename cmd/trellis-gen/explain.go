@@ -10,6 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/explain"
+	"github.com/trellis-gen/trellis-gen/internal/workdir"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func newExplainCommand() *cobra.Command {
@@ -125,9 +127,9 @@ func printExplanation(out io.Writer, e explain.Report, project *generators.Proje
 }
 
 func completeItems(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if project, err := openProject(); err == nil {
-		for _, item := range project.Source.Items() {
-			names = append(names, item.Name+"\t"+string(item.Kind))
+	if root, err := workdir.Project(); err == nil {
+		for _, file := range spec.ItemFiles(workdir.Files(root)) {
+			names = append(names, file.Name+"\t"+string(file.Kind))
 		}
 	}
 	return names, cobra.ShellCompDirectiveDefault

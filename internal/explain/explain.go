@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/workdir"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A Report covers a whole project, or the part that About chose.
@@ -50,6 +51,14 @@ func (r Report) About(project *generators.Project, subject string) (Report, erro
 	if budget := r.AlwaysOn[name]; budget != nil {
 		narrowed.AlwaysOn = map[string]*generators.AlwaysOn{name: budget}
 	} else if len(narrowed.Items) == 0 && narrowed.Path == "" {
+		for _, file := range spec.ItemFiles(workdir.Files(project.Root)) { // completion offers these names
+			if file.Name != name {
+				continue
+			}
+			if i := slices.IndexFunc(r.Items, func(a *generators.Account) bool { return a.Source == file.Source }); i >= 0 {
+				return r.About(project, r.Items[i].Name)
+			}
+		}
 		return narrowed, exit.UnknownName("item or generated file", subject, names)
 	}
 	return narrowed, nil
