@@ -1,18 +1,10 @@
 package spec
 
 import (
-	"io/fs"
 	"sync/atomic"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
-)
-
-// Each asset has several copies, so holding the small ones saves reading them again. These
-// limits, for one asset and for all of a source, keep that from costing much memory.
-const (
-	maxHeldAssetBytes = 64 << 10
-	maxHeldBytes      = 4 << 20
 )
 
 // assets finds the files beside a skill's SKILL.md. held counts the bytes that are in memory.
@@ -24,7 +16,7 @@ func (w *walker) assets(skillDir, dir string, held *atomic.Int64) []Asset {
 		case entry.isDir:
 			assets = append(assets, w.assets(skillDir, file, held)...)
 		case dir != skillDir || !isSkillFile(entry.name):
-			content, info, err := assetContent(w.source.FS, file, held)
+			content, info, err := fsx.HoldOrStore(w.source.FS, file, trellisdir.MaxAssetBytes, held)
 			if err != nil {
 				w.problems.Add(trellisdir.ReadError(w.source.Dir+"/"+file, err))
 				continue
@@ -36,14 +28,4 @@ func (w *walker) assets(skillDir, dir string, held *atomic.Int64) []Asset {
 		}
 	}
 	return assets
-}
-
-func assetContent(source fs.FS, file string, held *atomic.Int64) (Content, fs.FileInfo, error) {
-	if held.Load() < maxHeldBytes {
-		if data, info, err := fsx.ReadFileInfo(source, file, maxHeldAssetBytes); err == nil {
-			held.Add(info.Size())
-			return fsx.Bytes(data), info, nil
-		}
-	}
-	return fsx.Store(source, file, trellisdir.MaxAssetBytes)
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
-	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/secret"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -20,11 +19,10 @@ func CheckSecrets(page *document.Document, assets []spec.Asset) error {
 		kind = cmp.Or(kind, secretIn(fmt.Sprint(e.Value)), secretSetting("", e.Value, false))
 	}
 	for _, asset := range assets {
-		content, err := fsx.ReadAll(asset.Content)
+		found, err := secret.KindIn(asset.Content)
 		if err != nil {
 			return err
 		}
-		found := secretIn(string(content))
 		if path.Base(asset.Path) == ".env" {
 			found = "file of private settings"
 		}
