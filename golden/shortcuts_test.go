@@ -14,7 +14,7 @@ import (
 
 // The built-in templates are not run, and their JSON and TOML is not parsed for its hash.
 // A project's copies of them are, and must give the same files and the same lock.
-func TestTheStockTemplateIsFollowed(t *testing.T) {
+func TestTheStockTemplatesAreFollowed(t *testing.T) {
 	for _, g := range []golden{{"sample", spec.AllPlatforms}, {"nasty", spec.AllPlatforms}} {
 		project, _ := g.generate(t)
 		shared, err := fs.Sub(platforms.Builtin(), platforms.SharedDir)

@@ -77,12 +77,13 @@ func (r *itemReader) skipHeaderless(md frontmatter.Markdown) {
 }
 
 func (r *itemReader) markdown() (frontmatter.Markdown, bool) {
-	data, err := fsx.ReadFile(r.source.FS, r.path, trellisdir.MaxTextBytes)
-	if err != nil {
+	var source string
+	var problems schemas.Diagnostics
+	decode := func(data []byte) { source, problems = schemas.DecodeText(r.file(), data) }
+	if err := fsx.Peek(r.source.FS, r.path, trellisdir.MaxTextBytes, decode); err != nil {
 		r.problems.Add(trellisdir.ReadError(r.file(), err))
 		return frontmatter.Markdown{}, false
 	}
-	source, problems := schemas.DecodeText(r.file(), data)
 	template := usertemplate.Source{
 		Folder: r.source, Path: r.path, Text: source, Vars: r.config.Document.Find("vars"), Command: r.config.Runtime.Command,
 	}

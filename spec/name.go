@@ -58,8 +58,23 @@ const MaxSkillName = 64
 // Dots and underscores stay, except in a skill's name, where Agent Skills
 // forbids them.
 func Slug(kind Kind, name string) string {
+	if isPlainSlug(name) {
+		return name
+	}
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
 		return !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) && (kind == KindSkill || r != '.' && r != '_')
 	})
 	return strings.Trim(strings.Join(words, "-"), ".-")
+}
+
+// isPlainSlug is true of nearly every name, and quick.
+func isPlainSlug(name string) bool {
+	for i := range len(name) {
+		c := name[i]
+		isJoint := c == '-' && i > 0 && i < len(name)-1 && name[i-1] != '-'
+		if !isJoint && (c < 'a' || c > 'z') && (c < '0' || c > '9') {
+			return false
+		}
+	}
+	return true
 }

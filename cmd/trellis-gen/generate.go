@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -89,13 +88,6 @@ func openProject() (*generators.Project, error) {
 		return nil, err
 	}
 	return openProjectAt(root, generators.Options{})
-}
-
-// collectGarbageRarely suits a run that is short and keeps most of what it allocates.
-func collectGarbageRarely() {
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(300)
-	}
 }
 
 func openProjectAt(root string, options generators.Options) (*generators.Project, error) {

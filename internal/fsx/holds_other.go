@@ -2,4 +2,8 @@
 
 package fsx
 
-func readWithoutLinks(string, []byte) (data []byte, ok bool) { return nil, false }
+import "io/fs"
+
+func readWithoutLinks(string, []byte, bool) (data []byte, mode fs.FileMode, ok bool) {
+	return nil, 0, false
+}

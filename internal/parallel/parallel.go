@@ -3,6 +3,7 @@ package parallel
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -10,7 +11,13 @@ import (
 // Map calls do on every input and returns the results in the inputs' order,
 // so that scheduling never shows in them.
 func Map[In, Out any](inputs []In, do func(In) Out) []Out {
-	results := make([]Out, len(inputs))
+	return Append(make([]Out, 0, len(inputs)), inputs, do)
+}
+
+// Append is Map that adds the results to a slice.
+func Append[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
+	to = slices.Grow(to, len(inputs))[:len(to)+len(inputs)]
+	results := to[len(to)-len(inputs):]
 	var next atomic.Int64
 	var workers sync.WaitGroup
 	for range min(runtime.GOMAXPROCS(0), len(inputs)) {
@@ -21,5 +28,5 @@ func Map[In, Out any](inputs []In, do func(In) Out) []Out {
 		})
 	}
 	workers.Wait()
-	return results
+	return to
 }

@@ -4,7 +4,9 @@ package build
 
 import (
 	"fmt"
+	"hash/maphash"
 	"slices"
+	"sync"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
@@ -25,7 +27,8 @@ type State struct {
 	Output   *output.Output
 	Problems schemas.Diagnostics
 
-	reported   map[loss.Loss]bool
+	// reported finds a loss in the Output by a hash, since keys of their own would double their size.
+	reported   map[uint64]int
 	deliveries map[deliveryKey]delivery
 }
 
@@ -36,7 +39,7 @@ func New(project *spec.Project, enabled place.Platforms, repo *Repo) *State {
 	for _, p := range enabled {
 		out.AlwaysOn[p.Name] = new(output.AlwaysOn)
 	}
-	return &State{Project: project, Platforms: enabled, Repo: repo, Output: out, reported: map[loss.Loss]bool{}}
+	return &State{Project: project, Platforms: enabled, Repo: repo, Output: out, reported: map[uint64]int{}}
 }
 
 // Write adds a file that is wholly ours.
@@ -60,12 +63,15 @@ func (s *State) Merge(p *platforms.Platform, path string, format merge.Format, e
 
 // Report adds a loss, unless it is there already.
 func (s *State) Report(lost loss.Loss) {
-	key := lost
-	if key.Fix, key.Cause = "", ""; !s.reported[key] { // they follow from Detail, and are slow to hash
-		s.reported[key] = true
-		s.Output.Losses = append(s.Output.Losses, lost)
+	key := maphash.Comparable(lossSeed(), [...]string{string(lost.Class), lost.Kind, lost.Source, lost.Name, lost.Platform, lost.Detail})
+	if i, known := s.reported[key]; known && s.Output.Losses[i].Repeats(lost) {
+		return
 	}
+	s.reported[key] = len(s.Output.Losses)
+	s.Output.Losses = append(s.Output.Losses, lost)
 }
+
+var lossSeed = sync.OnceValue(maphash.MakeSeed)
 
 // Note reports a way in which a platform gets an item other than as written.
 func (s *State) Note(class loss.Class, item *spec.Item, p *platforms.Platform, format string, args ...any) {

@@ -59,9 +59,18 @@ type File struct {
 	// Tracked keeps the file in git even with "outputs: ignored".
 	Tracked bool
 
-	// LayOut runs when the text is needed, so that a large output is never
-	// held in memory just to find that it is unchanged.
-	LayOut func(*bytes.Buffer) error
+	Layout Layout
+}
+
+// A Layout makes a file's text when it is needed, so that a large output is never in memory.
+type Layout interface {
+	LayOut(*bytes.Buffer) error
+}
+
+// Values is the Layout of a JSON or TOML file that has just its Fields.
+type Values interface {
+	Layout
+	Fields() spec.Fields
 }
 
 // Bytes returns the file's content. The error, from a project's own template,
@@ -77,8 +86,8 @@ func (f *File) BytesIn(scratch *bytes.Buffer) ([]byte, error) {
 		return held, nil
 	case f.Copied != nil:
 		_, err = f.Copied.WriteTo(scratch)
-	case f.LayOut != nil:
-		err = f.LayOut(scratch)
+	case f.Layout != nil:
+		err = f.Layout.LayOut(scratch)
 	default:
 		return f.Content, nil
 	}

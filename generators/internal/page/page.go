@@ -65,8 +65,9 @@ type Template struct {
 	parsed *template.Template
 	text   string
 	// projectFile is empty for a built-in template, which the goldens cover.
-	projectFile     string
-	isStockMarkdown bool
+	projectFile string
+	// stock is the name of a built-in template that all platforms share, or "".
+	stock string
 }
 
 // Get returns a platform's template, or nil after reporting why not.
@@ -100,8 +101,8 @@ func (ts *Templates) parseTemplate(p *platforms.Platform, name string) (*Templat
 	if projectFile != "" {
 		return t, nil // parsed for each run, under the limits of users' templates
 	}
-	if stock, _, _ := platforms.Plain().Template(stockMarkdown); text == string(stock) {
-		t.isStockMarkdown = true
+	if stock, _, _ := platforms.Plain().Template(name); text == string(stock) {
+		t.stock = name
 	}
 	t.parsed = template.Must(template.New(name).Option("missingkey=error").Funcs(encoders()).Parse(text))
 	return t, nil
@@ -113,14 +114,13 @@ func encoders() template.FuncMap {
 
 // LayOut gives file its content. A built-in template runs only when the bytes are needed.
 func (ts *Templates) LayOut(file *output.File, t *Template, format platforms.Format, page Page) {
-	if t.isStockMarkdown {
-		file.LayOut = (&markdownFile{page.Item, page.Fields, page.Body, page.Parts, page.SameFormat, page.ByLine}).layOut
+	if file.Layout = stockLayout(t.stock, &page); file.Layout != nil {
 		return
 	}
 	whole := new(page)
 	whole.Body, whole.Parts = page.Body+strings.Join(page.Parts, ""), nil
 	if t.projectFile == "" {
-		file.LayOut = func(out *bytes.Buffer) error { return t.parsed.Execute(out, whole) }
+		file.Layout = templated{t.parsed, whole}
 		return
 	}
 	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), whole)
@@ -135,6 +135,13 @@ func (ts *Templates) LayOut(file *output.File, t *Template, format platforms.For
 			WithHint("put every value through yaml, toml or json"))
 	}
 }
+
+type templated struct {
+	template *template.Template
+	page     *Page
+}
+
+func (t templated) LayOut(out *bytes.Buffer) error { return t.template.Execute(out, t.page) }
 
 // parsesAs checks the output of a project's template. A Markdown header gets
 // the lenient reading, since some clients' headers are not YAML.

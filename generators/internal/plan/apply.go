@@ -141,8 +141,12 @@ func (p *Plan) announce() error {
 	if err := p.noteFound(); err != nil {
 		return err
 	}
-	p.locks.announced = append(p.locks.announced, p.locks.wantedText...)
-	return p.putLock(pendingLockFile, slices.Concat(p.locks.pending, p.locks.announced))
+	p.locks.announced = append(p.locks.announced, p.locks.wantedText)
+	text := p.locks.wantedText
+	if p.locks.pending != nil || len(p.locks.announced) > 1 {
+		text = slices.Concat(p.locks.pending, bytes.Join(p.locks.announced, nil))
+	}
+	return p.putLock(pendingLockFile, text)
 }
 
 func (p *Plan) keepDisplaced(w *writer, round int) error {

@@ -45,7 +45,7 @@ func contentOf(file *output.File, wanted []byte) fsx.Content {
 		return file.Copied
 	case file.Copied != nil: // it may be saved again before we copy it
 		return &fsx.Seen{Content: file.Copied, Sum: fsx.Bytes(wanted).Sum()}
-	case file.LayOut != nil:
+	case file.Layout != nil:
 		return laidOut{file, int64(len(wanted))}
 	}
 	return fsx.Bytes(file.Content)

@@ -28,9 +28,9 @@ func (p *planner) compareFile(file *output.File) comparison {
 	if err != nil {
 		return comparison{path: file.Path, err: err}
 	}
-	hash := p.hash(file, wanted)
-	if p.isAsWritten(file, hash, wanted, &buffers.found) {
-		return comparison{path: file.Path, records: p.owned[file.Path]}
+	hash := p.hashOfWanted(file, wanted)
+	if owned := p.owned[file.Path]; p.isAsWritten(file, owned, hash, wanted, &buffers.found) {
+		return comparison{path: file.Path, records: owned, asWritten: true}
 	}
 	f, change, info := p.locate(file, hash)
 	if f.err != nil {
@@ -71,12 +71,14 @@ func (p *planner) compareFile(file *output.File) comparison {
 }
 
 // isAsWritten is the quick answer for nearly every file of a check: the lock has just this hash,
-// and the disk these bytes. The mode of a script or an asset needs a look of its own.
-func (p *planner) isAsWritten(file *output.File, hash string, wanted []byte, scratch *bytes.Buffer) bool {
-	owned := p.owned[file.Path]
+// and the disk these bytes.
+func (p *planner) isAsWritten(file *output.File, owned []lock.Record, hash string, wanted []byte, scratch *bytes.Buffer) bool {
+	var isRightMode func(fs.FileMode) bool
+	if file.Executable || file.Verbatim {
+		isRightMode = func(mode fs.FileMode) bool { return modeFor(file, mode) == mode }
+	}
 	return len(owned) == 1 && owned[0] == lock.Record{Path: file.Path, Kind: lock.Whole, Hash: hash} &&
-		!file.Executable && !file.Verbatim && p.vacated == nil && !p.isInSource(file.Path) &&
-		p.tree.Holds(file.Path, wanted, scratch)
+		p.vacated == nil && !p.isInSource(file.Path) && p.tree.Holds(file.Path, wanted, scratch, isRightMode)
 }
 
 // locate starts the comparison of a file, and the change that would create it. info is nil if
@@ -91,7 +93,11 @@ func (p *planner) locate(file *output.File, hash string) (f comparison, create C
 	} else if p.vacated[f.path] {
 		info = nil
 	}
-	return f, Change{Action: Create, Path: f.path, Source: file.Source, mode: modeFor(file, info), ignorable: !file.Tracked}, info
+	mode := fs.FileMode(0o666)
+	if info != nil {
+		mode = info.Mode().Perm()
+	}
+	return f, Change{Action: Create, Path: f.path, Source: file.Source, mode: modeFor(file, mode), ignorable: !file.Tracked}, info
 }
 
 // mayBeMisread reports whether an earlier release wrote the file, with quotes that its client would keep.
@@ -107,17 +113,23 @@ func (p *planner) hash(file *output.File, content []byte) string {
 	return p.meaning.Hash(file.Path, content)
 }
 
+// hashOfWanted is hash, which need not parse a file that is known to hold just some values.
+func (p *planner) hashOfWanted(file *output.File, wanted []byte) string {
+	if values, ok := file.Layout.(output.Values); ok {
+		if hash := meaning.HashOfFields(file.Path, values.Fields()); hash != "" {
+			return hash
+		}
+	}
+	return p.hash(file, wanted)
+}
+
 // wroteFile reports whether a lock lists these bytes for the path, or what they say.
 func (p *planner) wroteFile(path string, content []byte) bool {
 	return p.wrote(path, lock.Whole, lock.Hash(content)) || p.wrote(path, lock.Whole, p.meaning.Hash(path, content))
 }
 
-// modeFor keeps an existing file's mode, and changes only its executable bits.
-func modeFor(file *output.File, existing fs.FileInfo) fs.FileMode {
-	mode := fs.FileMode(0o666)
-	if existing != nil {
-		mode = existing.Mode().Perm()
-	}
+// modeFor changes only the executable bits of a file's mode.
+func modeFor(file *output.File, mode fs.FileMode) fs.FileMode {
 	switch executable := mode&0o100 != 0; {
 	case runtime.GOOS == "windows": // it has no such bit
 	case file.Executable && !executable:
@@ -137,9 +149,12 @@ func (p *planner) readInto(buffer *bytes.Buffer, path string, info fs.FileInfo) 
 	return fsx.ReadInto(buffer.AvailableBuffer()[:info.Size()], p.tree.Abs(path))
 }
 
-// compareStale plans the removal of stale outputs: those that a lock lists, or that import
+// compareStale adds to wanted the removal of stale outputs: those that a lock lists, or that import
 // took over, and that are no longer generated.
 func (p *planner) compareStale(wanted []comparison) []comparison {
+	if len(p.options.Adopt)+len(p.options.Claims) == 0 && p.allOwnedAreIn(wanted) {
+		return wanted
+	}
 	stale := maps.Clone(p.owned)
 	for _, path := range p.options.Adopt {
 		stale[path] = nil
@@ -157,13 +172,13 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 		}
 	}
 	if p.release(stale); len(stale) == 0 {
-		return nil
+		return wanted
 	}
 	inUse := make(map[string]string, len(wanted))
 	for _, f := range wanted {
 		inUse[strings.ToLower(f.path)] = f.path
 	}
-	return compareAll(slices.Sorted(maps.Keys(stale)), func(path string) comparison {
+	return compareAll(wanted, slices.Sorted(maps.Keys(stale)), func(path string) comparison {
 		target, info, err := p.resolve(path)
 		if err != nil || info == nil || info.IsDir() {
 			return comparison{} // gone, or out of reach
@@ -180,6 +195,17 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 		}
 		return p.compareStaleFile(path, target, info)
 	})
+}
+
+// allOwnedAreIn is a quick way to learn that nothing is stale. No two outputs have one path.
+func (p *planner) allOwnedAreIn(wanted []comparison) bool {
+	count := 0
+	for i := range wanted {
+		if f := &wanted[i]; f.asWritten || len(f.records) > 0 && p.owned[f.records[0].Path] != nil {
+			count++
+		}
+	}
+	return count == len(p.owned)
 }
 
 func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) comparison {

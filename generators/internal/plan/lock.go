@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -32,7 +33,7 @@ type locks struct {
 	wanted                    lock.Lock
 	wantedText                []byte                   // nil when cleaning
 	imported                  map[lock.Record]bool     // as the lock, or a killed run, has them
-	announced                 []byte                   // what this run has added to pending
+	announced                 [][]byte                 // what this run has added to pending
 	receipts                  map[string][]lock.Record // by path; see imported.go
 	keepCommitted             bool
 	// fromIndex is set where the lock was deleted, and git's copy stands in for it.
@@ -48,6 +49,9 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 	l.receipts, errs[3] = p.readReceipts()
 	if err := errors.Join(errs[:]...); err != nil {
 		return committed, err
+	}
+	if l.committed != nil && bytes.Equal(l.local, l.committed) {
+		l.local = l.committed // one copy is enough
 	}
 	committed = lock.Parse(l.committed)
 	if l.committed == nil && l.local != nil { // cleaning removes both

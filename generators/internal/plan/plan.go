@@ -123,6 +123,7 @@ type comparison struct {
 	again     func() comparison
 	conflicts []Conflict
 	abandoned bool
+	asWritten bool // the lock and the disk have just what is wanted
 	respelled bool // the file is removed to be written in another letter case
 	// obstacle is a file where the output needs a folder, or a folder where it needs a file.
 	// That is an error, unless this run removes it as a stale output.
@@ -137,8 +138,9 @@ func (f *comparison) problems() schemas.Diagnostics {
 	return schemas.Diagnostics{pathProblem(f.path, f.err)}
 }
 
-// compareAll compares in parallel, and so that a comparison can be repeated.
-func compareAll[T any](subjects []T, compare func(T) comparison) []comparison {
+// compareAll adds to done the comparisons of subjects. It makes them in parallel, and so that
+// each can be repeated.
+func compareAll[T any](done []comparison, subjects []T, compare func(T) comparison) []comparison {
 	var repeatable func(T) comparison
 	repeatable = func(subject T) comparison {
 		f := compare(subject)
@@ -147,7 +149,7 @@ func compareAll[T any](subjects []T, compare func(T) comparison) []comparison {
 		}
 		return f
 	}
-	return parallel.Map(subjects, repeatable)
+	return parallel.Append(done, subjects, repeatable)
 }
 
 // A planner compares paths with the disk. It is safe for concurrent use.
@@ -214,14 +216,15 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	comparisons := slices.Concat(
-		compareAll(out.Files, options.Earlier.orCompare(out, p.compareFile)),
-		compareAll(out.Blocks, p.compareBlock),
-		compareAll(out.Merges, p.compareMerge))
+	comparisons := make([]comparison, 0, len(out.Files)+len(out.Blocks)+len(out.Merges))
+	comparisons = compareAll(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
+	comparisons = compareAll(comparisons, out.Blocks, p.compareBlock)
+	comparisons = compareAll(comparisons, out.Merges, p.compareMerge)
+	plan.Outputs = make([]string, len(comparisons))
 	for i := range comparisons {
-		plan.Outputs = append(plan.Outputs, comparisons[i].path)
+		plan.Outputs[i] = comparisons[i].path
 	}
-	plan.comparisons = append(comparisons, p.compareStale(comparisons)...)
+	plan.comparisons = p.compareStale(comparisons)
 	p.createRespelled(out.Files, plan.comparisons)
 	if err := cmp.Or(plan.refuseTextLinks(), plan.collect()); err != nil {
 		return nil, err
@@ -260,13 +263,14 @@ func (p *Plan) collect() error {
 	var problems schemas.Diagnostics
 	changed, comparisons := map[string]*Change{}, p.comparisons
 	p.Changes, p.Conflicts, p.Abandoned = nil, nil, nil
-	p.locks.wanted = lock.Lock{Revision: output.Revision, Records: make([]lock.Record, 0, len(comparisons))}
-	for _, f := range comparisons {
-		if f.change != nil && f.change.Action == Remove {
+	p.locks.wanted = lock.Lock{Revision: output.Revision, Records: make([]lock.Record, 0, len(comparisons)+len(comparisons)/16)}
+	var changing []*comparison
+	for i := range comparisons {
+		if f := &comparisons[i]; f.change != nil && f.change.Action == Remove {
 			changed[f.path] = f.change
 		}
 	}
-	for _, f := range comparisons {
+	for i, f := range comparisons {
 		if f.obstacle != "" && !p.clearedBy(changed, f.obstacle) {
 			f.err = fmt.Errorf("%s is in the way; move it", f.obstacle)
 		}
@@ -283,7 +287,7 @@ func (p *Plan) collect() error {
 		if f.change != nil {
 			f.change.replacesFolder = f.obstacle == f.path
 			changed[f.path] = f.change
-			p.Changes = append(p.Changes, *f.change)
+			changing = append(changing, &comparisons[i])
 		}
 		if f.abandoned {
 			p.Abandoned = append(p.Abandoned, f.path)
@@ -291,7 +295,12 @@ func (p *Plan) collect() error {
 		p.Conflicts = append(p.Conflicts, f.conflicts...)
 		p.locks.wanted.Records = append(p.locks.wanted.Records, f.records...)
 	}
-	slices.SortFunc(p.Changes, func(a, b Change) int { return cmp.Compare(a.Path, b.Path) })
+	slices.SortFunc(changing, func(a, b *comparison) int { return strings.Compare(a.change.Path, b.change.Path) })
+	p.Changes = slices.Grow(p.Changes, len(changing))
+	for i, f := range changing {
+		p.Changes = append(p.Changes, *f.change)
+		f.change = &p.Changes[i] // so that there is one copy
+	}
 	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
 	if !p.cleaning && !p.planner.options.Release {
 		p.locks.wanted.Imported = p.importedRecords()

@@ -44,6 +44,7 @@ func (w *writer) write(changes []Change) error {
 		}
 		byFolder[folder] = append(byFolder[folder], &changes[i])
 	}
+	folders = w.writeNewFolders(folders, byFolder)
 	// The system locks a folder to add a file. So there is one job for each folder, and each
 	// job that is running has a scratch folder to itself.
 	scratches := make(chan string, min(len(folders), runtime.GOMAXPROCS(0)))

@@ -33,6 +33,7 @@ func agentName(agent *spec.Item, s *place.Location, kept string) string {
 }
 
 func (r *renderer) agents() {
+	r.limitsByHook = r.Where(func(p *platforms.Platform) bool { return p.Hooks.NamesAgent && p.HookGap() == nil })
 	for _, agent := range r.Project.Agents {
 		choice, kept := r.place(&agent.Item)
 		r.reportChoice(&agent.Item, choice)
@@ -100,7 +101,7 @@ func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string
 		return ""
 	}
 	gained := strings.ReplaceAll(strings.Join(d.limit.Gained, ", "), spec.AnyMCP, "other MCP tools")
-	if p.Hooks.NamesAgent && !inline && p.HookGap() == nil {
+	if !inline && r.limitsByHook&r.Only(p) != 0 {
 		r.limitedByHook[p.Name] = append(r.limitedByHook[p.Name], agent)
 		d.note(loss.Changed, "our hook denies it %s, which the client would allow", gained)
 		return ""

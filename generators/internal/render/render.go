@@ -28,6 +28,8 @@ type renderer struct {
 	choosers  choosers
 	links     *link.Linker
 	limits    *limits.Translator
+	// limitsByHook is the platforms on which our hook can hold an agent to its limit.
+	limitsByHook place.Set
 	// limitedByHook lists, by platform, the agents whose limit is left to our hook.
 	limitedByHook map[string][]*spec.Agent
 }

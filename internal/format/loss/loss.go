@@ -19,6 +19,12 @@ type Loss struct {
 	Accepted bool `json:"accepted,omitempty"`
 }
 
+// Repeats reports whether other is the same loss. Fix and Cause follow from Detail.
+func (l Loss) Repeats(other Loss) bool {
+	other.Fix, other.Cause = l.Fix, l.Cause
+	return l == other
+}
+
 // Sentence says what is lost, and what to do about it.
 func (l Loss) Sentence() string {
 	subject := l.Kind + " " + l.Name
