@@ -82,3 +82,30 @@ func (b *bench) add(work string, ours, beside *trial, targets ...target) {
 		b.rows = append(b.rows, row{work, ours, beside, targets})
 	}
 }
+
+// growth times one job at a size and at ten times that, and adds a row for each. job makes the
+// trial for a size, and says how the table calls that size. The targets hold for both rows.
+func (b *bench) growth(work string, rounds, size int, job func(size int) *trial, targets ...target) {
+	one, ten := job(size), job(10*size)
+	b.race(rounds, one, ten)
+	b.addGrowth(work, one, ten, targets...)
+}
+
+// addGrowth adds the rows of two trials that are called by their sizes.
+func (b *bench) addGrowth(work string, one, ten *trial, targets ...target) {
+	b.add(work+", "+one.name, one, nil, targets...)
+	b.add(work+", "+ten.name, ten, one, append([]target{tenfold}, targets...)...)
+}
+
+// quickJob times a job at two sizes, and judges the smaller against an empty program.
+func (b *bench) quickJob(work string, one, ten *trial, targets ...target) {
+	empty := emptyProgram()
+	b.race(briefRounds, one, ten, empty)
+	b.add(work+", "+one.name, one, empty, targets...)
+	b.add(work+", "+ten.name, ten, one, tenfold)
+}
+
+func (b *bench) commitAll(dir string) {
+	b.do(dir, "git", "add", "--all")
+	b.do(dir, "git", "commit", "--quiet", "--allow-empty", "--message", "Go on")
+}

@@ -17,28 +17,14 @@ func channelGroup(b *bench) {
 		name, size := fmt.Sprint("log-", i), ", "+count(events, "events")
 		log := b.channel(dir, name, events)
 
-		wait := ours(
-			dir,
-			"channel",
-			"wait",
-			name,
-			"--as",
-			"main",
-			"--kind",
-			"message",
-			"--timeout",
-			"10s",
-			"--since",
-			"",
-		).printing(
-			"wake up",
-		)
+		wait := ours(dir, "channel", "wait", name, "--as", "main", "--kind", "message", "--timeout", "10s", "--since", "").
+			printing("wake up")
 		wait.before = func(t *trial) { t.args[len(t.args)-1] = strconv.Itoa(events) }
 		wait.trigger = func() {
 			events++
 			b.append(log, message(events, "wake up"))
 		}
-		b.race(3*mediumRounds, wait)
+		b.race(briefRounds, wait)
 
 		send := ours(dir, "channel", "send", name, "--as", "main", "hello there").printing("hello there")
 		last, empty := ours(dir, "channel", "messages", name, "--last", "1").printing("hello there"), emptyProgram()
@@ -57,6 +43,7 @@ func channelGroup(b *bench) {
 	b.add("`channel list`, those two and "+count(more, "more of 1,000 events"), list, empty)
 	b.idleSupervisor(dir)
 	b.status()
+	b.workersChanges()
 }
 
 func (b *bench) channelFile(name, file string) string {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
 // The number of each kind of item, and how many kinds there are.
@@ -21,30 +23,56 @@ func generateGroup(b *bench) {
 	floor := b.copyOfOutputs(each)
 	b.race(slowRounds, first, peer, floor, tenTimes)
 	b.hasOutputs(each, first, peer)
-	b.add("First `generate`, "+large, first, peer, fasterBy(20))
+	b.add("First `generate`, "+large, first, peer, fasterBy(50))
 	b.add("The same, beside its floor", first, floor)
-	b.add("First `generate`, "+huge, tenTimes, first.called(large), tenfold)
+	b.add("First `generate`, "+huge, tenTimes, first.called(large), tenfold, under(200))
 
 	same, peerSame := first.again("generate"), peer.again("generate")
 	check, peerCheck := first.again("generate", "--check"), peer.again("generate", "--check")
 	hugeCheck := tenTimes.again("generate", "--check")
 	b.race(slowRounds, same, peerSame, check, peerCheck, hugeCheck)
-	b.add("`generate` with nothing changed, "+large, same, peerSame, fasterBy(50), under(100))
-	b.add("`generate --check`, "+large, check, peerCheck, fasterBy(50), under(100))
-	b.add("`generate --check`, "+huge, hugeCheck, check.called(large), tenfold)
+	b.add("`generate` with nothing changed, "+large, same, peerSame, fasterBy(150), under(50))
+	b.add("`generate --check`, "+large, check, peerCheck, fasterBy(150), under(50))
+	b.add("`generate --check`, "+huge, hugeCheck, check.called(large), tenfold, under(200))
 
 	edited, unedited := first.again("generate"), first.again("generate").called("nothing changed")
 	edited.before = func(t *trial) { b.append(filepath.Join(t.dir, ".trellis/agents/agent-0.md"), "One more line.\n") }
 	b.race(mediumRounds, edited, unedited)
 	b.add("`generate` with one edited among "+large, edited, unedited)
 
+	b.growth("`generate --diff` with every output new", slowRounds, each, func(each int) *trial {
+		return ours(b.source(ourLayout, each), "generate", "--diff").
+			printing(fmt.Sprint("+name: agent-", each-1)).called(count(each*kinds, "sources"))
+	}, under(200))
+	b.growth("`generate` after rewording permission rules", slowRounds, b.scaled(600), b.rewording)
+
 	first, peer = b.firstRun(ourLayout, smallEach), b.firstRun(rulesyncLayout, smallEach)
 	b.race(mediumRounds, first, peer)
 	b.hasOutputs(smallEach, first, peer)
-	b.add("First `generate`, "+small, first, peer, fasterBy(40))
+	b.add("First `generate`, "+small, first, peer, fasterBy(70))
 	check, peerCheck = first.again("generate", "--check"), peer.again("generate", "--check")
 	b.race(mediumRounds, check, peerCheck)
-	b.add("`generate --check`, "+small, check, peerCheck, fasterBy(75))
+	b.add("`generate --check`, "+small, check, peerCheck, fasterBy(100))
+}
+
+// rewording changes every other rule of three lists before each run.
+func (b *bench) rewording(rules int) *trial {
+	dir, round := b.source(ourLayout, 1), 0
+	t := ours(dir, "generate").printing(".claude/settings.json").called(count(rules, "rules"))
+	t.before = func(*trial) {
+		round++
+		var source strings.Builder
+		for _, effect := range []string{"allow", "ask", "deny"} {
+			source.WriteString(effect + ":\n")
+			for i := range max(rules/6, 1) {
+				fmt.Fprintf(&source, "  - Bash(%[1]s%[2]d step%[3]d:*)\n  - Edit(/%[1]s/%[2]d/**)\n", effect, i, round)
+			}
+		}
+		b.write(dir, ".trellis/permissions.yaml", source.String())
+	}
+	t.before(t)
+	b.do(dir, "trellis-gen", "generate")
+	return t
 }
 
 // firstRun generates in a new project each time, since a file system is slower
@@ -102,34 +130,33 @@ func sourceGroup(b *bench) {
 	each := b.scaled(largeEach)
 	large, huge := count(each*kinds, "sources"), count(10*each*kinds, "sources")
 	dir, tenTimes := b.source(ourLayout, each), b.source(ourLayout, 10*each)
-	for _, name := range []string{"validate", "explain"} {
-		one, ten := ours(dir, name).called(large), ours(tenTimes, name)
+	for _, line := range []string{"validate", "explain", "explain --platform claude"} {
+		one, ten := ours(dir, strings.Fields(line)...).called(large), ours(tenTimes, strings.Fields(line)...).called(huge)
 		b.race(slowRounds, one, ten)
-		b.add("`"+name+"`, "+large, one, nil)
-		b.add("`"+name+"`, "+huge, ten, one, tenfold)
+		b.addGrowth("`"+line+"`", one, ten)
+	}
+	for _, line := range []string{"explain", "channel spawn review --agent"} {
+		b.quickJob("Completing `"+line+"`", completion(dir, line, "agent-0").called(large),
+			completion(tenTimes, line, "agent-0").called(huge), atMost(10))
 	}
 
 	one := b.importRun(each, "trellis-gen", "import", "--from", "claude").called(large)
 	ten := b.importRun(10*each, "trellis-gen", "import", "--from", "claude")
 	var peer *trial
 	if b.rulesync {
-		peer = b.importRun(
-			each,
-			"rulesync",
-			"import",
-			"--targets",
-			"claudecode",
-			"--features",
-			"rules,commands,subagents,skills",
-		).called(
-			"rulesync",
-		)
+		const features = "rules,commands,subagents,skills"
+		peer = b.importRun(each, "rulesync", "import", "--targets", "claudecode", "--features", features).called("rulesync")
 	}
 	b.race(slowRounds, one, peer, ten)
 	_, err := os.Stat(filepath.Join(one.dir, ".trellis/agents/agent-0.md"))
 	b.check(err)
-	b.add("`import --from claude`, "+large, one, peer)
+	b.add("`import --from claude`, "+large, one, peer, fasterBy(12))
 	b.add("`import --from claude`, "+huge, ten, one, tenfold)
+}
+
+// completion asks for the word after a line, as a shell does.
+func completion(dir, line, offering string) *trial {
+	return ours(dir, slices.Concat([]string{"__complete"}, strings.Fields(line), []string{""})...).printing(offering)
 }
 
 // importRun gives each run a new project that holds only Claude Code's files.

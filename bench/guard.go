@@ -50,8 +50,11 @@ func (b *bench) afterCall(dir string, files int) {
 		time.Sleep(10 * time.Millisecond) // a file system's clock may tick that slowly
 		b.write(dir, "infra0/main.tf", fmt.Sprintln("round", round))
 	}
-	b.race(2*mediumRounds, after, status)
-	b.add("The check after a call that wrote, among "+count(files, "files"), after, status, atMost(1.5))
+	afterReading, startUp := hook(dir, "claude", "PostToolUse", shellCall("git log -5 | head")).silently(), ours(dir, "--version")
+	b.race(2*mediumRounds, after, status, afterReading, startUp)
+	among := ", among " + count(files, "files")
+	b.add("The check after a call that wrote"+among, after, status, atMost(1.5))
+	b.add("The hook after a call that only read"+among, afterReading, startUp.called("start-up alone"), atMost(1.5))
 }
 
 // guardedProject has rules of the kinds that the hook judges: two in five are
@@ -86,8 +89,7 @@ func (b *bench) stagedChange(files int) string {
 	for i := range max(files, 3) {
 		b.write(dir, file(i), fmt.Sprintf("package m%d\n", i%100))
 	}
-	b.do(dir, "git", "add", ".")
-	b.do(dir, "git", "commit", "--quiet", "--message", "start")
+	b.commitAll(dir)
 	for i := range 3 {
 		b.append(filepath.Join(dir, file(i)), "/*\n"+w.prose(2000)+"*/\n")
 	}

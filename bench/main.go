@@ -30,6 +30,7 @@ type group struct {
 var groups = []group{
 	{"generate", "Generate", generateGroup},
 	{"source", "Other commands on the source", sourceGroup},
+	{"large-files", "Assets and packs", largeFilesGroup},
 	{"tasks", "Hooks and tasks", tasksGroup},
 	{"guard", "Guardrails", guardGroup},
 	{"channel", "Channels", channelGroup},

@@ -11,8 +11,7 @@ func (b *bench) status() {
 	const workers, callsEach, name = 6, 2000, "build"
 	tasks := b.scaled(2000)
 	dir := b.workflowProject(tasks, 1)
-	b.do(dir, "git", "add", "--all")
-	b.do(dir, "git", "commit", "--quiet", "--message", "Set up")
+	b.commitAll(dir)
 	b.do(dir, "trellis-gen", "channel", "create", name, "--task", "current-work")
 	defer func() {
 		for i := range workers {
@@ -34,6 +33,6 @@ func (b *bench) status() {
 		b.append(log, calls.String())
 	}
 	status, empty := ours(dir, "status").printing("build/w5"), emptyProgram()
-	b.race(3*mediumRounds, status, empty)
+	b.race(briefRounds, status, empty)
 	b.add("`status`, 6 workers in worktrees and "+count(tasks, "tasks"), status, empty, atMost(40))
 }

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"strings"
 )
 
 // conversation is the session that every hook and command belongs to.
@@ -77,17 +76,57 @@ func tasksGroup(b *bench) {
 	}
 	b.add("Session start hook"+size, start, empty)
 
-	total := func(n int) string { return fmt.Sprintf("Total: %d task(s)", n) }
-	list := ours(dir, "task", "list").printing(total(tasks)).called(count(tasks, "tasks"))
-	ten := ours(b.workflowProject(10*tasks, 1), "task", "list").printing(total(10 * tasks))
-	empty = emptyProgram()
-	b.race(3*mediumRounds, list, ten, empty)
-	b.add("`task list`, "+list.name, list, empty, atMost(40))
-	b.add("`task list`, "+count(10*tasks, "tasks"), ten, list, tenfold)
+	tenTimes := b.workflowProject(10*tasks, 1)
+	few, many := count(tasks, "tasks"), count(10*tasks, "tasks")
+	list := func(dir string, n int) *trial {
+		return ours(dir, "task", "list").printing(fmt.Sprintf("Total: %d task(s)", n))
+	}
+	b.quickJob("`task list`", list(dir, tasks).called(few), list(tenTimes, 10*tasks).called(many), atMost(40))
+	b.quickJob("Completing `task start`", completion(dir, "task start", "current-work").called(few),
+		completion(tenTimes, "task start", "current-work").called(many), atMost(10))
+
+	one, ten := ours(dir, "task", "ready").called(few), ours(tenTimes, "task", "ready").called(many)
+	b.race(mediumRounds, one.printing("task-0"), ten.printing("task-0"))
+	b.addGrowth("`task ready`, in chains of `--after`", one, ten)
+	one, ten = b.startNext(dir).called(few), b.startNext(tenTimes).called(many)
+	b.race(mediumRounds, one, ten)
+	b.addGrowth("`task start --next`", one, ten)
+	b.growth("`task archive` of a parent, with its commit", slowRounds, b.scaled(300), b.archiveParent)
+}
+
+// startNext claims a task each time, after the one that it last claimed is done.
+func (b *bench) startNext(dir string) *trial {
+	t := ours(dir, "task", "start", "--next").printing("task-")
+	t.before = func(*trial) {
+		b.do(dir, "trellis-gen", "task", "set-status", b.do(dir, "trellis-gen", "task", "current"), "completed")
+	}
+	return t
+}
+
+// archiveParent gives each run a new project, in which a task's subtasks are all done.
+func (b *bench) archiveParent(subtasks int) *trial {
+	const parent = "01-01-parent"
+	t := ours("", "task", "archive", parent).printing("archive/").called(count(subtasks, "subtasks"))
+	t.before = func(t *trial) {
+		t.dir = b.workflowProject(1, 0)
+		var children []string
+		for i := range subtasks {
+			children = append(children, fmt.Sprint("01-02-part-", i))
+			b.writeTask(t.dir, children[i], object{"status": "completed", "parent": parent})
+		}
+		b.writeTask(t.dir, parent, object{"status": "in_progress", "children": children})
+		b.commitAll(t.dir)
+		b.settle()
+	}
+	return t
+}
+
+func (b *bench) writeTask(dir, name string, record object) {
+	b.write(dir, ".trellis/tasks/"+name+"/task.json", jsonText(record))
 }
 
 // workflowProject has the built-in workflow, read-only agents, and tasks of
-// which one is under way.
+// which one is under way. The others form chains, each task after the one before.
 func (b *bench) workflowProject(tasks, agents int) string {
 	dir, w := b.repository(), b.writer()
 	b.do(dir, "trellis-gen", "init", "--platforms", "claude,codex,gemini", "--user", "ada")
@@ -105,10 +144,17 @@ func (b *bench) workflowProject(tasks, agents int) string {
 	b.do(dir, "trellis-gen", "task", "add-context", current, "implement", ".trellis/spec/backend")
 	record, err := os.ReadFile(filepath.Join(dir, current, "task.json"))
 	b.check(err)
-	for i := range tasks - 1 {
+	var fields object
+	b.check(json.Unmarshal(record, &fields))
+	const chainLength = 100
+	for i, last := 0, ""; i < tasks-1 && b.err == nil; i++ {
 		slug := fmt.Sprint("task-", i)
-		own := strings.NewReplacer("current-work", slug, "Current work", w.words(6)).Replace(string(record))
-		b.write(dir, fmt.Sprintf(".trellis/tasks/%02d-%02d-%s/task.json", 1+w.IntN(12), 1+w.IntN(28), slug), own)
+		fields["id"], fields["name"], fields["title"], fields["meta"] = slug, slug, w.words(6), object{}
+		if i%chainLength > 0 {
+			fields["meta"] = object{"after": last}
+		}
+		last = fmt.Sprintf("%02d-%02d-%s", 1+w.IntN(12), 1+w.IntN(28), slug)
+		b.writeTask(dir, last, fields)
 	}
 	b.do(dir, "trellis-gen", "task", "start", current)
 	return dir

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
@@ -14,6 +15,7 @@ import (
 // How often a trial runs, by how long it takes.
 const (
 	quickRounds  = 200
+	briefRounds  = 27
 	mediumRounds = 9
 	slowRounds   = 3
 )
@@ -24,6 +26,8 @@ type trial struct {
 	dir   string
 	args  []string
 	stdin string
+	// home, if set, is its home folder.
+	home string
 	// expect must be in what it prints, so that a command cannot be quick by
 	// not doing its job. With silent it must print nothing.
 	expect string
@@ -50,6 +54,8 @@ func emptyProgram() *trial { return command("", "empty").called("empty Go progra
 
 func (t *trial) called(name string) *trial   { t.name = name; return t }
 func (t *trial) printing(text string) *trial { t.expect = text; return t }
+
+func (t *trial) atHome(home string) *trial { t.home = home; return t }
 
 func (t *trial) median() time.Duration {
 	if len(t.times) == 0 {
@@ -100,13 +106,16 @@ func (b *bench) runOnce(t *trial, timed bool) error {
 	if !timed {
 		cmd = b.command(t.dir, append([]string{launcherName, peakFile}, t.args...)...)
 	}
+	if t.home != "" {
+		cmd.Env = append(cmd.Env, "HOME="+t.home)
+	}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, out
 	elapsed, err := clock(cmd, t.trigger)
 	printed, _ := os.ReadFile(out.Name()) // if this fails, so does the next check
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w\n%.500s", err, printed)
-	case !strings.Contains(string(printed), t.expect) || t.silent && len(printed) > 0:
+	case !bytes.Contains(printed, []byte(t.expect)) || t.silent && len(printed) > 0:
 		return fmt.Errorf("it should print %q, but printed: %.500s", t.expect, printed)
 	case timed:
 		t.times = append(t.times, elapsed)

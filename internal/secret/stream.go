@@ -3,10 +3,10 @@ package secret
 import "io"
 
 // A large text is searched a window at a time. Each window repeats the end of the one before,
-// by far more than the longest token.
+// by far more than the longest token. A small window keeps the slow patterns near their marks.
 const (
-	windowBytes  = 1 << 20
-	overlapBytes = 64 << 10
+	windowBytes  = 128 << 10
+	overlapBytes = 16 << 10
 )
 
 // KindIn returns the kind of the first credential that Find would find in content, or "".
