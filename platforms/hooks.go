@@ -263,6 +263,9 @@ type HookEntries struct {
 	// Local is a personal settings file that the client loads from git's root even when it
 	// starts in a sub-folder. It gets a copy of the entry that judges calls.
 	Local string `toml:"local"`
+	// ForProjects is for a user.toml. The person's entry then also enforces the rules of a trusted
+	// project, since the client loads none of that project's entries when it starts in a sub-folder.
+	ForProjects bool `toml:"for_projects"`
 	// Switches are the other files that can turn hooks off; "~/" is the home folder.
 	Switches []string `toml:"switches"`
 

@@ -33,8 +33,7 @@ func hookHandlers() []hook.Handler {
 }
 
 func newHookCommand() *cobra.Command {
-	var combined bool
-	var names []string
+	var entry callback.Hook
 	cmd := &cobra.Command{
 		Use:   "hook PLATFORM EVENT [-- COMMAND]",
 		Short: "Answer a client's hook; generated entries call this",
@@ -54,25 +53,30 @@ instead, from the project root, with Claude Code's payload.`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return runHook(cmd, callback.WithoutShellTail(args), names, combined)
+			return runHook(cmd, callback.WithoutShellTail(args), entry)
 		},
 	}
-	cmd.Flags().BoolVar(&combined, callback.CombinedFlag, false,
+	cmd.Flags().BoolVar(&entry.Combined, callback.CombinedFlag, false,
 		"run the built-in handlers, then each argument after -- as a command, and give one answer")
-	cmd.Flags().StringArrayVar(&names, callback.RunFlag, nil,
+	cmd.Flags().BoolVar(&entry.User, callback.UserFlag, false,
+		"answer for an entry in the client's home folder, with the personal policy")
+	cmd.Flags().StringArrayVar(&entry.Names, callback.RunFlag, nil,
 		"run the project's hook that has this `name`, for a shell that cannot quote its command")
 	cmd.Flags().String(callback.NoteFlag, "", "ignored: text for a client that shows the command line when it fails")
 	return cmd
 }
 
-func runHook(cmd *cobra.Command, args, names []string, combined bool) error {
+func runHook(cmd *cobra.Command, args []string, entry callback.Hook) error {
 	event, err := pickChoice("event", args[1], spec.Events())
 	if err != nil {
 		return err
 	}
-	call := hook.Call{Platform: strings.ToLower(args[0]), Event: event, Stdin: cmd.InOrStdin(), Commands: args[2:], Names: names}
+	call := hook.Call{
+		Platform: strings.ToLower(args[0]), Event: event, Stdin: cmd.InOrStdin(), Commands: args[2:], Names: entry.Names,
+		User: entry.User, Trusts: trust.Trusts,
+	}
 	call.Dir, _ = os.Getwd() // the folder may be gone; the payload names one too
-	if combined || len(call.Commands)+len(names) == 0 {
+	if entry.Combined || len(call.Commands)+len(entry.Names) == 0 {
 		call.Handlers = hookHandlers()
 	} else if len(call.Commands) > 1 {
 		call.Commands = []string{text.ShellWords(call.Commands...)}

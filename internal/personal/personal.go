@@ -30,7 +30,7 @@ func Open() (root string, err error) {
 	source, _ := trellisdir.PersonalSource()
 	shared := path.Dir(prompt.PointedRulesDir)
 	mounts := map[string]string{trellisdir.Name: source, shared: filepath.Join(dir, shared)}
-	for _, name := range []string{trellisdir.Runtime, trellisdir.Policy, trellisdir.Receipts, lock.File} {
+	for _, name := range []string{trellisdir.Runtime, trellisdir.Policy, trellisdir.ScopeIndex, trellisdir.Receipts, lock.File} {
 		mounts[name] = filepath.Join(root, path.Base(name))
 	}
 	// The source comes first, since it may describe platforms of its own.

@@ -53,12 +53,28 @@ func (p *Policy) FileOf(rule spec.Tool) string {
 
 // A PlatformPolicy is what the hook enforces because one client cannot, or may miss it.
 type PlatformPolicy struct {
-	Deny   []string `json:"deny,omitempty"` // permission rules
-	Ask    []string `json:"ask,omitempty"`
-	Limits bool     `json:"limits,omitempty"` // whether any agent's LimitedOn has this platform
+	Rules
+	// Below are the rules that the client holds by itself, unless it starts below the project's root.
+	Below  Rules `json:"below,omitzero"`
+	Limits bool  `json:"limits,omitempty"` // whether any agent's LimitedOn has this platform
 	// Sandbox says that the project's settings take the place of the user's own sandbox mode.
 	Sandbox bool    `json:"sandbox,omitempty"`
 	Imports Imports `json:"imports,omitzero"`
+}
+
+// Rules are permission rules, as the source spells them.
+type Rules struct {
+	Deny []string `json:"deny,omitempty"`
+	Ask  []string `json:"ask,omitempty"`
+}
+
+// Add appends a deny or an ask.
+func (r *Rules) Add(rule spec.Permission) {
+	if rule.Effect == spec.Deny {
+		r.Deny = append(r.Deny, rule.String())
+	} else {
+		r.Ask = append(r.Ask, rule.String())
+	}
 }
 
 // An AgentPolicy is an agent that has limits or a task manifest.

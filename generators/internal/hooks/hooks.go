@@ -62,6 +62,9 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 	r.Output.HookEntries = map[string][]callback.Hook{}
 	for _, p := range r.Platforms {
 		entries := combineEntries(p, slices.Concat(r.withScopedEntries(p, r.handlerEntries(p)), r.userEntries(p)))
+		for i := range entries {
+			entries[i].User = r.Project.Config.Personal
+		}
 		if p.Hooks.Entries.Layout == platforms.Plugin {
 			r.writePlugin(p, entries)
 		} else {
@@ -78,7 +81,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 			}
 		}
 	}
-	if len(r.Output.HookEntries) > 0 {
+	if len(r.Output.HookEntries) > 0 || slices.ContainsFunc(r.Platforms, r.hasStandIns) {
 		r.Write(&output.File{Path: trellisdir.Policy, Source: trellisdir.Config, Content: r.policy().Marshal(), Tracked: true})
 	}
 	r.writeScopeIndex()
@@ -158,6 +161,9 @@ func (r *renderer) preToolEntry(p *platforms.Platform) (entry hookEntry, needed 
 		entry.missing = pass // the client's own rules stay in force
 	case guarded:
 		entry.missing, entry.matcher = block, writersMatcher(p)
+	case p.Hooks.Entries.ForProjects && r.Project.Config.Personal:
+		entry.missing = quiet // it runs in every repository, and the person has nothing to enforce
+		return entry, true
 	default:
 		// A shell that does not know its conversation learns it from the hook.
 		entry.matcher = p.Hooks.Matcher("Bash")

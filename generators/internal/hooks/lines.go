@@ -23,6 +23,14 @@ const installAdvice = "trellis-gen is missing or failed, and this project needs 
 const missingWarning = "trellis-gen is missing or failed, so only this client enforces " +
 	"the permission rules and tool limits of this project."
 
+// inOwnWords changes one of those messages for a person's entry.
+func inOwnWords(message string, personal bool) string {
+	if !personal {
+		return message
+	}
+	return strings.NewReplacer("this project", "your personal set-up", "trellis-gen doctor", "trellis-gen doctor -g").Replace(message)
+}
+
 // commandLine is the entry's line for the shells that the platform lists.
 func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 	if entry.native {
@@ -38,7 +46,7 @@ func (r *renderer) commandLine(p *platforms.Platform, entry hookEntry) string {
 		commands = strings.ReplaceAll(commands, "$", "$''")
 	}
 	suffix := lineEnd(&p.Hooks, entry)
-	line := strings.TrimSpace(r.program(layout)+" "+call.Head()+" "+commands) + fillIn(&p.Hooks, suffix)
+	line := strings.TrimSpace(r.program(layout)+" "+call.Head()+" "+commands) + fillIn(&p.Hooks, entry, suffix)
 	if layout.Missing.Group && suffix != "" {
 		return "(" + line + ")"
 	}
@@ -147,9 +155,13 @@ func lineEnd(dialect *platforms.Hooks, entry hookEntry) string {
 	return suffix
 }
 
-func fillIn(dialect *platforms.Hooks, suffix string) string {
-	return strings.NewReplacer("$advice", installAdvice, "$warning", missingWarning,
-		"$refusal", text.ShellWords(callback.Refusal(dialect, installAdvice))).Replace(suffix)
+func fillIn(dialect *platforms.Hooks, entry hookEntry, suffix string) string {
+	if !strings.Contains(suffix, "$") {
+		return suffix
+	}
+	advice := inOwnWords(installAdvice, entry.User)
+	return strings.NewReplacer("$advice", advice, "$warning", inOwnWords(missingWarning, entry.User),
+		"$refusal", text.ShellWords(callback.Refusal(dialect, advice))).Replace(suffix)
 }
 
 // windowsLine is the entry's line for PowerShell alone.
@@ -167,9 +179,9 @@ func (r *renderer) windowsLine(p *platforms.Platform, entry hookEntry) string {
 	}
 	switch missing := &p.Hooks.Entries.Missing; {
 	case entry.missing == block:
-		line += fillIn(&p.Hooks, missing.WindowsBlock)
+		line += fillIn(&p.Hooks, entry, missing.WindowsBlock)
 	case entry.missing == blockSubagents && missing.WindowsBlockSubagents != "":
-		line += fillIn(&p.Hooks, missing.WindowsBlockSubagents)
+		line += fillIn(&p.Hooks, entry, missing.WindowsBlockSubagents)
 	case missing.Pass != "", entry.missing == quiet:
 		line += "; exit 0"
 	}

@@ -51,7 +51,7 @@ func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 		Notice:  prompt.Notice,
 		Root:    path.Clean(strings.Repeat("../", strings.Count(layout.File, "/"))),
 		Program: callback.ProgramWords(r.Project.Config.Runtime.Command),
-		Advice:  installAdvice,
+		Advice:  inOwnWords(installAdvice, r.Project.Config.Personal),
 		Tools:   text.JSON(p.Tools),
 	}
 	if layout.RunsAgents && len(r.nativeAgents(p)) > 0 {
@@ -71,7 +71,7 @@ func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 	for _, e := range entries {
 		entry := pluginEntry{e.on, e.matcher, e.Head(), e.Commands, e.timeout.Milliseconds(), e.missing, ""}
 		if e.missing == warn {
-			entry.Warning = missingWarning
+			entry.Warning = inOwnWords(missingWarning, e.User)
 		}
 		data.Entries = append(data.Entries, text.JSON(entry))
 	}

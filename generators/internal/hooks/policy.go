@@ -32,12 +32,10 @@ func (r *renderer) policy() policy.Policy {
 			if rule.Effect != spec.Allow && packpin.Holds(rule.At.File) {
 				compiled.PackRules[rule.String()] = rule.At.File
 			}
-			switch {
-			case !permission.HookEnforces(p, rule) && !permission.HookBacks(p, rule):
-			case rule.Effect == spec.Deny:
-				enforced.Deny = append(enforced.Deny, rule.String())
-			default:
-				enforced.Ask = append(enforced.Ask, rule.String())
+			if permission.HookEnforces(p, rule) || permission.HookBacks(p, rule) {
+				enforced.Add(rule)
+			} else if r.standsIn(p, rule) {
+				enforced.Below.Add(rule)
 			}
 		}
 		enforced.Imports = policy.ImportsOf(r.Project, r.Output.Imports[p.Name])
@@ -47,6 +45,16 @@ func (r *renderer) policy() policy.Policy {
 		}
 	}
 	return compiled
+}
+
+// standsIn reports whether a rule is left to our hook after a start in a sub-folder. A person's rules hold from any start.
+func (r *renderer) standsIn(p *platforms.Platform, rule spec.Permission) bool {
+	return !r.Project.Config.Personal && permission.HookStandsIn(p, rule)
+}
+
+// hasStandIns reports whether any rule is left to our hook in that way.
+func (r *renderer) hasStandIns(p *platforms.Platform) bool {
+	return slices.ContainsFunc(r.Project.Settings.Permissions, func(rule spec.Permission) bool { return r.standsIn(p, rule) })
 }
 
 // agentPolicies lists the agents whose limits a hook enforces, or that get a task

@@ -73,7 +73,9 @@ func (r *renderer) writeScopeIndex() {
 	}
 	texts := make([]scopeindex.Text, len(r.Output.Scoped))
 	for i, text := range r.Output.Scoped {
-		texts[i] = scopeindex.Text{File: text.File, Globs: text.Globs, Platforms: text.Platforms, Own: text.Own, Folder: text.Folder}
+		texts[i] = scopeindex.Text{
+			File: r.Repo.OnDisk(text.File), Globs: text.Globs, Platforms: text.Platforms, Own: text.Own, Folder: text.Folder,
+		}
 	}
 	r.Write(&output.File{Path: trellisdir.ScopeIndex, Source: trellisdir.Config, Content: scopeindex.Marshal(texts), Tracked: true})
 }

@@ -22,11 +22,14 @@ type Hook struct {
 	Names []string
 	// Combined runs our handlers and then every command, for one answer.
 	Combined bool
+	// User marks an entry in a client's home folder, which answers to the person's policy.
+	User bool
 }
 
 // The options of an entry.
 const (
 	CombinedFlag = "combined" // sets Hook.Combined
+	UserFlag     = "user"     // sets Hook.User
 	RunFlag      = "run"      // gives one of Hook.Names
 	NoteFlag     = "note"     // is ignored
 )
@@ -34,6 +37,9 @@ const (
 // Head is the words between the program and the commands.
 func (e Hook) Head() string {
 	head := Marker(e.Platform) + string(e.Event)
+	if e.User {
+		head += " --" + UserFlag
+	}
 	if e.Combined {
 		head += " --" + CombinedFlag
 	}
@@ -48,7 +54,7 @@ func (e Hook) Head() string {
 
 // ByName returns the entry with a name in place of each command.
 func (e Hook) ByName() Hook {
-	named := Hook{Platform: e.Platform, Event: e.Event, Combined: e.Combined}
+	named := Hook{Platform: e.Platform, Event: e.Event, Combined: e.Combined, User: e.User}
 	for _, command := range e.Commands {
 		named.Names = append(named.Names, NameOf(command))
 	}
@@ -74,6 +80,7 @@ func ParseHook(line string) (Hook, bool) {
 			options, entry.Commands = options[:dash], options[dash+1:]
 		}
 		entry.Combined = slices.Contains(options, "--"+CombinedFlag)
+		entry.User = slices.Contains(options, "--"+UserFlag)
 		for i := 1; i < len(options); i++ {
 			if options[i-1] == "--"+RunFlag {
 				entry.Names = append(entry.Names, options[i])

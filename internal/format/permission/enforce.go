@@ -45,6 +45,12 @@ func HookBacks(p *platforms.Platform, rule spec.Permission) bool {
 		hookCanJudge(p, rule) && !HookEnforces(p, rule)
 }
 
+// HookStandsIn reports whether our hook checks a deny or an ask only after a start in a
+// sub-folder, where the client has not loaded it.
+func HookStandsIn(p *platforms.Platform, rule spec.Permission) bool {
+	return p.Folders.OwnSettings && rule.Effect != spec.Allow && hookCanJudge(p, rule) && !HookEnforces(p, rule) && !HookBacks(p, rule)
+}
+
 func hookCanJudge(p *platforms.Platform, rule spec.Permission) bool {
 	_, _, isMCP := rule.MCP()
 	matchable := rule.Scope == "" || slices.Contains([]string{"Bash", "Read", "Edit", "WebFetch", "Agent", "Skill"}, rule.Name)

@@ -14,6 +14,7 @@ import (
 	"bytes"
 	"cmp"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ const noFolder = "-"
 
 // A Text is a file that a conversation needs once it touches a matching path.
 type Text struct {
-	File      string   // from the project root
+	File      string   // from the project root; absolute for a person's text
 	Globs     []string // as in a rule's `paths`
 	Platforms []string
 	// Own is how those clients load it by themselves on some calls.
@@ -81,12 +82,14 @@ type Hit struct {
 	Matched []string
 }
 
-// Search returns a platform's texts for some files, which are given from the project root.
-// It passes over a line that it cannot read, such as the marker of a git conflict.
+// Search returns a platform's texts for some files, which are given from the project root. One
+// that is absolute matches no glob. It passes over a line that it cannot read, such as the marker of a git conflict.
 func Search(index io.Reader, platform string, files []string) (hits []Hit, _ error) {
 	folded := make([]string, len(files))
 	for i, file := range files {
-		folded[i] = match.FoldPath(file)
+		if !filepath.IsAbs(file) {
+			folded[i] = match.FoldPath(file)
+		}
 	}
 	lines := bufio.NewScanner(index)
 	lines.Buffer(make([]byte, 32<<10), trellisdir.MaxTextBytes)
@@ -103,7 +106,7 @@ func Search(index io.Reader, platform string, files []string) (hits []Hit, _ err
 		folder, globs, _ := strings.Cut(rest, "\t")
 		var matched []string
 		for i := range files {
-			if matchesAny(globs, folded[i]) {
+			if folded[i] != "" && matchesAny(globs, folded[i]) {
 				matched = append(matched, files[i])
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,6 +29,10 @@ type Call struct {
 	Commands []string
 	// Names stand for further commands, which the project's policy holds.
 	Names []string
+	// User says that the entry is a person's, in the client's home folder.
+	User bool
+	// Trusts tells such an entry whether the client trusts the project at root.
+	Trusts func(p *platforms.Platform, root string) bool
 }
 
 // ErrUnknownPlatform is the error for a call that names no platform.
@@ -50,6 +53,7 @@ func Run(call Call) (Output, error) {
 
 type adapter struct {
 	Call
+	personal   fs.FS // the person's platforms and policy, for their entry
 	catalog    *platforms.Catalog
 	platform   *platforms.Platform // the client that really sent the payload
 	homeRoot   string              // the project whose entry this is, if any
@@ -64,7 +68,13 @@ func (a *adapter) logf(format string, args ...any) {
 
 // openPlatform loads the platform. A client may run a hook in whatever folder the
 // agent last moved to, so the project that its variable names comes first.
-func (a *adapter) openPlatform() error {
+func (a *adapter) openPlatform() (err error) {
+	if a.User {
+		if a.personal, err = personalFiles(); err != nil {
+			return err
+		}
+		return a.openIn(a.personal)
+	}
 	if err := a.openFrom(rootOf(a.Dir)); err != nil {
 		return err
 	}
@@ -74,11 +84,15 @@ func (a *adapter) openPlatform() error {
 	return nil
 }
 
-func (a *adapter) openFrom(root string) (err error) {
-	a.homeRoot, a.catalog = root, platforms.Open(nil)
-	if root != "" {
-		a.catalog = platforms.Open(os.DirFS(root))
+func (a *adapter) openFrom(root string) error {
+	if a.homeRoot = root; root == "" {
+		return a.openIn(nil)
 	}
+	return a.openIn(os.DirFS(root))
+}
+
+func (a *adapter) openIn(files fs.FS) (err error) {
+	a.catalog = platforms.Open(files)
 	if a.platform, err = a.catalog.Get(a.Platform); err == nil {
 		return nil
 	}
@@ -111,7 +125,12 @@ func (a *adapter) run() Output {
 	}
 	dir := conversationDir(&a.platform.Hooks, a.payload, a.Dir)
 	// The conversation's project is not the entry's in a worktree or a nested project.
-	nearRoot := cmp.Or(rootOf(dir), a.homeRoot)
+	var nearRoot string
+	if a.User {
+		nearRoot, a.homeRoot = workRoot(dir), workRoot(os.Getenv(a.platform.Hooks.ProjectVariable))
+	} else {
+		nearRoot = cmp.Or(rootOf(dir), a.homeRoot)
+	}
 	a.homeRoot = cmp.Or(a.homeRoot, nearRoot)
 	home, applies := a.event(a.homeRoot, dir)
 	if a.hostHasOwnEntries(home) {
@@ -126,6 +145,9 @@ func (a *adapter) run() Output {
 	var reply Reply
 	if len(a.Handlers) > 0 && a.homeRoot != "" {
 		reply = a.handleIn(home, nearRoot)
+	}
+	if len(a.Handlers) > 0 && a.User && reply.Deny == "" {
+		reply.add(a.forProject(dir))
 	}
 	reply.add(a.resolveNames(home))
 	if len(a.Commands) == 1 && len(a.Handlers) == 0 && reply.Deny == "" && a.platform.Hooks.Verbatim && a.payloadErr == nil {
@@ -159,15 +181,12 @@ func (a *adapter) handlersWhere(wanted func(Handler) bool) []Handler {
 
 func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	e = &Event{Name: a.Event, Platform: a.platform, Root: cmp.Or(root, a.Dir), Dir: dir, entryPlatform: a.Platform}
-	e.Home = a.homeRoot
+	e.Home, e.Personal = a.homeRoot, a.User
 	match.FollowDisk(e.Root)
-	if e.Policy, e.policyErr = policy.Read(os.DirFS(e.Root)); e.policyErr != nil {
-		config, _ := spec.ReadConfig(os.DirFS(e.Root)) // the defaults will do
-		e.Policy = &policy.Policy{Workflow: config.Builtin}
-		rules := filepath.Join(e.Root, trellisdir.Name, "permissions")
-		if errors.Is(e.policyErr, fs.ErrNotExist) && !fsx.Exists(rules+".yaml") && !fsx.Exists(rules+".yml") {
-			e.policyErr = nil // the project has no rules, so a missing policy hides none
-		}
+	if a.User {
+		e.Policy, e.policyErr = readPolicy(a.personal)
+	} else {
+		e.Policy, e.policyErr = readPolicy(os.DirFS(e.Root))
 	}
 	applies = e.decode(a.payload)
 	if e.Name == SubagentStart {
@@ -177,8 +196,26 @@ func (a *adapter) event(root, dir string) (e *Event, applies bool) {
 	return e, applies
 }
 
+// readPolicy returns a policy even with an error.
+func readPolicy(files fs.FS) (*policy.Policy, error) {
+	compiled, err := policy.Read(files)
+	if err == nil {
+		return compiled, nil
+	}
+	const rules = trellisdir.Name + "/permissions"
+	if errors.Is(err, fs.ErrNotExist) && !fsx.ExistsIn(files, rules+".yaml") && !fsx.ExistsIn(files, rules+".yml") {
+		err = nil // the source has no rules, so a missing policy hides none
+	}
+	config, _ := spec.ReadConfig(files) // the defaults will do
+	return &policy.Policy{Workflow: config.Builtin}, err
+}
+
 // hostHasOwnEntries reports whether the caller is another client than the one this
 // entry is for, and has entries of its own. It would otherwise run each hook twice.
 func (a *adapter) hostHasOwnEntries(e *Event) bool {
+	if a.User {
+		_, enabled := e.Policy.Platforms[a.platform.Name]
+		return a.platform.Name != a.Platform && enabled
+	}
 	return a.platform.Name != a.Platform && len(entriesOnDisk(e.Root, a.platform)) > 0
 }

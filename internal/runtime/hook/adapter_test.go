@@ -59,7 +59,7 @@ func seen(t testing.TB, dir, platform string, event Name, payload string) (got *
 }
 
 func denying(platform string, rules ...string) policy.Policy {
-	return policy.Policy{Platforms: map[string]policy.PlatformPolicy{platform: {Deny: rules}}}
+	return policy.Policy{Platforms: map[string]policy.PlatformPolicy{platform: {Rules: policy.Rules{Deny: rules}}}}
 }
 
 func bash(command string) string {
@@ -319,7 +319,7 @@ func FuzzRun(f *testing.F) {
 }
 
 func BenchmarkPreToolUse(b *testing.B) {
-	compiled := policy.Policy{Platforms: map[string]policy.PlatformPolicy{"codex": {Deny: []string{"Read(./.env)"}, Limits: true}}}
+	compiled := policy.Policy{Platforms: map[string]policy.PlatformPolicy{"codex": {Rules: policy.Rules{Deny: []string{"Read(./.env)"}}, Limits: true}}}
 	for i := range 2500 {
 		compiled.Agents = append(compiled.Agents, policy.AgentPolicy{Name: encode(i), Tools: []string{"Read"}, LimitedOn: []string{"codex"}})
 	}

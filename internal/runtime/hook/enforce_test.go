@@ -18,13 +18,13 @@ func tool(name string, input ...string) string {
 }
 
 func TestPermissionRules(t *testing.T) {
-	compiled := policy.Policy{Servers: []string{"payroll", "wiki"}, Platforms: map[string]policy.PlatformPolicy{"copilot": {
+	compiled := policy.Policy{Servers: []string{"payroll", "wiki"}, Platforms: map[string]policy.PlatformPolicy{"copilot": {Rules: policy.Rules{
 		Deny: []string{
 			"Bash(git push --force:*)", "Bash(rm -rf *)", "Read(./.env)", "Edit(/infra/**)",
 			"WebFetch(domain:example.org)", "mcp__payroll", "Agent(deployer)",
 		},
 		Ask: []string{"Bash(git push:*)"},
-	}}}
+	}}}}
 	root := project(t, compiled, ".env", "", "sub/x", "")
 	cases := map[string][]string{
 		"deny": {
@@ -60,7 +60,7 @@ func TestPermissionRules(t *testing.T) {
 }
 
 func TestHookCatchesWhatAClientsAskWouldMiss(t *testing.T) {
-	asks := policy.PlatformPolicy{Ask: []string{"Bash(git push:*)", "Read(./.env)"}}
+	asks := policy.PlatformPolicy{Rules: policy.Rules{Ask: []string{"Bash(git push:*)", "Read(./.env)"}}}
 	root := project(t, policy.Policy{Platforms: map[string]policy.PlatformPolicy{"qoder": asks, "codebuddy": asks, "codex": asks}})
 	plain := []string{bash("git push"), bash(`git push origin "my branch"`), bash("A=1 git status"), tool("Read", "file_path", ".env")}
 	missed := []string{

@@ -53,6 +53,9 @@ type Event struct {
 	// Manifest is the task manifest of the agent in a SubagentStart, if it has one.
 	Manifest string
 	Policy   *policy.Policy // never nil in an event that the adapter made
+	// Personal says that the entry and Policy are the person's. Root is then only the folder that
+	// the work is in, which need not be a project, nor trusted.
+	Personal bool
 
 	entryPlatform string // whose entry this is; not Platform's if it is borrowed
 	payload       fields
@@ -126,5 +129,7 @@ type Handler struct {
 	Events    []Name // those that it answers; nil is all
 	// SubagentsToo adds the SessionStart that some clients fire in a sub-agent, as after its compaction.
 	SubagentsToo bool
-	Handle       func(*Event) (Reply, error)
+	// PersonalToo runs it for a person's entry as well as for a project's.
+	PersonalToo bool
+	Handle      func(*Event) (Reply, error)
 }

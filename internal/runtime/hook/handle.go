@@ -19,7 +19,7 @@ func (a *adapter) handle(e *Event, handlers []Handler) Reply {
 	if err := a.whyUnreadable(e); err != nil {
 		if e.Name == PreToolUse &&
 			(e.Policy.Guard || e.policyErr != nil || e.enforcesRules() || e.Tool != nil && e.limitsApply()) {
-			return Reply{Deny: fmt.Sprintf("trellis-gen cannot check this call against the project's rules: %v.", err)}
+			return Reply{Deny: fmt.Sprintf("trellis-gen cannot check this call against the %s's rules: %v.", e.owner(), err)}
 		}
 		if a.logf("%v", err); e.Name.AboutTool() && e.Tool == nil || e.Name == Stop {
 			return Reply{}
@@ -28,7 +28,7 @@ func (a *adapter) handle(e *Event, handlers []Handler) Reply {
 	limit, deadline := e.ContextLimit, time.Now().Add(handlerTime)
 	var reply Reply
 	for _, handler := range handlers {
-		if reply.Deny != "" || handler.Events != nil && !slices.Contains(handler.Events, e.Name) {
+		if reply.Deny != "" || !handler.answers(e) {
 			continue
 		}
 		event := *e
@@ -45,6 +45,10 @@ func (a *adapter) handle(e *Event, handlers []Handler) Reply {
 		reply.Context = ""
 	}
 	return reply
+}
+
+func (h Handler) answers(e *Event) bool {
+	return (h.Events == nil || slices.Contains(h.Events, e.Name)) && (h.PersonalToo || !e.Personal)
 }
 
 // whyUnreadable says why we cannot tell from the event what the client is doing.
@@ -105,6 +109,34 @@ func (e *Event) policyName() string {
 
 func (e *Event) enforced() policy.PlatformPolicy { return e.Policy.Platforms[e.policyName()] }
 
-func (e *Event) enforcesRules() bool { return len(e.enforced().Deny)+len(e.enforced().Ask) > 0 }
+// rules returns the denies and asks that are the hook's to apply.
+func (e *Event) rules() policy.Rules {
+	own := e.enforced()
+	if len(own.Below.Deny)+len(own.Below.Ask) == 0 || e.clientHasRules() {
+		return own.Rules
+	}
+	return policy.Rules{Deny: slices.Concat(own.Deny, own.Below.Deny), Ask: slices.Concat(own.Ask, own.Below.Ask)}
+}
+
+func (e *Event) enforcesRules() bool {
+	rules := e.rules()
+	return len(rules.Deny)+len(rules.Ask) > 0
+}
+
+// owner names whose policy it is, for the model.
+func (e *Event) owner() string {
+	if e.Personal {
+		return "user"
+	}
+	return "project"
+}
+
+// generateCommand is what writes the policy.
+func (e *Event) generateCommand() string {
+	if e.Personal {
+		return "`trellis-gen generate -g`"
+	}
+	return "`trellis-gen generate`"
+}
 
 func (e *Event) limitsApply() bool { return e.enforced().Limits && e.Agent != "" }

@@ -14,7 +14,7 @@ import (
 
 // AgentLimits keeps a sub-agent to its tools, where the client cannot.
 func AgentLimits() Handler {
-	return Handler{Name: "the agent's limits", Enforcing: true, Events: []Name{PreToolUse}, Handle: checkLimits}
+	return Handler{Name: "the agent's limits", Enforcing: true, PersonalToo: true, Events: []Name{PreToolUse}, Handle: checkLimits}
 }
 
 func checkLimits(e *Event) (Reply, error) {

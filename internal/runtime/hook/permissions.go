@@ -4,35 +4,39 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/permission"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // Permissions enforces the rules of permissions.yaml that a client cannot, or may miss.
 func Permissions() Handler {
-	return Handler{Name: "the permission rules", Enforcing: true, Events: []Name{PreToolUse}, Handle: checkPermissions}
+	return Handler{
+		Name: "the permission rules", Enforcing: true, PersonalToo: true, Events: []Name{PreToolUse}, Handle: checkPermissions,
+	}
 }
 
 func checkPermissions(e *Event) (Reply, error) {
 	if e.policyErr != nil {
-		return Reply{}, fmt.Errorf("%w; ask the user to run `trellis-gen generate`", e.policyErr)
+		return Reply{}, fmt.Errorf("%w; ask the user to run %s", e.policyErr, e.generateCommand())
 	}
 	if !e.enforcesRules() {
 		return Reply{}, nil
 	}
-	call := newJudgedCall(e)
-	denies, err := call.parseRules(spec.Deny, e.enforced().Deny)
+	call, rules := newJudgedCall(e), e.rules()
+	denies, err := call.parseRules(spec.Deny, rules.Deny)
 	if err != nil {
 		return Reply{}, err
 	}
 	if denial := call.denial(denies, e.Platform.Hooks.SearchSkipsDenied && e.clientHasRules()); denial != nil {
-		return Reply{Deny: "The project denies this: " + e.cite(denial.Rule) + ". " + denial.Advice}, nil
+		return Reply{Deny: fmt.Sprintf("The %s denies this: %s. %s", e.owner(), e.cite(denial.Rule), denial.Advice)}, nil
 	}
-	asks, err := call.parseRules(spec.Ask, e.enforced().Ask)
+	asks, err := call.parseRules(spec.Ask, rules.Ask)
 	return call.question(e, asks), err
 }
 
@@ -56,7 +60,7 @@ func (c *judgedCall) question(e *Event, rules []spec.Tool) Reply {
 		rule := spec.Permission{Effect: spec.Ask, Tool: tool}
 		switch {
 		case !c.FallsUnder(tool) && !c.mayBeMCPTool(tool), c.clientAsks(rule, own) && e.clientHasRules():
-		case permission.Spell(own, rule).Texts != nil && !e.Platform.Hooks.CanAsk():
+		case permission.Spell(own, rule).Texts != nil && !e.Platform.Hooks.CanAsk() && e.clientHasRules():
 			return Reply{Deny: fmt.Sprintf("%s%s. %s, so that %s asks for it.", opening, e.cite(tool), plainForm(rule), e.Platform.Title)}
 		default:
 			return Reply{Ask: opening + e.cite(tool) + "."}
@@ -68,15 +72,20 @@ func (c *judgedCall) question(e *Event, rules []spec.Tool) Reply {
 	return Reply{}
 }
 
-// clientHasRules reports whether the client loaded the project's own rules. One that
-// needs a personal copy of our entry does not, when it starts below the root.
+// clientHasRules reports whether the client loaded the project's own rules. Some do not
+// when they start below the root.
 func (e *Event) clientHasRules() bool {
 	start := os.Getenv(e.Platform.Hooks.ProjectVariable)
-	return e.Platform.Hooks.Entries.Local == "" || start == "" || shell.Real(start) == shell.Real(e.Root)
+	rootOnly := e.Platform.Hooks.Entries.Local != "" || e.Platform.Folders.OwnSettings
+	return e.Personal || !rootOnly || start == "" || shell.Real(start) == shell.Real(e.Root)
 }
 
 func (e *Event) cite(rule spec.Tool) string {
-	return rule.String() + " in " + e.Policy.FileOf(rule)
+	file := e.Policy.FileOf(rule)
+	if e.Personal {
+		file = "their personal " + strings.TrimPrefix(file, trellisdir.Name+"/")
+	}
+	return rule.String() + " in " + file
 }
 
 // A judgedCall is a client's tool call, together with what rules see of it.

@@ -32,8 +32,8 @@ func (a *adapter) resolveNames(e *Event) (reply Reply) {
 			a.Commands = append(a.Commands, command)
 			continue
 		}
-		problem := fmt.Sprintf("the hook %s is not in %s. Run `trellis-gen generate`, then restart the client.",
-			name, trellisdir.Policy)
+		problem := fmt.Sprintf("the hook %s is not in %s. Run %s, then restart the client.",
+			name, trellisdir.Policy, e.generateCommand())
 		if e.Name == PreToolUse {
 			reply.Deny = "trellis-gen cannot check this call: " + problem
 		} else {

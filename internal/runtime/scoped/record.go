@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/session"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
 
 // recordLife is how long a record is kept after its last change. A conversation that is resumed
@@ -98,7 +99,11 @@ func memoryOf(e *hook.Event) memory {
 	name := func(agent string) string {
 		return fmt.Sprintf("%s_%.12x.json", e.Platform.Name, sha256.Sum256([]byte(e.Session+"\n"+agent)))
 	}
-	return memory{dir: filepath.Join(session.SharedDir(e.Root), "scoped"), own: name(e.AgentID), main: name("")}
+	state := inPersonalState(trellisdir.Runtime)
+	if !e.Personal {
+		state = session.SharedDir(e.Root)
+	}
+	return memory{dir: filepath.Join(state, "scoped"), own: name(e.AgentID), main: name("")}
 }
 
 // read returns an empty record for one that is missing or damaged.

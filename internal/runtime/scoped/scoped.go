@@ -21,7 +21,7 @@ import (
 func Handler() hook.Handler {
 	return hook.Handler{
 		Name: "scoped text", Events: []hook.Name{hook.SessionStart, hook.SubagentStart, hook.PostToolUse},
-		SubagentsToo: true, Handle: handle,
+		SubagentsToo: true, PersonalToo: true, Handle: handle,
 	}
 }
 
@@ -30,7 +30,7 @@ func handle(e *hook.Event) (hook.Reply, error) {
 	if e.Session == "" {
 		return hook.Reply{}, nil
 	}
-	index, err := os.Stat(filepath.Join(e.Root, trellisdir.ScopeIndex))
+	index, err := os.Stat(indexOf(e))
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !index.Mode().IsRegular() {
 		return hook.Reply{}, nil
 	} else if err != nil {
@@ -48,6 +48,19 @@ func handle(e *hook.Event) (hook.Reply, error) {
 		return afterCall(e)
 	}
 	return hook.Reply{}, err
+}
+
+func indexOf(e *hook.Event) string {
+	if e.Personal {
+		return inPersonalState(trellisdir.ScopeIndex)
+	}
+	return filepath.Join(e.Root, trellisdir.ScopeIndex)
+}
+
+// inPersonalState returns a person's counterpart of a file that is directly in .trellis/.
+func inPersonalState(name string) string {
+	state, _ := trellisdir.PersonalState() // the adapter has found the home folder
+	return filepath.Join(state, filepath.Base(name))
 }
 
 func afterCall(e *hook.Event) (reply hook.Reply, _ error) {
@@ -69,14 +82,14 @@ func afterCall(e *hook.Event) (reply hook.Reply, _ error) {
 // A call is a tool call that has ended.
 type call struct {
 	*hook.Event
-	touched map[string]touch // by path from the project root
+	touched map[string]touch // by path from the project root, or absolute outside it
 }
 
 func (c call) search() ([]scopeindex.Hit, error) {
 	if len(c.touched) == 0 {
 		return nil, nil
 	}
-	index, err := fsx.Open(filepath.Join(c.Root, trellisdir.ScopeIndex), os.O_RDONLY, 0)
+	index, err := fsx.Open(indexOf(c.Event), os.O_RDONLY, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -3,12 +3,14 @@ package scoped
 import (
 	"cmp"
 	"fmt"
-	"path"
-	"slices"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/scopeindex"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
 	"github.com/trellis-gen/trellis-gen/internal/source/frontmatter"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -24,7 +26,7 @@ func (c call) compose(due []scopeindex.Hit) (context string, sent []string) {
 	room := min(cmp.Or(c.ContextLimit, maxContextBytes), maxContextBytes)
 	pointers, reserved := make([]string, len(due)), 0
 	for i, hit := range due {
-		pointers[i] = fmt.Sprintf("Read %s now: it has the project's instructions for %s.\n\n", hit.File, hit.Matched[0])
+		pointers[i] = fmt.Sprintf("Read %s now: it has the instructions for %s.\n\n", hit.File, hit.Matched[0])
 		reserved += len(pointers[i])
 	}
 	var told strings.Builder
@@ -36,7 +38,7 @@ func (c call) compose(due []scopeindex.Hit) (context string, sent []string) {
 		if !found {
 			continue
 		}
-		part := fmt.Sprintf("The project's instructions for %s and files like it, from %s:\n\n%s\n\n", hit.Matched[0], hit.File, body)
+		part := fmt.Sprintf("Instructions for %s and files like it, from %s:\n\n%s\n\n", hit.Matched[0], hit.File, body)
 		if body == "" {
 			part = ""
 		} else if len(part) > room-reserved { // the later ones must at least be named
@@ -48,29 +50,37 @@ func (c call) compose(due []scopeindex.Hit) (context string, sent []string) {
 	return strings.TrimSpace(told.String()), sent
 }
 
-// read returns a text without its header. A worktree lacks the outputs that git ignores, and then
-// the checkout whose hook runs has them.
+// read returns a text without its header.
 func (c call) read(t scopeindex.Text) (body string, found bool) {
-	for _, root := range slices.Compact([]string{c.Root, c.Home}) {
-		tree, err := fsx.OpenTree(root)
-		if err != nil {
-			continue
-		}
-		// A changed index or a link must not make us hand over a file that the model may not read.
-		if resolved, _, err := tree.Resolve(t.File); err != nil || !strings.HasPrefix(strings.ToLower(path.Ext(resolved)), ".md") {
-			continue
-		}
-		data, err := fsx.ReadFile(tree, t.File, trellisdir.MaxTextBytes)
-		if err != nil {
-			continue
-		}
-		body, _ = text.Decode(data) // what is no text is empty
-		if page, problems := frontmatter.Split(t.File, body); t.Own == platforms.AsRule && problems == nil {
-			body = page.Body
-		}
-		return strings.TrimSpace(body), true
+	data, err := c.readFile(t.File)
+	if err != nil {
+		return "", false
 	}
-	return "", false
+	body, _ = text.Decode(data) // what is no text is empty
+	if page, problems := frontmatter.Split(t.File, body); t.Own == platforms.AsRule && problems == nil {
+		body = page.Body
+	}
+	return strings.TrimSpace(body), true
+}
+
+// readFile reads only Markdown, so that a changed index or a link cannot make us hand over
+// a file that the model may not read.
+func (c call) readFile(name string) ([]byte, error) {
+	file := shell.Real(name)
+	if !c.Personal {
+		// A worktree lacks the outputs that git ignores, and then the checkout whose hook runs has them.
+		root := c.Root
+		if !fsx.Exists(filepath.Join(root, name)) {
+			root = c.Home
+		}
+		if file = shell.Real(filepath.Join(root, name)); !fsx.WithinOutsideGit(shell.Real(root), file) {
+			return nil, fsx.ErrOutside
+		}
+	}
+	if !strings.HasPrefix(strings.ToLower(filepath.Ext(file)), ".md") {
+		return nil, fs.ErrInvalid
+	}
+	return fsx.ReadFile(os.DirFS(filepath.Dir(file)), filepath.Base(file), trellisdir.MaxTextBytes)
 }
 
 // printed reports whether the call itself showed the model a text, as when it followed the

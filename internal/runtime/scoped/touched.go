@@ -4,11 +4,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
-	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
+	"github.com/trellis-gen/trellis-gen/internal/runtime/guard"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 )
 
@@ -42,27 +41,20 @@ func touchedBy(e *hook.Event) map[string]touch {
 		}
 		dir := filepath.Dir(path)
 		if roots[dir] == "" {
-			roots[dir] = rootFor(e.Root, dir)
+			roots[dir] = guard.RootAt(e.Root, dir)
 		}
 		root := roots[dir]
 		name, inside := fsx.Within(root, path)
 		if !inside {
 			name, inside = fsx.Within(shell.Real(root), shell.Real(path))
 		}
-		if _, below := fsx.Within(e.Root, root); inside {
-			touched[name] = touch{elsewhere: !below}
+		if inside {
+			touched[name] = touch{elsewhere: root != e.Root && !fsx.WithinOutsideGit(shell.Real(e.Root), root)}
+		} else if e.Personal { // it may be the file of one of the person's texts
+			touched[filepath.ToSlash(path)] = touch{elsewhere: true}
 		}
 	}
 	return touched
-}
-
-// rootFor returns the project's root in the worktree that holds dir.
-func rootFor(root, dir string) string {
-	top, ownTop := fsx.WorkTreeTop(dir), fsx.WorkTreeTop(root)
-	if top == ownTop || shell.Real(top) == shell.Real(ownTop) || !git.Locate(dir).SameRepository(git.Locate(root)) {
-		return root
-	}
-	return filepath.Join(top, strings.TrimPrefix(root, ownTop))
 }
 
 // commandsOf reads a command line that has run. Some clients report the folder that its `cd` led
