@@ -3,7 +3,6 @@ package generators
 import (
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -127,7 +126,7 @@ func Release(root string, out *Output, options Options) (*Plan, error) {
 	if err != nil {
 		return applied, err
 	}
-	return applied, keepLocalEntries(root, platforms.Open(os.DirFS(root)), nil, applied)
+	return applied, keepLocalEntries(root, platforms.Open(fsx.Files(root)), nil, applied)
 }
 
 // Outdated lists the generated files of the project at root that do not match

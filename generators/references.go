@@ -18,7 +18,10 @@ func (p *Project) DeadReferences() (schemas.Diagnostics, error) {
 		return nil, err
 	}
 	ignored := func(paths []string) map[string]bool { return git.Ignored(p.Root, paths) }
-	warnings := link.DeadFiles(build.New(p.Source, p.Platforms, nil), p.Output, tree, ignored)
+	var warnings schemas.Diagnostics
+	if !p.Source.Config.Personal { // there a path may mean a file of whichever repository is open
+		warnings = link.DeadFiles(build.New(p.Source, p.Platforms, nil), p.Output, tree, ignored)
+	}
 	warnings.Add(link.DeadNames(p.Source, func() link.Names { return p.namesOnDisk(tree) })...)
 	return warnings.Sorted(), nil
 }

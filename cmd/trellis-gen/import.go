@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 
@@ -47,6 +46,9 @@ edited by hand, the edit is made in its source.`,
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			root := workdir.ProjectOrRepository()
 			options, err := flags.options(root, paths)
+			if isGlobal(cmd) && (options.Rulesync || slices.Contains(flags.from, trellisOrigin)) {
+				return exit.Errorf(exit.Usage, "--from %s reads a project, so it does not go with -g", flags.from[0])
+			}
 			if err == nil && !flags.dryRun {
 				err = finishImport(cmd, root, nil)
 			}
@@ -71,7 +73,7 @@ edited by hand, the edit is made in its source.`,
 }
 
 func importOrigins(root string) []string {
-	return append(platforms.Open(os.DirFS(root)).Names(), migrate.Rulesync, trellisOrigin)
+	return append(platforms.Open(workdir.Files(root)).Names(), migrate.Rulesync, trellisOrigin)
 }
 
 func (f *importFlags) options(root string, paths []string) (options migrate.Options, err error) {

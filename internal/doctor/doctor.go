@@ -11,6 +11,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/localhook"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
@@ -35,7 +36,7 @@ const (
 
 // A Finding is the result of one check.
 type Finding struct {
-	// Check is program, outputs, unimported, git, git-hook, hooks, command, local, sandbox, trust or folder.
+	// Check is program, outputs, unimported, git, git-hook, hooks, command, local, sandbox, trust, folder or hidden.
 	Check    string `json:"check"`
 	Platform string `json:"platform,omitempty"`
 	Status   Status `json:"status"`
@@ -68,6 +69,7 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 			Fix: "run `trellis-gen guard install`",
 		})
 	}
+	hidden := newHiddenCheck(project)
 	for _, p := range project.Platforms {
 		if len(only) > 0 && !slices.Contains(only, p.Name) {
 			continue
@@ -86,7 +88,7 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 			return nil, err
 		}
 		findings = slices.Concat(findings, []Finding{hooks}, namedCommands(project, p),
-			checkLocalEntry(project.Root, p), checkSandbox(project, p), steps, folder)
+			checkLocalEntry(project.Root, p), checkSandbox(project, p), steps, folder, hidden.of(p))
 	}
 	return findings, nil
 }
@@ -195,7 +197,7 @@ func checkLocalEntry(root string, p *platforms.Platform) []Finding {
 func checkFolder(root, dir string, p *platforms.Platform, parts map[string]bool) ([]Finding, error) {
 	facts, err := p.Trust()
 	missed := needed(facts.RootOnly, parts)
-	if err != nil || len(missed) == 0 || shell.Real(dir) == shell.Real(root) {
+	if err != nil || len(missed) == 0 || fsx.HomeAt(root) != nil || shell.Real(dir) == shell.Real(root) {
 		return nil, err
 	}
 	return []Finding{{

@@ -72,7 +72,7 @@ func (m *Migration) Apply() (*Outcome, error) {
 // Resume finishes an import that was interrupted, and returns nil if there is
 // none. Force is as in generators.Options.
 func Resume(root string, force []string) (*Outcome, error) {
-	if _, err := os.Lstat(filepath.Join(root, stepsFile)); err != nil {
+	if _, err := os.Lstat(fsx.PathIn(root, stepsFile)); err != nil {
 		return nil, nil //nolint:nilerr // there is nothing to finish
 	}
 	unlock, err := lockImports(root)
@@ -80,7 +80,7 @@ func Resume(root string, force []string) (*Outcome, error) {
 		return nil, err
 	}
 	defer unlock()
-	data, err := os.ReadFile(filepath.Join(root, stepsFile))
+	data, err := os.ReadFile(fsx.PathIn(root, stepsFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil //nolint:nilnil // it was still running, and has finished
 	} else if err != nil {
@@ -223,8 +223,9 @@ func moveIn(tree *fsx.Tree, name string) error {
 	if !stagedInfo.IsDir() && info != nil {
 		err = os.Chmod(tree.Abs(staged), info.Mode().Perm())
 	}
-	if !stagedInfo.IsDir() || info == nil {
-		return cmp.Or(err, fsx.Rename(tree.Abs(staged), tree.Abs(target)))
+	// A home's folders lie apart, so there each file moves by itself.
+	if !stagedInfo.IsDir() || info == nil && tree.Home() == nil {
+		return cmp.Or(err, fsx.Move(tree.Abs(staged), tree.Abs(target)))
 	}
 	entries, err := fs.ReadDir(tree, staged)
 	for _, entry := range entries {

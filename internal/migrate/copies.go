@@ -1,6 +1,7 @@
 package migrate
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -89,7 +90,7 @@ func (im *importer) readCopy(c *clientCopy) (objection string) {
 		c.what = fmt.Sprintf("the %s %s: ", c.Kind, c.Name)
 		return "the source generates files, and this is defined among the settings"
 	}
-	if objection = im.objection(c.File); objection != "" {
+	if objection = cmp.Or(im.objection(c.File), im.linkedSkillObjection(c)); objection != "" {
 		return objection
 	}
 	if objection = im.generatedObjection(c.Page.Lead + strings.TrimSpace(c.Page.Body)); objection != "" {

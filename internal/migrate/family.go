@@ -298,6 +298,9 @@ func (im *importer) draftVersion(f *family, v *version, audience []string, isVar
 	for _, asset := range v.assets {
 		im.Copy(path.Dir(v.file)+"/"+asset.Path, asset.Content, asset.Executable)
 	}
+	for _, c := range v.copies {
+		im.keepCopiesPrivate(v, c)
+	}
 }
 
 // placeInSource chooses a new version's file. A variant's is named after its client, as in reviewer.codex.md.

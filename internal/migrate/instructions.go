@@ -101,7 +101,7 @@ func (im *importer) instructionObjection(file view.Text, body string) string {
 		return "it is not UTF-8 text"
 	case brokenBlock != nil:
 		return Reason(brokenBlock)
-	case file.Real != file.Path && !slices.ContainsFunc(im.all, isInstructions):
+	case file.Real != file.Path && !im.atHome && !slices.ContainsFunc(im.all, isInstructions):
 		return "it is a link to " + file.Real + ", which may have other uses"
 	case secretIn(body) != "":
 		return fmt.Sprintf("it holds a secret (%s)", secretIn(body))
@@ -127,7 +127,7 @@ func (im *importer) draftInstructions() {
 		}
 		places := slices.Clone(next.places)
 		for _, file := range next.files {
-			places = append(places, file.Real)
+			places = append(places, im.placeOf(file.File))
 			im.mark(file, block.Text(file.Real, []string{next.text}))
 		}
 		if places != nil {
@@ -141,6 +141,7 @@ func (im *importer) draftInstructions() {
 		im.drafted[file] = &next.candidate
 		im.Imported[string(spec.KindInstructions)]++
 		im.Write(file, []byte(d.String()), false)
+		im.keepPrivate(file, places...)
 	}
 }
 

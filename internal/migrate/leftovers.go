@@ -37,6 +37,9 @@ func otherTool(file string) string {
 
 // listLeftovers names whatever in the clients' folders was not read.
 func (im *importer) listLeftovers() {
+	if im.atHome {
+		return // most of those files are the clients' own: logs, caches and logins
+	}
 	for _, client := range im.clients {
 		p := client.Platform
 		for _, file := range slices.Concat(p.MCP.Files, p.Permissions.Files, p.Hooks.Entries.Files()) {

@@ -3,7 +3,6 @@ package migrate
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -23,13 +22,13 @@ type basis struct {
 }
 
 func hashOnDisk(root, name string) string {
-	content, _ := os.ReadFile(filepath.Join(root, name)) // to be absent is a state too
+	content, _ := os.ReadFile(fsx.PathIn(root, name)) // to be absent is a state too
 	return lock.Hash(content)
 }
 
 // stampOnDisk changes whenever a file is saved. It spares reading thousands of files once more.
 func stampOnDisk(root, name string) string {
-	info, err := os.Stat(filepath.Join(root, name))
+	info, err := os.Stat(fsx.PathIn(root, name))
 	if err != nil {
 		return ""
 	}
@@ -58,7 +57,7 @@ func (m *Migration) basisOnDisk(written []string) basis {
 // the source has changed too. Taking anything over could then remove what no source holds.
 func (s *steps) fitTo(root string) bool {
 	for name, expected := range s.Basis.After {
-		if fsx.Exists(filepath.Join(root, stageDir, name)) {
+		if fsx.Exists(fsx.PathIn(root, stageDir+"/"+name)) {
 			expected = s.Basis.Before[name]
 		}
 		if hashOnDisk(root, name) != expected {

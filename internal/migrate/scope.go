@@ -26,13 +26,15 @@ type scope struct {
 	installed installed.Items
 	// textLinks are the links that git checked out as files. They hold a path, not the team's text.
 	textLinks []string
+	// atHome is true for a person's folders, in which links are how dotfile tools put files in place.
+	atHome bool
 	// seen has the files that were looked at, taken or not.
 	seen map[string]bool
 }
 
 func newScope(m *Migration, options Options) (*scope, error) {
 	s := &scope{locked: map[string][]lock.Record{}, seen: map[string]bool{}, installed: installed.Find(m.Tree)}
-	s.textLinks = git.LinksAsText(m.Tree.Abs("."))
+	s.atHome, s.textLinks = m.Tree.Home() != nil, git.LinksAsText(m.Tree.Abs("."))
 	for _, given := range options.Paths {
 		if !m.exists(given) {
 			return nil, exit.Errorf(exit.Usage, "%s: no such file in the project", given)
@@ -97,6 +99,8 @@ func (s *scope) objection(file view.File) string {
 	switch {
 	case slices.Contains(s.textLinks, file.Real):
 		return git.LinkAsTextReason
+	case s.installed.BundledBy(file.Path) != "":
+		return "it comes with " + s.installed.BundledBy(file.Path)
 	case s.paths != nil:
 	case strings.Contains(path.Base(file.Path), ".local."):
 		return "it is personal"
@@ -104,6 +108,7 @@ func (s *scope) objection(file view.File) string {
 		return s.installed.By(file.Path) + " installs it; name it to import it anyway"
 	case s.isIgnored(file.Real):
 		return "git ignores it" + anyway
+	case s.atHome:
 	case file.Real != file.Path && (file.Real[0] != '.' && strings.Contains(file.Real, "/") || otherTool(file.Real) != ""):
 		return "it is a link to " + file.Real + ", which may have other uses" + anyway
 	}

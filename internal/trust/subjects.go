@@ -48,7 +48,7 @@ func (r *records) agents() []subject {
 // checkout, the event and the position, with a digest of the normalised entry.
 func (r *records) hooks() []subject {
 	entries := r.platform.Hooks.Entries
-	file := filepath.Join(r.mainRoot, entries.File)
+	file := fsx.PathIn(r.mainRoot, entries.File)
 	events, _ := hook.Lookup(r.read(file), entries.At...).(map[string]any)
 	var hooks []subject
 	for _, event := range slices.Sorted(maps.Keys(events)) {

@@ -39,6 +39,9 @@ func Missing(p *platforms.Platform, root string) ([]Step, error) {
 	}
 	var steps []Step
 	for _, step := range r.trust.Steps {
+		if step.Each != "hook" && fsx.HomeAt(root) != nil {
+			continue // a client trusts its user's own folder and agents
+		}
 		var lacking []string
 		for _, s := range r.subjects(step.Each) {
 			if !slices.ContainsFunc(step.Proofs, func(proof platforms.Proof) bool { return r.holds(proof, s) }) {
@@ -91,6 +94,9 @@ func newRecords(p *platforms.Platform, root string) (*records, error) {
 	trust, err := p.Trust()
 	if err != nil {
 		return nil, err
+	}
+	if fsx.HomeAt(root) != nil {
+		return recordsAt(p, trust, root), nil
 	}
 	if root, err = filepath.EvalSymlinks(root); err != nil {
 		return nil, err

@@ -81,6 +81,9 @@ func (w *sourceWatcher) refresh(root string) (err error) {
 	if w.tree, err = fsx.OpenTree(root); err != nil {
 		return err
 	}
+	if w.tree.Home() != nil {
+		return w.watch(trellisdir.Name)
+	}
 	// The root is watched too, since a checkout may replace the whole source.
 	return w.watch(".")
 }

@@ -75,6 +75,9 @@ func (l *Linker) read(item *spec.Item, folder, body string) scanned {
 		return s
 	}
 	s.base, s.targets = path.Join(baseOf(item), folder), make([]target, len(s.refs))
+	if s.base == "." && l.Project.Config.Personal { // a person's instructions lie among the other items
+		s.base = homeFolder
+	}
 	for i, ref := range s.refs {
 		if ref.form == fileLink || ref.form == fileImport || ref.form == mention {
 			s.targets[i] = l.resolve(item, s.base, ref.form, body[ref.start:ref.end])
@@ -191,7 +194,7 @@ func (s *speller) deliver(typed string, to target) {
 	for p := range s.Each(s.readers &^ s.in.Importers) {
 		switch {
 		case slices.Contains(p.InstructionFiles(), to.path), s.isAlwaysOn(to.item, p): // the client has it already
-		case s.in.AlwaysOn && to.path != "" && p.Hooks.GivesContext(spec.SessionStart):
+		case s.in.AlwaysOn && to.path != "" && !s.Project.Config.Personal && p.Hooks.GivesContext(spec.SessionStart):
 			s.Output.Imports[p.Name] = text.AppendNew(s.Output.Imports[p.Name], s.filesOf(to)[0])
 			s.Note(loss.Changed, s.item, p, "our hook sends the file of @%s at the start of a session", typed)
 		default:
@@ -213,14 +216,20 @@ func (s *speller) path(typed string, ref reference, to target) string {
 		return typed
 	}
 	from := s.folder
-	if to.fromRoot {
+	if to.fromRoot && s.Project.Config.Personal {
+		return typed // the root is that of whichever repository is open
+	} else if to.fromRoot {
 		from = "."
 	}
 	files := s.filesOf(to)
 	if slices.Contains(files, path.Join(from, unescaped(typed))) {
 		return typed
 	}
-	relative, _ := filepath.Rel(from, files[0]) // both start at the root
+	relative, _ := filepath.Rel(s.Repo.OnDisk(from), s.Repo.OnDisk(files[0])) // both start at one root
+	// In a home, a model is told where a skill lies, but not where other texts do.
+	if s.Project.Config.Personal && (relative == "" || s.item.Kind != spec.KindSkill && s.readers&s.in.Importers == 0) {
+		relative = s.Repo.Mention(files[0])
+	}
 	spelled := strings.NewReplacer(" ", "%20", "#", "%23").Replace(filepath.ToSlash(relative))
 	if strings.HasSuffix(typed, "/") {
 		spelled += "/"
@@ -295,11 +304,11 @@ func (s *speller) variable(typed string, inLink bool) string {
 	case typed != SkillFolder || s.item.Kind != spec.KindSkill:
 		s.lose(literal, "write the value out, or limit it with `platforms`", "the client does not fill in %s", typed)
 	case s.in.Kept:
-		s.lose(literal, "write "+s.folder+" instead, or delete `places`", "the client does not fill in %s", typed)
+		s.lose(literal, "write "+s.Repo.Mention(s.folder)+" instead, or delete `places`", "the client does not fill in %s", typed)
 	case inLink:
 		return "."
 	default:
-		return s.folder
+		return s.Repo.OnDisk(s.folder)
 	}
 	return typed
 }

@@ -107,7 +107,7 @@ func (l *Linker) resolve(item *spec.Item, base string, f form, typed string) tar
 		// A prompt's @path is read from the working folder.
 	case !fs.ValidPath(beside):
 		return target{}
-	case isExplicit(typed), base == ".":
+	case isExplicit(typed), base == ".", f == fileImport && isRule && l.Project.Config.Personal:
 		return l.lookUp(item, beside)
 	case f == fileImport && item.HasPlaces() && (item.Kind == spec.KindInstructions || strings.HasPrefix(base, homeFolder+"/")):
 		return l.lookUp(item, beside)

@@ -191,7 +191,7 @@ func (r *renderer) connect(via route, needsShared bool) {
 
 func (r *renderer) pointToFallback(via route) {
 	own := via.platform.Instructions
-	r.prepend(via.file, "Also read and follow `"+own.Fallback+"`.\n")
+	r.prepend(via.file, "Also read and follow `"+r.Repo.Mention(own.Fallback)+"`.\n")
 	r.Report(loss.Loss{
 		Class: loss.Lost, Kind: string(spec.KindInstructions), Name: own.Fallback, Source: own.Fallback, Platform: via.platform.Name,
 		Detail: "the client stops loading it now that " + own.File + " exists, so that file points to it",

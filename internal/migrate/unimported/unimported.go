@@ -5,7 +5,6 @@ package unimported
 import (
 	"cmp"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -26,7 +25,7 @@ const mentionedFile = trellisdir.Runtime + "/unimported"
 // Find lists the hand-written items: a file, or the folder of a skill. It runs with every
 // generate, so it lists each folder once, and opens no file and no folder of a generated skill.
 func Find(project *generators.Project, plan *generators.Plan) []string {
-	f := finder{files: os.DirFS(project.Root), ours: make(map[string]bool, len(plan.Outputs))}
+	f := finder{files: fsx.Files(project.Root), ours: make(map[string]bool, len(plan.Outputs))}
 	for _, file := range project.Output.Files {
 		f.ours[file.Path] = true
 	}

@@ -1,7 +1,6 @@
 package hook
 
 import (
-	"os"
 	"slices"
 	"strings"
 
@@ -36,7 +35,7 @@ func IsRegistered(root string, p *platforms.Platform, entry callback.Hook) bool 
 func entriesOnDisk(root string, p *platforms.Platform) []string {
 	var entries []string
 	for _, file := range p.Hooks.Entries.Files() {
-		data, _ := fsx.ReadFile(os.DirFS(root), file, trellisdir.MaxTextBytes) // what cannot be read holds no entry
+		data, _ := fsx.ReadFile(fsx.Files(root), file, trellisdir.MaxTextBytes) // what cannot be read holds no entry
 		entries = append(entries, strings.Split(string(data), callback.Marker(p.Name))[1:]...)
 	}
 	return entries

@@ -1,0 +1,57 @@
+package migrate
+
+import (
+	"path"
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/view"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// placeOf is the path by which the source records a file. A person's source may serve several
+// machines, whose links lead to different places.
+func (im *importer) placeOf(file view.File) string {
+	if im.atHome {
+		return file.Path
+	}
+	return file.Real
+}
+
+// linkedSkillObjection keeps out a skill whose folder is linked into a home from elsewhere, as is
+// usual for one that lives in a repository of its own.
+func (im *importer) linkedSkillObjection(c *clientCopy) string {
+	if !im.atHome || im.paths != nil || c.Kind != spec.KindSkill {
+		return ""
+	}
+	isLinked := func(file string) bool {
+		folder, _ := im.Tree.Locate(path.Dir(file)) // the skill has been read through it
+		return fsx.IsLink(folder)
+	}
+	if slices.ContainsFunc(c.paths, func(file string) bool { return !isLinked(file) }) {
+		return ""
+	}
+	return "it is a link to " + path.Dir(c.Real) + ", which may have other uses; `trellis-gen import " +
+		path.Dir(c.Path) + "` takes it anyway"
+}
+
+// keepPrivate closes a planned file of a person's source to other users, if one of its originals is.
+func (im *importer) keepPrivate(name string, originals ...string) {
+	if im.atHome && slices.ContainsFunc(originals, func(original string) bool {
+		info, err := im.Tree.Stat(original)
+		return err == nil && info.Mode()&0o077 == 0
+	}) {
+		im.writes[im.resolved(name)].Mode &^= 0o077
+	}
+}
+
+// keepCopiesPrivate is keepPrivate for the files that a version has from one copy.
+func (im *importer) keepCopiesPrivate(v *version, c *clientCopy) {
+	if !im.atHome {
+		return
+	}
+	im.keepPrivate(v.file, c.Path)
+	for _, asset := range v.assets {
+		im.keepPrivate(path.Dir(v.file)+"/"+asset.Path, path.Dir(c.Path)+"/"+asset.Path)
+	}
+}
