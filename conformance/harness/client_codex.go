@@ -110,9 +110,12 @@ func prefixLines(prefix, text string) string {
 func trustCodex(p *Project, config string) {
 	config += fmt.Sprintf("\n[projects.%q]\ntrust_level = \"trusted\"\n", p.Dir)
 	p.writeHome(".codex/config.toml", config)
-	if _, err := os.Stat(filepath.Join(p.Dir, ".codex", "hooks.json")); err != nil {
-		return
+	if _, err := os.Stat(filepath.Join(p.Dir, ".codex", "hooks.json")); err == nil {
+		trustCodexHooks(p, config)
 	}
+}
+
+func trustCodexHooks(p *Project, config string) {
 	var listed struct {
 		Result struct {
 			Data []struct {

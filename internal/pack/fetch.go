@@ -84,7 +84,7 @@ func (s *Store) newRepository() (*repository, error) {
 // remote returns an address that git can follow from any folder.
 func (s *Store) remote(url string) string {
 	if isLocal(url) && !filepath.IsAbs(url) {
-		return filepath.Join(s.root, url)
+		return filepath.Join(s.base(), url)
 	}
 	return url
 }

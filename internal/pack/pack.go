@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/packpin"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -60,7 +61,7 @@ func (s *Store) Add(pin packpin.Pack) (Report, error) {
 	pin.Path = strings.Trim(path.Clean("/"+filepath.ToSlash(pin.Path)), "/")
 	if isLocal(pin.URL) && !filepath.IsAbs(pin.URL) && !strings.HasPrefix(pin.URL, "-") {
 		absolute, _ := filepath.Abs(pin.URL)
-		relative, err := filepath.Rel(s.root, absolute)
+		relative, err := filepath.Rel(s.base(), absolute)
 		if err != nil {
 			return Report{}, err
 		}
@@ -225,7 +226,7 @@ func (s *Store) replace(name, staged string) (backup string, err error) {
 		backup, err = s.removeFolder(name)
 	}
 	if err == nil {
-		err = move(staged, dir)
+		err = fsx.Move(staged, dir)
 	}
 	return backup, err
 }

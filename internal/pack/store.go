@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -133,26 +132,31 @@ func (s *Store) removeFolder(name string) (backup string, err error) {
 	backup = trellisdir.NewBackupDir() + "/" + name
 	target, err := s.tree.Locate(backup)
 	if err == nil {
-		err = move(dir, target)
+		err = fsx.Move(dir, target)
 	}
 	return backup, err
 }
 
-func move(from, to string) error {
-	if err := fsx.MkdirAll(filepath.Dir(to)); err != nil {
-		return err
+// base is the folder from which a pack's relative address is read, and in which git is asked: the
+// project's root, or the folder of a personal source.
+func (s *Store) base() string {
+	if s.tree.Home() != nil {
+		return s.tree.Abs(trellisdir.Name)
 	}
-	return fsx.Rename(from, to)
+	return s.root
 }
 
 // ignored returns a vendored file that git would not commit, or "". Another
 // checkout would then lack it, and fail the hash.
 func (s *Store) ignored(dir string, files []blob) string {
+	if s.tree.Home() != nil {
+		dir = strings.TrimPrefix(dir, trellisdir.Name+"/")
+	}
 	var paths strings.Builder
 	for _, file := range files {
 		fmt.Fprintf(&paths, "%s/%s\x00", dir, file.path)
 	}
-	cmd := git.Command(s.root, "check-ignore", "-z", "--stdin")
+	cmd := git.Command(s.base(), "check-ignore", "-z", "--stdin")
 	cmd.Stdin = strings.NewReader(paths.String())
 	out, _ := cmd.Output() // it fails if there is none, or no repository
 	first, _, _ := strings.Cut(string(out), "\x00")

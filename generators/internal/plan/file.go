@@ -171,7 +171,8 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 			delete(stale, f.records[0].Path)
 		}
 	}
-	if p.release(stale); len(stale) == 0 {
+	released := p.release(stale)
+	if len(stale) == 0 {
 		return wanted
 	}
 	inUse := make(map[string]string, len(wanted))
@@ -185,6 +186,9 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 		}
 		if other := inUse[strings.ToLower(target)]; p.isSameFile(other, target, info) {
 			return p.compareRespelled(path, target, other, info)
+		}
+		if released[path] {
+			return p.compareReleased(target)
 		}
 		for _, record := range stale[path] {
 			if record.Kind == lock.Block {

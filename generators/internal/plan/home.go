@@ -116,23 +116,31 @@ func (h *home) admits(name string) error {
 	return nil
 }
 
-// release takes what was adopted out of the stale outputs, so that it stays.
-func (p *planner) release(stale map[string][]lock.Record) {
+// release makes the adopted entries of the stale outputs the user's again, and returns the
+// adopted files, which are to stay too.
+func (p *planner) release(stale map[string][]lock.Record) (files map[string]bool) {
 	if !p.home.releases() {
-		return
+		return nil
 	}
 	text, _ := p.readLock(foundFile) // noteFound reports an error before anything is written
-	found := subjectsOf(lock.Parse(text).Records)
+	found, files := subjectsOf(lock.Parse(text).Records), map[string]bool{}
+	isAdoptedEntry := func(record lock.Record) bool { return record.Key != "" && found[record.Subject()] }
 	for path := range stale {
-		isAdopted := func(record lock.Record) bool { return record.Kind != lock.Block && found[record.Subject()] }
-		ours := slices.DeleteFunc(slices.Clone(p.owned[path]), isAdopted)
-		if len(ours) == len(p.owned[path]) || p.saysGenerated(path) {
-			continue
-		}
-		if p.owned[path], stale[path] = ours, ours; len(ours) == 0 {
-			delete(stale, path)
-		}
+		files[path] = found[lock.Record{Path: path, Kind: lock.Whole}]
+		p.owned[path] = slices.DeleteFunc(slices.Clone(p.owned[path]), isAdoptedEntry)
 	}
+	return files
+}
+
+// compareReleased takes our notice out of an adopted file, which has one if we have rewritten it.
+func (p *planner) compareReleased(path string) comparison {
+	change, before, err := p.readShared(path, "")
+	after := bytes.Replace(before, []byte("# "+prompt.Notice+text.LineEnd(before)), nil, 1)
+	if err != nil || len(after) == len(before) {
+		return comparison{}
+	}
+	change.After = fsx.Bytes(after)
+	return comparison{path: change.Path, change: change}
 }
 
 // leftBehind returns the records of foundFile that a run must keep, in case it is killed while it releases them.
@@ -143,10 +151,14 @@ func (h *home) leftBehind(found []byte) []lock.Record {
 	return lock.Parse(found).Records
 }
 
-// saysGenerated reports whether a file has our notice. It may have come from another machine.
-func (p *planner) saysGenerated(path string) bool {
-	content, _ := fsx.ReadFile(p.tree, path, output.MaxBytes)
-	return p.tracks(path, lock.Whole) && bytes.Contains(content, []byte(prompt.Notice))
+// saysGenerated reports whether a file in a home has our notice. Such a file is not the user's
+// own even if it was there first: a dotfiles repository may bring it from another machine.
+func (h *home) saysGenerated(record lock.Record) bool {
+	if h == nil || record.Kind != lock.Whole {
+		return false
+	}
+	content, _ := fsx.ReadFile(h.tree, record.Path, trellisdir.MaxTextBytes) // a larger one is an asset, with no notice
+	return bytes.Contains(content, []byte(prompt.Notice))
 }
 
 // restore turns the removal of a block into that of all but the adopted text in it.

@@ -154,7 +154,8 @@ func (p *Plan) noteFound() error {
 		for _, record := range f.records {
 			subject := record.Subject()
 			importedEdit := f.change == nil && record.Key == "" && !p.planner.wrote(record.Path, record.Kind, record.Hash)
-			if !added[subject] && isContent(record) && (wasFound[subject] || !wasOurs[subject] || importedEdit) {
+			if !added[subject] && isContent(record) &&
+				(wasFound[subject] || (!wasOurs[subject] || importedEdit) && !p.planner.home.saysGenerated(record)) {
 				subject.Hash = "found"
 				found.Records = append(found.Records, subject)
 			}

@@ -237,7 +237,7 @@ func (w *ruleWriter) point(rule *spec.Rule, unscoped place.Set) {
 		detail = "the client cannot scope a rule, so its instructions name the paths and point to it"
 	}
 	for _, s := range choice.Locations {
-		line := r.escape(&rule.Item, spec.KindInstructions, s.Readers, "- `"+file+"`: "+subject+"\n")
+		line := r.escape(&rule.Item, spec.KindInstructions, s.Readers, "- `"+r.Repo.Mention(file)+"`: "+subject+"\n")
 		w.pointed[s.Path] = append(w.pointed[s.Path], line)
 		w.noteSharedUse(s, unscoped)
 	}

@@ -16,10 +16,10 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// Limits on a shared file.
+// Limits on a shared file. They leave room for a client that keeps its history among its settings.
 const (
-	MaxBytes      = 8 << 20
-	maxContainers = 100_000
+	MaxBytes      = 64 << 20
+	maxContainers = 1_000_000
 )
 
 const byteOrderMark = "\ufeff"
