@@ -27,6 +27,7 @@ Keep your habits.
 servers:
   demo: {command: mcpserver}
 -- permissions.yaml --
+allow: [mcp__demo]
 deny: ["Bash(mkdir:*)"]
 `
 
@@ -48,13 +49,13 @@ func TestPersonal(t *testing.T) {
 			t.Errorf("doctor finds something to do:\n%s", report)
 		}
 		helper, ping := harness.Agent("helper"), harness.MCP(harness.MCPServer, "ping")
-		run := p.Run("Go", harness.Shell("mkdir denied"), harness.Shell("env A=1 mkdir respelt"), harness.Shell("touch allowed"),
-			ping, helper)
+		denied, respelt := harness.Shell("mkdir denied"), harness.Shell("env A=1 mkdir respelt")
+		run := p.Run("Go", denied, respelt, harness.Shell("touch allowed"), ping, helper)
 		if run.Count("PERSONAL_INSTRUCTIONS") != 1 || !strings.Contains(run.Text(), "PERSONAL_SKILL_DESCRIPTION") {
 			t.Errorf("the instructions or the skill did not arrive once:\n%s", run.Opening())
 		}
 		if p.Exists("denied") || p.Exists("respelt") || !p.Exists("allowed") {
-			t.Errorf("the deny does not hold, or holds too much:\n%s", run.Text())
+			t.Errorf("the deny does not hold, or holds too much: %q, %q", run.Result(denied), run.Result(respelt))
 		}
 		if !strings.Contains(run.Result(ping), "pong") {
 			t.Errorf("the server answered %q", run.Result(ping))

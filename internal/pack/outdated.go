@@ -31,7 +31,7 @@ func Outdated(root string, unattended bool) ([]Comparison, error) {
 	if err := problems.Err(); err != nil {
 		return nil, err
 	}
-	s, list := &Store{root: root, Unattended: unattended}, []Comparison{}
+	s, list := &Store{root: root, tree: tree, Unattended: unattended}, []Comparison{}
 	for _, pin := range pins { // one at a time, since git may ask for a password
 		compared := Comparison{Name: pin.Name, Ref: pin.Ref, Commit: pin.Commit}
 		if compared.Newest, err = s.newest(pin); err != nil {

@@ -106,7 +106,7 @@ func (p *planner) compareMerge(m *output.Merge) comparison {
 	if len(m.Entries) > 0 {
 		source = m.Entries[0].Source
 	}
-	change, before, err := p.readShared(m.Path, source)
+	change, before, err := p.readSettings(m, source)
 	f, content := comparison{path: change.Path, err: err}, before
 	if err != nil {
 		return f

@@ -25,9 +25,10 @@ func Registered(root string, p *platforms.Platform, event Name) bool {
 func IsRegistered(root string, p *platforms.Platform, entry callback.Hook) bool {
 	return slices.ContainsFunc(entriesOnDisk(root, p), func(rest string) bool {
 		after, found := strings.CutPrefix(rest, string(entry.Event))
+		after, user := strings.CutPrefix(after, " --"+callback.UserFlag)
 		after, combined := strings.CutPrefix(after, " --"+callback.CombinedFlag)
 		runsCommands := strings.HasPrefix(after, " --") && !strings.HasPrefix(after, " --"+callback.NoteFlag)
-		return found && combined == entry.Combined && runsCommands == (len(entry.Commands) > 0)
+		return found && user == entry.User && combined == entry.Combined && runsCommands == (len(entry.Commands) > 0)
 	})
 }
 
