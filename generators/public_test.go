@@ -13,7 +13,7 @@ import (
 func TestOnlyFourPackagesArePublic(t *testing.T) {
 	var public []string
 	err := fs.WalkDir(os.DirFS(".."), ".", func(file string, entry fs.DirEntry, err error) error {
-		notLibraries := []string{"internal", "testdata", "cmd", "bench", "conformance", "golden", "node_modules"}
+		notLibraries := []string{"internal", "testdata", "cmd", "bench", "npm", "conformance", "golden", "node_modules"}
 		switch {
 		case err != nil:
 		case entry.IsDir() && file != "." && (entry.Name()[0] == '.' || slices.Contains(notLibraries, entry.Name())):

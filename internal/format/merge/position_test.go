@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"testing"
 
+	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"pgregory.net/rapid"
 )
 

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"testing/fstest"
 
+	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"pgregory.net/rapid"
 )
 
