@@ -53,7 +53,7 @@ var shapes = sync.OnceValue(func() []shape {
 func Find(text string) []Finding {
 	var found []Finding
 	for _, s := range shapes() {
-		if !slices.ContainsFunc(s.marks, func(mark string) bool { return strings.Contains(text, mark) }) {
+		if !slices.ContainsFunc(s.marks, func(mark string) bool { return holdsMark(text, mark) }) {
 			continue
 		}
 		for _, span := range s.pattern().FindAllStringIndex(text, -1) {
@@ -64,6 +64,22 @@ func Find(text string) []Finding {
 	}
 	slices.SortStableFunc(found, func(a, b Finding) int { return a.Start - b.Start })
 	return found
+}
+
+// holdsMark is strings.Contains, several times as fast on prose. It searches from the mark's first
+// byte that is no small letter, and so is rare there.
+func holdsMark(text, mark string) bool {
+	skip := max(strings.IndexFunc(mark, func(r rune) bool { return r < 'a' || r > 'z' }), 0)
+	for from := skip; from < len(text); from++ {
+		next := strings.Index(text[from:], mark[skip:])
+		if from += next; next < 0 {
+			break
+		}
+		if text[from-skip:from] == mark[:skip] {
+			return true
+		}
+	}
+	return false
 }
 
 func isPlaceholder(value string) bool {
