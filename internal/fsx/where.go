@@ -1,6 +1,7 @@
 package fsx
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -55,11 +56,22 @@ func WithinOutsideGit(dir, file string) bool {
 	return inside && !InGit(rel)
 }
 
+// IsWorkTreeTop reports whether dir has git's folder, or a file that points to it. Like git, it
+// passes over a .git folder with no HEAD, such as the empty one that a sandbox can leave.
+func IsWorkTreeTop(dir string) bool {
+	git := filepath.Join(dir, ".git")
+	if info, err := os.Stat(git); err != nil || !info.IsDir() {
+		return err == nil
+	}
+	_, err := os.Lstat(filepath.Join(git, "HEAD"))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
 // WorkTreeTop returns the top folder of the git work tree that holds the
 // absolute path dir, or "" if there is none. It does not run git.
 func WorkTreeTop(dir string) string {
 	for ; dir != ""; dir = filepath.Dir(dir) {
-		if Exists(filepath.Join(dir, ".git")) {
+		if IsWorkTreeTop(dir) {
 			return dir
 		}
 		if dir == filepath.Dir(dir) {

@@ -31,7 +31,7 @@ var ErrTracked = errors.New("git tracks it")
 
 // Applies reports whether the client would load a personal file of the project at root.
 func Applies(root string, p *platforms.Platform) bool {
-	return p.Hooks.Entries.Local != "" && fsx.Exists(filepath.Join(root, ".git"))
+	return p.Hooks.Entries.Local != "" && fsx.IsWorkTreeTop(root)
 }
 
 // Keep makes each client's personal file hold the enforcing entry that its

@@ -15,7 +15,7 @@ func TestARefusedWriteNamesTheOtherWorktree(t *testing.T) {
 	own := Open(filepath.Join(main, "linked"))
 	own.checkouts = func() []*Store { return []*Store{own, Open(main)} }
 	for _, root := range []string{main, own.Root} {
-		if err := fsx.MkdirAll(filepath.Join(root, ".git")); err != nil {
+		if err := fsx.WriteNew(filepath.Join(root, ".git", "HEAD"), nil, 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}
