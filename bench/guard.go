@@ -54,6 +54,8 @@ func (b *bench) afterCall(dir string, files int) {
 	b.race(2*mediumRounds, after, status, afterReading, startUp)
 	among := ", among " + count(files, "files")
 	b.add("The check after a call that wrote"+among, after, status, atMost(1.5))
+	floor := &trial{name: "start-up, then `git status`", times: []time.Duration{startUp.median() + status.median()}}
+	b.add("The same, beside its floor", after, floor)
 	b.add("The hook after a call that only read"+among, afterReading, startUp.called("start-up alone"), atMost(1.5))
 }
 
