@@ -21,7 +21,7 @@ func (t *trial) wantedEntries() map[entryKey]bool {
 	wanted := map[entryKey]bool{}
 	for _, m := range t.planned.Output.Merges {
 		for _, entry := range m.Entries {
-			wanted[entryKey{m.Path, claimOf(entry).Key}] = true
+			wanted[entryKey{m.Path, entry.Claim().Key}] = true
 		}
 	}
 	return wanted
@@ -37,7 +37,7 @@ func (t *trial) compareSettings() {
 	for _, m := range t.planned.Output.Merges {
 		theirs := t.reader.Settings(m.Path)
 		for _, entry := range m.Entries {
-			key := claimOf(entry).Key
+			key := entry.Claim().Key
 			conflicts := slices.ContainsFunc(t.plan.Conflicts, func(c generators.Conflict) bool {
 				return c.Path == m.Path && !c.Edited && c.Entry != "" && strings.HasPrefix(key+"/", c.Entry+"/")
 			})

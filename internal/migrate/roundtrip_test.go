@@ -5,7 +5,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/migratetest"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -43,13 +43,13 @@ func roundTrip(t *testing.T, platform string, seed int) {
 	source[trellisdir.Config] = "platforms: [" + platform + "]\n"
 	first := writeTree(t, source)
 	generate(t, first, generators.Options{})
-	want := outputs(t, first)
+	want := migratetest.Outputs(t, first)
 
 	// A plugin or a file of rules is nothing that a team writes, and would be in the way.
 	maps.DeleteFunc(want, func(file, _ string) bool { return strings.HasPrefix(filepath.Base(file), "trellis.") })
 	second := writeTree(t, want)
 	runImport(t, second, migrate.Options{From: []string{platform}})
-	got, ours := outputs(t, second), itemFiles(t, second)
+	got, ours := migratetest.Outputs(t, second), itemFiles(t, second)
 	for file, content := range want {
 		if !keepsLines(content, got[file]) {
 			t.Fatalf("seed %d: %s lost lines (-first +second):\n%s", seed, file, cmp.Diff(content, got[file]))
@@ -164,24 +164,6 @@ func writeTree(t testing.TB, files map[string]string) string {
 		must(t, os.WriteFile(filepath.Join(root, name), []byte(content), 0o666))
 	}
 	return root
-}
-
-// outputs reads every file outside the source.
-func outputs(t testing.TB, root string) map[string]string {
-	t.Helper()
-	files := map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == trellisdir.Name {
-			return fs.SkipDir
-		}
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := os.ReadFile(filepath.Join(root, name))
-		files[name] = string(content)
-		return err
-	}))
-	return files
 }
 
 func generate(t testing.TB, root string, options generators.Options) {

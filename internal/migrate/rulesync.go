@@ -283,7 +283,7 @@ func (r *rulesync) removeOutput(file string) {
 		for _, settingsFile := range client.Platform.MCP.Files {
 			for _, member := range r.reader.Settings(settingsFile) {
 				if names, _ := member.Value.([]any); slices.Contains(names, any(file)) {
-					r.claim(settingsFile, claimOf(merge.Entry{Path: []string{member.Key}, Value: file, Element: true}))
+					r.claim(settingsFile, merge.Entry{Path: []string{member.Key}, Value: file, Element: true}.Claim())
 				}
 			}
 		}
@@ -308,7 +308,7 @@ func (r *rulesync) takeSettings(client *view.View) {
 	}
 	file := client.Platform.Hooks.Entries.File
 	if group := r.reader.Settings(file).Get(Rulesync); group != nil && !r.leftHooks {
-		r.claim(file, claimOf(merge.Entry{Path: []string{Rulesync}, Value: group}))
+		r.claim(file, merge.Entry{Path: []string{Rulesync}, Value: group}.Claim())
 	}
 }
 

@@ -106,7 +106,7 @@ func (r *rulesync) claimRules(client *view.View) {
 	values := r.reader.Settings(form.Files[i])
 	for _, rule := range r.permissions {
 		for _, entry := range rule.copiesIn(values, form) {
-			r.claim(form.Files[i], claimOf(entry))
+			r.claim(form.Files[i], entry.Claim())
 		}
 	}
 }

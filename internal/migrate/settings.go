@@ -9,7 +9,6 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
-	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -298,9 +297,4 @@ func (im *importer) draftRules() error {
 		}
 		return nil
 	})
-}
-
-func claimOf(entry merge.Entry) merge.Claim {
-	claim, _ := merge.ClaimOf(entry) // a value that JSON lacks has the empty claim, which matches nothing
-	return claim
 }

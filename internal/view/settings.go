@@ -46,7 +46,7 @@ func Hooks(place platforms.HookPlace, values spec.Fields) (hooks []Hook) {
 		members, _ := list.([]any)
 		for _, member := range members {
 			value, _ := member.(spec.Fields)
-			claim, _ := merge.ClaimOf(merge.Entry{Path: path, Value: member, Element: true}) // it came from JSON
+			claim := merge.Entry{Path: path, Value: member, Element: true}.Claim()
 			trigger, _ := value.Get("trigger").(string)
 			hooks = append(hooks, Hook{settings.Origin{File: place.File, Claims: []merge.Claim{claim}}, cmp.Or(event, trigger), value})
 		}

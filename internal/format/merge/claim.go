@@ -45,6 +45,13 @@ func ClaimOf(entry Entry) (Claim, error) {
 	return w.claim(), nil
 }
 
+// Claim is ClaimOf for an entry that is only compared. A value that JSON lacks has the empty
+// claim, which matches nothing.
+func (e Entry) Claim() Claim {
+	claim, _ := ClaimOf(e)
+	return claim
+}
+
 // ClaimsToRemove returns claims for a file that has no record in the lock. They make
 // the entries ours, with the containers and the file that hold nothing else.
 func ClaimsToRemove(entries []Entry) (claims []Claim, _ error) {

@@ -2,7 +2,6 @@ package edits_test
 
 import (
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -16,6 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/migrate"
 	"github.com/trellis-gen/trellis-gen/internal/migrate/edits"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/migratetest"
 	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -84,7 +84,7 @@ func TestEditOfOutputEqualsEditOfSource(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		source := drawSource(r)
 		root := generate(r, t.TempDir(), source)
-		outputs := outputsIn(r, root)
+		outputs := migratetest.Outputs(r, root)
 		marked := slices.DeleteFunc(slices.Sorted(maps.Keys(outputs)), func(name string) bool { return !mark.MatchString(outputs[name]) })
 		file := rapid.SampledFrom(marked).Draw(r, "file")
 		at := rapid.SampledFrom(mark.FindAllString(outputs[file], -1)).Draw(r, "mark")
@@ -109,7 +109,7 @@ func TestEditOfOutputEqualsEditOfSource(t *testing.T) {
 		for name, content := range source {
 			source[name] = edit(content)
 		}
-		if diff := cmp.Diff(outputsIn(r, generate(r, t.TempDir(), source)), outputsIn(r, root)); diff != "" {
+		if diff := cmp.Diff(migratetest.Outputs(r, generate(r, t.TempDir(), source)), migratetest.Outputs(r, root)); diff != "" {
 			r.Fatalf("-edit of the source +edit of %s:\n%s", file, diff)
 		}
 	})
@@ -133,21 +133,4 @@ func generate(t *rapid.T, root string, source map[string]string) string {
 	_, err = project.Generate()
 	must(t, err)
 	return root
-}
-
-// outputsIn reads every file outside the source.
-func outputsIn(t *rapid.T, root string) map[string]string {
-	files := map[string]string{}
-	must(t, fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == trellisdir.Name {
-			return fs.SkipDir
-		}
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		content, err := os.ReadFile(filepath.Join(root, name))
-		files[name] = string(content)
-		return err
-	}))
-	return files
 }

@@ -95,18 +95,13 @@ func (e *settingsEdit) findMissing(entries []merge.Entry) {
 				values, _ = values[0].([]any)
 			}
 			for _, value := range values {
-				present[claimOf(merge.Entry{Path: entry.Path, Value: value, Element: entry.Element})] = true
+				present[merge.Entry{Path: entry.Path, Value: value, Element: entry.Element}.Claim()] = true
 			}
 		}
-		if claim := claimOf(entry); written[claim] && !present[claim] {
+		if claim := entry.Claim(); written[claim] && !present[claim] {
 			e.missing[claim.Key] = true
 		}
 	}
-}
-
-func claimOf(entry merge.Entry) merge.Claim {
-	claim, _ := merge.ClaimOf(entry) // a value that JSON lacks has the empty claim, which matches nothing
-	return claim
 }
 
 // isMissing reports whether all the entries that say something were edited or removed.
