@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -148,14 +149,30 @@ func (m *Migration) stage(root string) (*steps, error) {
 		}
 	}
 	slices.Sort(written)
-	if err := cmp.Or(parallel.Map(written, func(name string) error {
-		return fsx.CopyNew(filepath.Join(stage, filepath.FromSlash(name)), m.writes[name].Content, m.writes[name].Mode)
-	})...); err != nil {
+	if err := m.copyInto(stage, written); err != nil {
 		return nil, err
 	}
 	pending.Basis = m.basisOnDisk(written)
 	data, _ := json.Marshal(pending) // it holds nothing but text
 	return pending, fsx.WriteAlone(filepath.Join(filepath.Dir(stage), path.Base(stepsFile)), data, 0o666)
+}
+
+// copyInto writes planned files below dir. The system locks a folder to add a file, so each
+// folder is one job.
+func (m *Migration) copyInto(dir string, names []string) error {
+	byFolder := map[string][]string{}
+	for _, name := range names {
+		byFolder[path.Dir(name)] = append(byFolder[path.Dir(name)], name)
+	}
+	return cmp.Or(parallel.Map(slices.Sorted(maps.Keys(byFolder)), func(folder string) error {
+		for _, name := range byFolder[folder] {
+			file := m.writes[name]
+			if err := fsx.CopyNew(filepath.Join(dir, filepath.FromSlash(name)), file.Content, file.Mode); err != nil {
+				return err
+			}
+		}
+		return nil
+	})...)
 }
 
 // run does the steps and generates. Project is the new source if it is rendered already, or nil.

@@ -22,8 +22,13 @@ type basis struct {
 }
 
 func hashOnDisk(root, name string) string {
-	content, _ := os.ReadFile(fsx.PathIn(root, name)) // to be absent is a state too
-	return lock.Hash(content)
+	file, err := os.Open(fsx.PathIn(root, name))
+	if err != nil {
+		return lock.Hash(nil) // to be absent is a state too
+	}
+	defer file.Close()
+	hash, _ := lock.HashOf(file) // and so is to be unreadable
+	return hash
 }
 
 // stampOnDisk changes whenever a file is saved. It spares reading thousands of files once more.
