@@ -31,6 +31,7 @@ var groups = []group{
 	{"generate", "Generate", generateGroup},
 	{"source", "Other commands on the source", sourceGroup},
 	{"large-files", "Assets and packs", largeFilesGroup},
+	{"scopes", "Folders, scoped text and personal sources", scopesGroup},
 	{"tasks", "Hooks and tasks", tasksGroup},
 	{"guard", "Guardrails", guardGroup},
 	{"channel", "Channels", channelGroup},
