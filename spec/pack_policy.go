@@ -66,8 +66,10 @@ func (p *packPolicy) grants() []packpin.Grant {
 func (l *loader) addPolicy(pack packpin.Pack) {
 	policy, settings := l.readPolicy(pack.Source), &l.project.Settings
 	settings.Permissions = slices.Concat(settings.Permissions, policy.limits, accepted(pack, policy.allows))
-	l.project.Hooks = append(l.project.Hooks, accepted(pack, policy.hooks)...)
-	for _, server := range accepted(pack, policy.servers) {
+	hooks, servers := accepted(pack, policy.hooks), accepted(pack, policy.servers)
+	l.anchorAtHome(pack.Dir, hooks, servers)
+	l.project.Hooks = append(l.project.Hooks, hooks...)
+	for _, server := range servers {
 		if !slices.ContainsFunc(settings.Servers, func(s *Server) bool { return s.isCalled(server.Name) }) {
 			settings.Servers = append(settings.Servers, server)
 		}

@@ -1,11 +1,13 @@
 package spec
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -41,5 +43,23 @@ func (l *loader) checkPersonal() {
 			l.problems.Add(schemas.Warnf(rule.At, "a client may read %s from the folder of its own settings", rule.Scope).
 				WithHint("write .%s for the open project, ~%[1]s for the home folder, or /%[1]s for an absolute path", rule.Scope))
 		}
+	}
+}
+
+// anchorAtHome gives the hooks and servers of a person's pack its whole path. They start in whichever
+// repository is open, where the path from the root would run that repository's files. What was
+// accepted keeps the short path, so it holds on each machine that shares the source.
+func (l *loader) anchorAtHome(dir string, hooks []Hook, servers []*Server) {
+	home := fsx.HomeOf(l.root)
+	if home == nil {
+		return
+	}
+	whole, _ := home.Path(dir) // the source is always mounted
+	whole = filepath.ToSlash(whole)
+	for i := range hooks {
+		hooks[i].Command = text.ReplaceInShell(hooks[i].Command, dir, whole)
+	}
+	for i, server := range servers {
+		servers[i] = server.WithTexts(func(t ServerText) string { return strings.ReplaceAll(t.Text, dir, whole) })
 	}
 }

@@ -308,6 +308,7 @@ func printGrants(out io.Writer, heading string, grants []packpin.Grant) {
 	if len(grants) > 0 {
 		printLine(out, "  %s", heading)
 	}
+	out = verbatim(out) // the user accepts this very text
 	for _, grant := range grants {
 		first, rest, _ := strings.Cut(strings.TrimSpace(grant.Text), "\n")
 		printLine(out, "    %s: %s", grant.At, first)

@@ -79,7 +79,7 @@ func Files(root string) fs.FS { return fsx.Files(root) }
 // it from the root, as our messages print it, or from the working folder.
 func FromRoot(root, path string) string {
 	if mounted := fsx.HomeAt(root); mounted != nil {
-		return fromHome(mounted, path)
+		return fromHome(root, mounted, path)
 	}
 	if fsx.Exists(path) || filepath.IsAbs(path) {
 		absolute, _ := filepath.Abs(path)
@@ -89,7 +89,7 @@ func FromRoot(root, path string) string {
 }
 
 // fromHome is FromRoot where our messages print paths from "~".
-func fromHome(mounted *fsx.Home, path string) string {
+func fromHome(root string, mounted *fsx.Home, path string) string {
 	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok {
 		path = filepath.Join(mounted.Dir, rest)
 	}
@@ -97,7 +97,11 @@ func fromHome(mounted *fsx.Home, path string) string {
 		return filepath.ToSlash(filepath.Clean(path))
 	}
 	absolute, _ := filepath.Abs(path)
-	return mounted.Name(absolute)
+	if name := mounted.Name(absolute); strings.HasPrefix(name, ".") {
+		return name
+	}
+	tree, _ := fsx.OpenTree(root) // a home always opens
+	return tree.NameOf(absolute)  // a client's folder may be a link to here
 }
 
 // Enter makes dir the working folder, creating it if it is missing.
