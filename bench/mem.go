@@ -40,15 +40,21 @@ func (b *bench) longConversation(project string, megabytes int) string {
 	var part strings.Builder
 	for part.Len() < megabyte {
 		part.WriteString(logRecord(project, "long", "user", w.words(30)))
-		part.WriteString(logRecord(project, "long", "assistant", []object{{"type": "text", "text": w.prose(w.IntN(6000) + 1)}}))
+		part.WriteString(logRecord(project, "long", "assistant", []textBlock{{"text", w.prose(w.IntN(6000) + 1)}}))
 	}
 	b.write(home, logFile(project, "long"), strings.Repeat(part.String(), megabytes)+logRecord(project, "long", "user", rareWord))
 	return home
 }
 
+// logRecord has its keys in the client's order, since reading is quicker in some orders.
 func logRecord(project, id, role string, content any) string {
-	return jsonText(object{"type": role, "cwd": project, "sessionId": id, "isSidechain": false,
-		"timestamp": "2026-03-01T12:00:00.000Z", "message": object{"role": role, "content": content}}) + "\n"
+	return fmt.Sprintf(`{"isSidechain":false,"type":%[1]q,"message":{"role":%[1]q,"content":%s},`+
+		`"timestamp":"2026-03-01T12:00:00.000Z","cwd":%s,"sessionId":%q}`+"\n", role, jsonText(content), jsonText(project), id)
+}
+
+type textBlock struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
 }
 
 func logFile(project, id string) string {
@@ -70,13 +76,8 @@ func (b *bench) logs(project string, megabytes int) string {
 		for size := min(left, 50_000+w.IntN(4*megabyte)); log.Len() < size; {
 			record("user", w.words(30))
 			for range 1 + w.IntN(8) {
-				record(
-					"assistant",
-					[]object{
-						{"type": "text", "text": w.words(60)},
-						{"type": "tool_use", "name": "Bash", "input": object{"command": w.words(8)}},
-					},
-				)
+				record("assistant", []textBlock{{"text", w.words(60)}})
+				record("assistant", []object{{"type": "tool_use", "name": "Bash", "input": object{"command": w.words(8)}}})
 				record("user", []object{{"type": "tool_result", "content": results[w.IntN(len(results))]}})
 			}
 		}

@@ -179,17 +179,8 @@ func roleAt(record []byte, path ...string) Role {
 	return ""
 }
 
-// mentions is a quick test of whether a record may hold a key. It searches from the key's last
-// capital letter on, since a capital is rarer and so faster to find.
-func mentions(record []byte, key string) bool {
-	start := 0
-	for i := range len(key) {
-		if 'A' <= key[i] && key[i] <= 'Z' {
-			start = i
-		}
-	}
-	return bytes.Contains(record, []byte(key[start:]+`"`))
-}
+// mentions is a quick test of whether a record may hold a key that ends so.
+func mentions(record []byte, key string) bool { return bytes.Contains(record, []byte(key+`"`)) }
 
 // flagged reports whether the record's key is true.
 func flagged(record []byte, key string) bool {
