@@ -38,6 +38,8 @@ func checkFolders(tree *fsx.Tree, folders []string) (leftOut []string, problems 
 	return leftOut, problems
 }
 
+const movedHint = "if it was moved or removed, do the same with this source"
+
 var errNoFolder = errors.New("the project has no such folder")
 
 // CheckFolder says why a path from the project root cannot have a source of its own, if it cannot.
@@ -75,5 +77,5 @@ func noSuchFolder(tree *fsx.Tree, folder string) schemas.Diagnostic {
 	if meant := schemas.Nearest(path.Base(folder), siblings); meant != "" {
 		return problem.WithHint("did you mean %s?", path.Join(path.Dir(folder), meant))
 	}
-	return problem.WithHint("if it was moved or removed, do the same with this source")
+	return problem.WithHint(movedHint)
 }

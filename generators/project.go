@@ -65,7 +65,8 @@ func Preview(root string, files fs.FS, options Options) (*Project, error) {
 
 	var unrendered schemas.Diagnostics
 	project.Output, unrendered = render.Render(project.Source, project.Platforms, build.NewRepo(files, options.Adopt))
-	_, invalidFolders := checkFolders(tree, project.Source.Folders)
+	leftOut, invalidFolders := checkFolders(tree, project.Source.Folders)
+	project.Output.LeftOut = leftOut
 	problems := slices.Concat(invalidSource, invalidPlatforms, invalidFolders, unrendered, project.checkPlatforms()).Sorted()
 	if project.Source.Config.Platforms == nil && !problems.HasErrors() { // a fault may have hidden the list
 		problems.Add(schemas.Errorf(schemas.FileStart(trellisdir.Config), "no platforms are listed").

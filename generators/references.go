@@ -11,7 +11,7 @@ import (
 )
 
 // DeadReferences warns of the files, scripts, agents, skills and servers that the
-// source names and that do not exist.
+// source names and that do not exist, and of instruction files in sub-folders that it should name.
 func (p *Project) DeadReferences() (schemas.Diagnostics, error) {
 	tree, err := fsx.OpenTree(p.Root)
 	if err != nil {
@@ -23,6 +23,8 @@ func (p *Project) DeadReferences() (schemas.Diagnostics, error) {
 		warnings = link.DeadFiles(build.New(p.Source, p.Platforms, nil), p.Output, tree, ignored)
 	}
 	warnings.Add(link.DeadNames(p.Source, func() link.Names { return p.namesOnDisk(tree) })...)
+	warnings.Add(p.emptyFolders(tree)...)
+	warnings.Add(p.hiddenInstructions(tree)...)
 	return warnings.Sorted(), nil
 }
 

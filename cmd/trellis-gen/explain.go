@@ -21,8 +21,8 @@ func newExplainCommand() *cobra.Command {
 		Use:   "explain [NAME|PATH]",
 		Short: "Show where each item goes, and what is changed or lost",
 		Long: `Show, for each item and platform, where it goes and what is changed or lost, and
-the bytes that each client sends with every request. Given an item, a platform
-or a source file, show only that. Given a generated file, name its source.
+the bytes that each client sends with every request. Given an item, a platform,
+a folder or a source file, show only that. Given a generated file, name its source.
 
 With --platform, list what that client's model is sent at the start, the largest
 first, and then what it loads on demand.`,

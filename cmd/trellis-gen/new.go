@@ -13,22 +13,30 @@ import (
 )
 
 func newNewCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:       "new KIND NAME",
-		Short:     "Start an agent, skill, command or rule",
-		Example:   "  trellis-gen new agent reviewer\n  trellis-gen new command db/migrate",
-		Args:      cobra.ExactArgs(2),
+	var folder string
+	cmd := &cobra.Command{
+		Use:   "new KIND [NAME]",
+		Short: "Start an agent, skill, command, rule or instructions",
+		Example: `  trellis-gen new agent reviewer
+  trellis-gen new command db/migrate
+  trellis-gen new instructions --folder services/api`,
+		Args:      cobra.RangeArgs(1, 2),
 		ValidArgs: scaffold.Kinds(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			kind := strings.TrimSuffix(strings.ToLower(args[0]), "s")
-			if !slices.Contains(scaffold.Kinds(), kind) {
+			i := slices.IndexFunc(scaffold.Kinds(), func(kind string) bool {
+				return strings.TrimSuffix(kind, "s") == strings.TrimSuffix(strings.ToLower(args[0]), "s")
+			})
+			if i < 0 {
 				return exit.UnknownName("kind", args[0], scaffold.Kinds())
 			}
 			root, err := workdir.Project()
 			if err != nil {
 				return err
 			}
-			path, err := scaffold.New(root, spec.Kind(kind), args[1])
+			if folder != "" {
+				folder = workdir.FromRoot(root, folder)
+			}
+			path, err := scaffold.New(root, folder, spec.Kind(scaffold.Kinds()[i]), strings.Join(args[1:], ""))
 			if err != nil {
 				return err
 			}
@@ -36,4 +44,7 @@ func newNewCommand() *cobra.Command {
 			return nil
 		},
 	}
+	cmd.Flags().StringVar(&folder, "folder", "", "start it for the sub-folder `PATH` alone")
+	_ = cmd.MarkFlagDirname("folder")
+	return cmd
 }

@@ -80,6 +80,7 @@ func (m *meter) of(p *platforms.Platform) Context {
 		}
 		c.OnDemand = append(c.OnDemand, newLoad(what, item.Path, len(item.Source().Body)))
 	}
+	c.OnDemand = append(c.OnDemand, m.inFolders(&c, loaded, counted)...)
 	c.OnDemand = append(c.OnDemand, m.pointedRules(p, counted)...)
 	c.Start = append(c.Start, fromHooks(m.project, p)...)
 	for _, loads := range [][]Load{c.Start, c.OnDemand} {
@@ -90,6 +91,26 @@ func (m *meter) of(p *platforms.Platform) Context {
 	}
 	c.Tokens = newLoad("", "", c.Bytes).Tokens
 	return c
+}
+
+// inFolders lists what the client loads once it works in a sub-folder. What it loads wherever it works goes to c.Start.
+func (m *meter) inFolders(c *Context, root *view.View, counted map[string]bool) (loads []Load) {
+	for _, folder := range m.project.Source.Folders {
+		loaded := m.reader.In(folder, root)
+		for _, file := range loaded.Instructions {
+			if root.Platform.Folders.Loads == platforms.LoadsAlways {
+				c.Start = append(c.Start, m.instructions(root.Platform, file)...)
+			} else {
+				loads = append(loads, m.instructions(root.Platform, file)...)
+			}
+		}
+		for _, item := range loaded.Items {
+			if counted[item.Real] = true; root.Item(item.Kind, item.Name) == nil || item.Kind != spec.KindSkill {
+				loads = append(loads, newLoad(string(item.Kind)+" "+item.Name, item.Path, len(item.Page.Body)))
+			}
+		}
+	}
+	return loads
 }
 
 // instructions splits a file into the items in it and the rest, as far as the client reads it.
@@ -151,7 +172,7 @@ func (m *meter) pointedRules(p *platforms.Platform, counted map[string]bool) (lo
 		sent[scoped.File] = sent[scoped.File] || slices.Contains(scoped.Platforms, p.Name)
 	}
 	for _, file := range m.project.Output.Files {
-		if file.Item != nil && file.Item.Kind == spec.KindRule && !counted[file.Path] && slices.Contains(file.Platforms, p.Name) &&
+		if file.Item != nil && isRule(file.Item) && !counted[file.Path] && slices.Contains(file.Platforms, p.Name) &&
 			!strings.HasPrefix(file.Path, p.Rule.Folder()+"/") {
 			what := "rule " + file.Item.Name
 			if sent[file.Path] {
@@ -161,6 +182,11 @@ func (m *meter) pointedRules(p *platforms.Platform, counted map[string]bool) (lo
 		}
 	}
 	return loads
+}
+
+// isRule takes in a folder's instructions, which are a rule for its paths to a client that loads nothing there.
+func isRule(item *spec.Item) bool {
+	return item.Kind == spec.KindRule || item.Kind == spec.KindInstructions && item.Folder != ""
 }
 
 // Platform returns the context of the enabled platform with a name.

@@ -26,17 +26,23 @@ func Project(project *generators.Project) Report {
 	return Report{Items: append([]*generators.Account{}, project.Accounts()...), AlwaysOn: project.Output.AlwaysOn}
 }
 
-// About narrows the report to an output, an item, a source file or a platform.
+// About narrows the report to an output, an item, a source file, a folder or a platform.
 func (r Report) About(project *generators.Project, subject string) (Report, error) {
 	path, name := workdir.FromRoot(project.Root, subject), strings.ReplaceAll(strings.ToLower(subject), ":", "/")
 	narrowed := Report{Items: []*generators.Account{}, Sources: project.Output.SourcesOf(path)}
 	if narrowed.Sources != nil {
 		narrowed.Path = path
 	}
+	inFolder := map[string]bool{}
+	for _, item := range project.Source.Items() {
+		if item.Folder == path {
+			inFolder[item.Source] = true
+		}
+	}
 	var names []string
 	for _, account := range r.Items {
 		names = append(names, account.Name)
-		if account.Name == name || account.Name == subject || account.Source == path {
+		if account.Name == name || account.Name == subject || account.Source == path || inFolder[account.Source] {
 			narrowed.Items = append(narrowed.Items, account)
 			continue
 		}

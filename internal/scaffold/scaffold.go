@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/exit"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -23,7 +24,7 @@ var starters embed.FS
 
 // Kinds lists the kinds of item that New can start.
 func Kinds() []string {
-	return []string{string(spec.KindAgent), string(spec.KindSkill), string(spec.KindCommand), string(spec.KindRule)}
+	return []string{string(spec.KindAgent), string(spec.KindSkill), string(spec.KindCommand), string(spec.KindRule), string(spec.KindInstructions)}
 }
 
 // A file is a source file to write, by its path from the project root.
@@ -32,8 +33,19 @@ type file struct {
 	content []byte
 }
 
-// New starts an item in the project at root, and returns its path.
-func New(root string, kind spec.Kind, name string) (string, error) {
+// New starts an item in the project at root, and returns its path. Folder is the
+// sub-folder that it is for, or "". Instructions have no name.
+func New(root, folder string, kind spec.Kind, name string) (string, error) {
+	switch {
+	case kind == spec.KindInstructions && name != "":
+		return "", exit.Errorf(exit.Usage, "instructions have no name; for a sub-folder's, write --folder %s", name)
+	case kind == spec.KindInstructions:
+		name = string(kind)
+	case name == "":
+		return "", exit.Errorf(exit.Usage, "give the %s a name", kind)
+	case folder != "" && kind != spec.KindRule && kind != spec.KindSkill:
+		return "", exit.Errorf(exit.Usage, "%s are for the whole project; a folder has instructions, rules and skills", kind.Folder())
+	}
 	folders := strings.Split(name, "/")
 	nested := len(folders) > 1 && (kind == spec.KindAgent || kind == spec.KindSkill)
 	notPlain := func(part string) bool { return part == "" || spec.Slug(kind, part) != part }
@@ -45,13 +57,25 @@ func New(root string, kind spec.Kind, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	if folder != "" {
+		if err := generators.CheckFolder(tree, folder); err != nil {
+			return "", exit.Errorf(exit.Usage, "%s: %v", folder, err)
+		}
+	}
 	project, _ := spec.Load(tree) // a fault elsewhere need not stop this
 	for _, item := range project.Items() {
-		if item.Kind == kind && item.Name == name && strings.HasPrefix(item.Source, trellisdir.Name+"/"+kind.Folder()) {
+		isOwn := strings.HasPrefix(item.Source, trellisdir.Name+"/") && !strings.HasPrefix(item.Source, trellisdir.Packs+"/")
+		if isOwn && item.Kind == kind && item.LocalName() == name && (item.Folder == folder || kind == spec.KindSkill) {
 			return "", fmt.Errorf("the %s %s already exists, in %s", kind, name, item.Source)
 		}
 	}
 	item := starter(kind, name)
+	if folder != "" {
+		item.path = path.Join(trellisdir.Folders, folder, strings.TrimPrefix(item.path, trellisdir.Name))
+		if kind == spec.KindInstructions {
+			item.content = []byte("Say here what holds for all work in `" + folder + "`.\n")
+		}
+	}
 	return item.path, createAll(tree, []file{item})
 }
 

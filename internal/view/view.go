@@ -13,7 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// A View is what one client loads when it starts at the repository's root.
+// A View is what one client loads when it starts at the repository's root, or from one sub-folder.
 type View struct {
 	// Platform is the client as the repository's settings make it.
 	Platform *platforms.Platform
@@ -91,17 +91,22 @@ type Reader struct {
 	folders  map[string][]*Item
 	// earlier has, by path, items that an earlier reader has read.
 	earlier map[string]*Item
+	// inFolders has all as they are in each sub-folder.
+	inFolders map[string][]*platforms.Platform
 }
 
 // NewReader reads the repository as it is. All lists every platform that it knows.
 func NewReader(tree *fsx.Tree, all []*platforms.Platform) *Reader {
-	return &Reader{files: tree.With(nil), all: all, listings: map[string]listing{}, folders: map[string][]*Item{}}
+	return &Reader{
+		files: tree.With(nil), all: all, listings: map[string]listing{}, folders: map[string][]*Item{},
+		inFolders: map[string][]*platforms.Platform{},
+	}
 }
 
 // After reads the repository as it would be with some files changed, as in fsx.Tree.With.
 func (r *Reader) After(changes map[string]*fsx.Planned) *Reader {
 	after := NewReader(r.files.Tree, r.all)
-	after.files, after.earlier = r.files.With(changes), map[string]*Item{}
+	after.files, after.earlier, after.inFolders = r.files.With(changes), map[string]*Item{}, r.inFolders
 	for _, items := range r.folders {
 		for _, it := range items {
 			if !after.files.Changes(it.Real) {

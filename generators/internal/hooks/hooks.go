@@ -72,6 +72,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 			r.mergeEntries(p, entries)
 			r.reportProgram(p, entries)
 		}
+		r.writeInFolders(p, entries)
 		for _, entry := range entries {
 			if !entry.native {
 				if namesCommands(&p.Hooks.Entries, entry) {

@@ -41,7 +41,7 @@ func (r *renderer) policy() policy.Policy {
 		enforced.Imports = policy.ImportsOf(r.Project, r.Output.Imports[p.Name])
 		compiled.Platforms[p.Name] = enforced
 		if compiled.Guard {
-			compiled.HookFiles = append(compiled.HookFiles, p.Hooks.Entries.Controls()...)
+			compiled.HookFiles = slices.Concat(compiled.HookFiles, p.Hooks.Entries.Controls(), r.folderControls(p))
 		}
 	}
 	return compiled

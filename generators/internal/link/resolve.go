@@ -1,6 +1,7 @@
 package link
 
 import (
+	"cmp"
 	"io/fs"
 	"net/url"
 	"path"
@@ -28,19 +29,24 @@ type target struct {
 // homeOf is an item's file, or a skill's folder, as the source names it.
 func homeOf(item *spec.Item) string {
 	if item.Kind == spec.KindSkill {
-		return path.Join(homeFolder, item.Kind.Folder(), item.Name)
+		return path.Join(item.Folder, homeFolder, item.Kind.Folder(), item.Name)
 	}
-	return path.Join(homeFolder, item.Kind.Folder(), item.Name+".md")
+	return path.Join(item.Folder, homeFolder, item.Kind.Folder(), item.LocalName()+".md")
+}
+
+// isAtHome reports whether a path lies where the source's format has an item.
+func isAtHome(item *spec.Item, name string) bool {
+	return strings.HasPrefix(name, path.Join(item.Folder, homeFolder)+"/")
 }
 
 // baseOf is the folder from which an item's relative paths are read.
 func baseOf(item *spec.Item) string {
 	switch {
 	case item.HasPlaces():
-		atHome := func(place string) bool { return strings.HasPrefix(place, homeFolder+"/") }
+		atHome := func(place string) bool { return isAtHome(item, place) }
 		return path.Dir(item.Places[max(0, slices.IndexFunc(item.Places, atHome))])
 	case item.Kind == spec.KindInstructions:
-		return "."
+		return cmp.Or(item.Folder, ".")
 	case item.Kind == spec.KindSkill:
 		return homeOf(item)
 	}
@@ -60,6 +66,9 @@ func (l *Linker) index() map[string][]*spec.Item {
 		names := []string{homeOf(item)}
 		if inSource, own := strings.CutPrefix(item.Source, trellisdir.Name+"/"+item.Kind.Folder()+"/"); own {
 			names = append(names, ownPath(item, path.Join(homeFolder, item.Kind.Folder(), strings.TrimSuffix(inSource, ".tmpl"))))
+		}
+		if item.Kind == spec.KindSkill && item.Folder != "" { // a mention may start in that folder
+			names = append(names, strings.TrimPrefix(homeOf(item), item.Folder+"/"))
 		}
 		for _, place := range item.Places {
 			names = append(names, ownPath(item, place))
@@ -109,7 +118,9 @@ func (l *Linker) resolve(item *spec.Item, base string, f form, typed string) tar
 		return target{}
 	case isExplicit(typed), base == ".", f == fileImport && isRule && l.Project.Config.Personal:
 		return l.lookUp(item, beside)
-	case f == fileImport && item.HasPlaces() && (item.Kind == spec.KindInstructions || strings.HasPrefix(base, homeFolder+"/")):
+	case item.Kind == spec.KindInstructions && base == item.Folder:
+		return l.lookUp(item, beside)
+	case f == fileImport && item.HasPlaces() && (item.Kind == spec.KindInstructions || isAtHome(item, base)):
 		return l.lookUp(item, beside)
 	default:
 		// People also write paths from the root, and a model finds those from any copy.

@@ -38,6 +38,8 @@ type Output struct {
 	AlwaysOn map[string]*AlwaysOn
 	// Ignored is true if git does not hold the files, so that they may be absent.
 	Ignored bool
+	// LeftOut lists the project's folders that have outputs, and that a sparse checkout leaves out.
+	LeftOut []string
 }
 
 // A File is an output that is wholly ours.

@@ -34,6 +34,8 @@ func (p *Plan) refusePartialCheckout() error {
 			asked[top], created = true, append(created, change)
 		}
 	}
+	dropped := p.droppedUnseen()
+	maps.Copy(asked, dropped)
 	absent, _ := git.NotCheckedOut(root, slices.Collect(maps.Keys(asked))) // outside git, all is there
 	var problems schemas.Diagnostics
 	for _, a := range absent {
@@ -43,7 +45,7 @@ func (p *Plan) refusePartialCheckout() error {
 			slices.ContainsFunc(linked, func(target string) bool { return isAtOrBelow(a.Path, target) })
 		isNeeded := func(c Change) bool { return (c.shared || a.Submodule) && isAtOrBelow(c.Path, a.Path) }
 		isLock := a.Path == inSourceDir(p.sourceDir, lock.File) || path.Dir(a.Path) == inSourceDir(p.sourceDir, trellisdir.Receipts)
-		if isSource || isLock || slices.ContainsFunc(created, isNeeded) {
+		if isSource || isLock || dropped[a.Path] || slices.ContainsFunc(created, isNeeded) {
 			problems.Add(notCheckedOut(a))
 		}
 	}

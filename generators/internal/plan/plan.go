@@ -226,7 +226,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	}
 	plan.comparisons = p.compareStale(comparisons)
 	p.createRespelled(out.Files, plan.comparisons)
-	if err := cmp.Or(plan.refuseTextLinks(), plan.collect()); err != nil {
+	if err := cmp.Or(plan.skipLeftOut(out.LeftOut), plan.refuseTextLinks(), plan.collect()); err != nil {
 		return nil, err
 	}
 	if !cleaning {

@@ -43,6 +43,9 @@ func (r *renderer) newChoosers() choosers {
 func (r *renderer) place(item *spec.Item) (*place.Choice, keptFiles) {
 	switch item.Kind {
 	case spec.KindSkill:
+		if item.Folder != "" {
+			return r.placeFolderSkill(item)
+		}
 		kept := r.keptSkills(item)
 		return r.choosers.skills.Choose(r.Audience(item), kept.locations...), kept
 	case spec.KindAgent:
@@ -58,6 +61,14 @@ func (r *renderer) place(item *spec.Item) (*place.Choice, keptFiles) {
 
 // copiesOf lists the files that an item has to itself, for the link stage.
 func (r *renderer) copiesOf(item *spec.Item) (copies []link.Copy) {
+	if rule := r.choosers.rulesByItem[item]; rule != nil && item.Folder != "" {
+		for _, file := range item.Places {
+			copies = append(copies, link.Copy{Path: file, Kept: true})
+		}
+		if rule.Local.Activation == spec.Always { // most clients get it inside an instruction file
+			return copies
+		}
+	}
 	choice, kept := r.place(item)
 	for i, s := range choice.Locations {
 		switch file := kept.pathAt(i); {
@@ -101,7 +112,7 @@ func (d *draft) asCopy() link.Copy {
 		file.Called = flatName(d.name)
 	}
 	if d.item.Kind == spec.KindRule || d.item.Kind == spec.KindInstructions {
-		file.AlwaysOn = d.r.choosers.rulesByItem[d.item].Activation == spec.Always
+		file.AlwaysOn = d.item.Folder == "" && d.r.choosers.rulesByItem[d.item].Activation == spec.Always
 		file.Importers = d.r.Where(func(p *platforms.Platform) bool { return p.Rule.Imports && slices.Contains(d.platforms, p.Name) })
 	}
 	return file

@@ -73,6 +73,8 @@ func (r *renderer) sharingRoute(p *platforms.Platform, othersUseShared, ownCopy 
 	switch {
 	case r.linkedByTeam(p):
 		return route{platform: p, file: private, shared: shared, linkedByTeam: true}
+	case othersUseShared && r.copiesFallback(p):
+		return route{platform: p, file: private}
 	case r.readsTeamFallback(p):
 		return route{platform: p, file: private, shared: shared}
 	case !othersUseShared:

@@ -32,6 +32,11 @@ type renderer struct {
 	limitsByHook place.Set
 	// limitedByHook lists, by platform, the agents whose limit is left to our hook.
 	limitedByHook map[string][]*spec.Agent
+	// folders has each sub-folder by its path. Within is set on the renderer of one.
+	folders map[string]*folder
+	within  *folder
+	// copiesText are the platforms that get a copy of the shared file's text, since their own file would hide it.
+	copiesText place.Set
 }
 
 // Render compiles a project for the enabled platforms. The output is usable
@@ -52,11 +57,13 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 	}
 	r.limits = limits.NewTranslator(project)
 	r.noteKeptInstructions()
+	r.openFolders()
 	r.choosers, r.links = r.newChoosers(), link.New(state, r.copiesOf)
 	r.rules()
 	r.agents()
 	r.skills()
 	r.commands()
+	r.closeFolders()
 	r.settings()
 	hooks.Render(state, r.templates, r.limitedByHook)
 	r.checkPaths()

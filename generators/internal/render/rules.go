@@ -45,8 +45,11 @@ func (r *renderer) rules() {
 		return
 	}
 	for _, rule := range r.Project.Rules {
-		writer.write(rule)
+		if rule.Local.Activation != spec.Always { // a whole folder's text comes next
+			writer.write(rule)
+		}
 	}
+	writer.folderRules()
 	for _, s := range writer.pointers.Locations {
 		if lines := writer.pointed[s.Path]; lines != nil {
 			block := r.openBlock(s.Path)
@@ -96,6 +99,9 @@ func (r *renderer) newRuleWriter(ownCopy place.Set) *ruleWriter {
 }
 
 func (w *ruleWriter) place(rule *spec.Rule) (*place.Choice, keptFiles) {
+	if rule.Folder != "" {
+		return w.placeOfFolder(rule)
+	}
 	audience := w.r.Audience(&rule.Item)
 	if rule.Kind == spec.KindInstructions {
 		kept := w.keptInstructions(&rule.Item)
@@ -119,7 +125,8 @@ func (w *ruleWriter) needOwnCopy() (ownCopy place.Set) {
 				return slices.ContainsFunc(choice.Locations, func(s *place.Location) bool { return s.Path == file })
 			}
 			foreign := uses(via.shared) && (!rule.Targets(via.platform.Name) || rule.Body.PerPlatform())
-			if via.shared != "" && (foreign || uses(via.file) && via.platform.Instructions.Bridge != "") {
+			hides := via.platform.Instructions.Bridge != "" || w.r.within != nil && via.platform.Folders.HidesAbove
+			if via.shared != "" && (foreign || uses(via.file) && hides) {
 				ownCopy |= 1 << i
 			}
 		}
@@ -136,23 +143,10 @@ func (w *ruleWriter) write(rule *spec.Rule) {
 	}
 	r.reportChoice(&rule.Item, &choice)
 	for i, s := range choice.Locations {
-		if s.Target == nil {
-			w.inline(rule, s, choice.Served[i], kept.pathAt(i) != "")
-			continue
-		}
-		d := r.newDraft(&rule.Item, s, choice.Served[i], kept.pathAt(i))
-		if d.rule = rule; d.kept == "" {
-			d.body = r.escape(&rule.Item, spec.KindRule, s.Readers, d.body)
-		}
-		d.write()
+		file := w.writeCopy(rule, s, choice.Served[i], kept.pathAt(i))
 		if rule.Activation == spec.OnPaths {
-			r.Deliver(output.ScopedText{Item: &rule.Item, File: d.path(), Globs: rule.Paths, Own: platforms.AsRule},
+			r.Deliver(output.ScopedText{Item: &rule.Item, File: file, Globs: rule.Paths, Own: platforms.AsRule},
 				s.Readers&r.Audience(&rule.Item))
-		}
-		for p := range r.Each(s.Readers) {
-			if rule.Activation == spec.Always {
-				r.Output.AlwaysOn[p.Name].Text += len(d.body)
-			}
 		}
 	}
 	if unscoped != 0 {
@@ -160,12 +154,32 @@ func (w *ruleWriter) write(rule *spec.Rule) {
 	}
 }
 
+// writeCopy puts a rule in one location, and returns the file. Kept is its place there, if it has one.
+func (w *ruleWriter) writeCopy(rule *spec.Rule, s *place.Location, served []string, kept string) (file string) {
+	if s.Target == nil {
+		w.inline(rule, s, served, kept != "")
+		return s.Path
+	}
+	r := w.r
+	d := r.newDraft(&rule.Item, s, served, kept)
+	if d.rule = rule; d.kept == "" {
+		d.body = r.escape(&rule.Item, spec.KindRule, s.Readers, d.body)
+	}
+	d.write()
+	if rule.Activation == spec.Always && rule.Folder == "" {
+		for p := range r.Each(s.Readers) {
+			r.Output.AlwaysOn[p.Name].Text += len(d.body)
+		}
+	}
+	return d.path()
+}
+
 // inline puts always-on text in an instruction file.
 func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string, kept bool) {
 	r := w.r
 	audience := s.Serves & r.Audience(&rule.Item)
 	body := r.links.Text(&rule.Item, r.sharedBody(&rule.Item, s.Path, audience), link.Copy{
-		Path: s.Path, For: r.Names(audience), Kept: kept, AlwaysOn: true,
+		Path: s.Path, For: r.Names(audience), Kept: kept, AlwaysOn: rule.Folder == "",
 		Importers: r.Where(func(p *platforms.Platform) bool { return p.Instructions.Import != "" }),
 	})
 	if !kept {

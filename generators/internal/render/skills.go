@@ -66,7 +66,9 @@ func (r *renderer) skills() {
 		r.links.CheckAssets(skill)
 		for p := range r.Each(audience &^ choice.Unserved) {
 			r.reportUnhonoured(skill, p)
-			r.Output.AlwaysOn[p.Name].Descriptions += len(skill.Description)
+			if skill.Folder == "" || p.Folders.Skills == nil {
+				r.Output.AlwaysOn[p.Name].Descriptions += len(skill.Description)
+			}
 		}
 	}
 	r.skillSettings()

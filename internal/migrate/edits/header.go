@@ -96,6 +96,9 @@ func (e *itemEdit) carrySourceKeys(before, after *document.Document) error {
 		version := e.source.edited.Clone()
 		setOrRemove(version, after, key)
 		if e.kind() == spec.KindRule && slices.Contains(scopeKeys(), key) {
+			if folder := e.output.Item.Folder; folder != "" && !e.inFolder() {
+				return fmt.Errorf("the paths in %s start in %s; make the edit there", e.source.file, folder)
+			}
 			for _, other := range scopeKeys() {
 				setOrRemove(version, after, other)
 			}

@@ -55,6 +55,11 @@ func (e *itemEdit) kind() spec.Kind {
 	return e.output.Item.Kind
 }
 
+// inFolder reports whether the copy lies in the sub-folder that its item is for.
+func (e *itemEdit) inFolder() bool {
+	return e.output.Item.Folder != "" && strings.HasPrefix(e.output.Path, e.output.Item.Folder+"/")
+}
+
 // findTarget finds the platform that the output is written for, and how.
 func (e *itemEdit) findTarget() {
 	for _, p := range e.Project.Platforms {
@@ -63,6 +68,9 @@ func (e *itemEdit) findTarget() {
 		}
 		if e.platform = cmp.Or(e.platform, p); e.kind() == spec.KindSkill {
 			return
+		}
+		if e.inFolder() {
+			p = p.In(e.output.Item.Folder)
 		}
 		targets := append(p.OwnTargets(e.kind()), p.TargetOf(e.kind()))
 		if e.kind() == spec.KindAgent {

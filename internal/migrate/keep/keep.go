@@ -46,6 +46,9 @@ func New(project *generators.Project) (*Handover, error) {
 	if problems.HasErrors() {
 		return nil, problems
 	}
+	if left := project.Output.LeftOut; left != nil {
+		return nil, fmt.Errorf("%s is not checked out, and would keep our markers; run `git sparse-checkout disable`", left[0])
+	}
 	s.noteLimits(project.Output, output)
 	return &Handover{Dropped: s.lines(), Calling: calling(s.source), Output: output, root: project.Root, tree: tree}, nil
 }

@@ -32,7 +32,7 @@ func Find(project *generators.Project, plan *generators.Plan) []string {
 	for _, change := range plan.Changes { // some are outputs that are about to be removed
 		f.ours[change.Path] = true
 	}
-	found := slices.Concat(parallel.Map(placesOf(project.Platforms), func(target *platforms.Target) []string {
+	found := slices.Concat(parallel.Map(placesOf(inAllFolders(project)), func(target *platforms.Target) []string {
 		return f.itemsIn(target, target.Folder())
 	})...)
 	tree, err := fsx.OpenTree(project.Root)
@@ -55,6 +55,17 @@ func Find(project *generators.Project, plan *generators.Plan) []string {
 }
 
 const skillFile = "SKILL.md"
+
+// inAllFolders returns the enabled platforms as they are at the root, and in each folder of the source.
+func inAllFolders(project *generators.Project) []*platforms.Platform {
+	all := slices.Clip(project.Platforms)
+	for _, folder := range project.Source.Folders {
+		for _, p := range project.Platforms {
+			all = append(all, p.In(folder))
+		}
+	}
+	return all
+}
 
 // placesOf returns each pattern of the paths from which the clients load items, once.
 func placesOf(enabled []*platforms.Platform) (targets []*platforms.Target) {

@@ -1,0 +1,112 @@
+package render
+
+import (
+	"slices"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// For some clients, a file of their own hides the fallback in other folders too: the root's hides
+// those below, and one in the folder where they start hides the root's. So such a client either
+// reads the fallback at the root and in every folder, or gets a file of its own in each. That file
+// holds a copy, since the client drops an import that leads out of the folder where it starts.
+
+// hiddenFromBelow returns the platforms from which some folder would hide the root's fallback.
+func (r *renderer) hiddenFromBelow() (hidden place.Set) {
+	hiding := r.Where(func(p *platforms.Platform) bool { return p.Folders.HidesAbove && p.Instructions.Shares != "" })
+	for _, name := range r.Project.Folders {
+		if f := r.folders[name]; hiding&^hidden != 0 {
+			hidden |= hiding & (f.Where(f.hasOwnFile) | f.newRuleWriter(0).needOwnCopy())
+		}
+	}
+	return hidden
+}
+
+// copiesFallback reports whether a platform gets a copy of the shared file's text in place of that
+// file. It cannot if the team has text there that is not in the source.
+func (r *renderer) copiesFallback(p *platforms.Platform) bool {
+	return r.copiesText&r.Only(p) != 0 && r.Repo.TeamFile(p.Instructions.Fallback).Text == ""
+}
+
+// hasText reports whether an instruction file holds text, or will.
+func (w *ruleWriter) hasText(file string) bool {
+	target := w.r.Repo.Real(file)
+	return file != "" && (w.r.blockIn(target) != nil || w.pointed[target] != nil || w.r.Repo.TeamFile(file).Text != "")
+}
+
+// ownFile returns the file of a platform's own that exists or will, or "".
+func (w *ruleWriter) ownFile(p *platforms.Platform) string {
+	for _, file := range []string{p.Instructions.File, p.Instructions.Private} {
+		if w.hasText(file) || w.r.Repo.TeamFile(file).Exists {
+			return file
+		}
+	}
+	return ""
+}
+
+// fallsBack reports whether a platform gets text from its fallback, which a folder could hide.
+func (w *ruleWriter) fallsBack(p *platforms.Platform) bool {
+	return p.Folders.HidesAbove && w.ownFile(p) == "" && w.hasText(p.Instructions.Fallback)
+}
+
+// followRoot makes each client read the same kind of file in the folder as it does at the root.
+func (f *folder) followRoot(root *ruleWriter) {
+	for i, via := range root.routes {
+		p, own := via.platform, &f.Platforms[i].Instructions
+		switch {
+		case own.File == "":
+		case root.fallsBack(p):
+			// Where other clients need its own file, it is hidden whatever we do for this one.
+			canDoWithout := own.Shares != "" || via.file == root.r.Repo.Real(p.Instructions.Fallback)
+			if canDoWithout && !f.hasOwnFile(f.Platforms[i]) {
+				*own = platforms.Instructions{File: own.Fallback, Import: own.Import, MaxBytes: own.MaxBytes}
+			}
+		case p.Folders.HidesBelow && root.ownFile(p) != "":
+			// The fallback is hidden. If our file hides it, the team's text there must still arrive.
+			if root.r.hasOwnFile(p) || f.Repo.TeamFile(own.Fallback).Text == "" {
+				own.Fallback = ""
+			}
+			f.copiesText |= 1 << i
+			own.PreferFallback = false
+		}
+	}
+}
+
+// connectAll adds the imports of the folder's files, and reports what they hide.
+func (f *folder) connectAll(root *ruleWriter) {
+	for i, via := range f.texts.routes {
+		f.connect(via, f.texts.fromShared&(1<<i) != 0)
+		p := root.r.Platforms[i]
+		file := f.texts.ownFile(f.platformIn(f.path, p))
+		if file != "" && root.fallsBack(p) {
+			f.Report(loss.Loss{
+				Class: loss.Lost, Kind: string(spec.KindInstructions), Name: p.Instructions.Fallback, Platform: p.Name,
+				Source: p.Instructions.Fallback, Detail: "started in " + f.path + ", the client reads " + file + " and not this file",
+				Fix: "`trellis-gen import` brings its text into the source", Cause: "hidden from below",
+			})
+		}
+		if p.Folders.OwnFileOnly {
+			f.keepFallbackAtStart(via, p)
+		}
+	}
+	for _, via := range f.texts.routes {
+		for _, file := range slices.Compact([]string{via.file, via.shared}) {
+			limit, block := via.platform.Instructions.MaxBytes, f.blockIn(file)
+			if block != nil && limit > 0 && len(block.Text())+len(f.Repo.TeamFile(file).Text) > limit {
+				f.reportCut(block, via.platform, len(block.Text())+len(f.Repo.TeamFile(file).Text))
+			}
+		}
+	}
+}
+
+// keepFallbackAtStart points to the team's text in a fallback that the client reads only when it starts in the folder.
+func (f *folder) keepFallbackAtStart(via route, atRoot *platforms.Platform) {
+	started := new(*via.platform)
+	started.Instructions.Fallback = f.path + "/" + atRoot.Instructions.Fallback
+	if f.blockIn(via.file) != nil && !f.hasOwnFile(started) && f.Repo.TeamFile(started.Instructions.Fallback).Text != "" {
+		f.pointToFallback(route{platform: started, file: via.file})
+	}
+}

@@ -1,0 +1,192 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/place"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
+)
+
+// A folder's items are rendered as the root's are, for the platforms as they are in that
+// folder (platforms.Platform.In). A client that loads nothing there gets them at the root:
+// text as a rule for the folder's paths, and skills as they are.
+
+// A folder is a renderer whose platforms have their places in one sub-folder. Its project
+// has that folder's rules alone, with their scopes as typed.
+type folder struct {
+	*renderer
+	path string
+	// texts writes its rules. It is nil until the root's instruction files are known.
+	texts *ruleWriter
+	// typed has, for each of its rules, the version in its project.
+	typed map[*spec.Item]*spec.Rule
+	// rules are those rules as the whole project has them.
+	rules []*spec.Rule
+	// native has the platforms that need no copy of a rule at the root.
+	native map[*spec.Item]place.Set
+	// delivered has, by instruction file, the platforms for which our hook has been given it.
+	delivered map[string]place.Set
+}
+
+// openFolders must run before anything is placed.
+func (r *renderer) openFolders() {
+	if len(r.Project.Folders) == 0 {
+		return
+	}
+	r.folders = map[string]*folder{}
+	for _, name := range r.Project.Folders {
+		state, inner := *r.State, *r
+		state.Project, state.Platforms, state.Problems = new(*r.Project), nil, nil
+		state.Project.Rules = nil
+		for _, p := range r.Platforms {
+			state.Platforms = append(state.Platforms, r.platformIn(name, p))
+		}
+		inner.State, inner.choosers = &state, choosers{rulesByItem: map[*spec.Item]*spec.Rule{}}
+		inner.within = &folder{
+			renderer: &inner, path: name, typed: map[*spec.Item]*spec.Rule{}, native: map[*spec.Item]place.Set{},
+			delivered: map[string]place.Set{},
+		}
+		r.folders[name] = inner.within
+	}
+	for _, rule := range r.Project.Rules {
+		if rule.Folder != "" {
+			r.folders[rule.Folder].add(rule)
+		}
+	}
+	r.copiesText = r.hiddenFromBelow()
+}
+
+// platformIn is Platform.In, without instruction files if a link leads one of them out of the
+// folder, as to the root's. The folder's text would reach every conversation from there.
+func (r *renderer) platformIn(folder string, p *platforms.Platform) *platforms.Platform {
+	in := p.In(folder)
+	own := in.Instructions
+	if slices.ContainsFunc([]string{own.File, own.Private, own.Shares}, func(file string) bool {
+		return file != "" && !strings.HasPrefix(r.Repo.Real(file), folder+"/")
+	}) {
+		in.Instructions, in.Folders.Loads = platforms.Instructions{}, ""
+	}
+	return in
+}
+
+func (f *folder) add(rule *spec.Rule) {
+	typed := new(*rule)
+	typed.Activation, typed.Paths = rule.Local.Activation, rule.Local.Paths
+	f.Project.Rules, f.rules = append(f.Project.Rules, typed), append(f.rules, rule)
+	f.typed[&rule.Item], f.choosers.rulesByItem[&typed.Item] = typed, typed
+	if typed.Activation != spec.Always {
+		f.native[&rule.Item] = f.servedByPlaces(typed)
+	}
+}
+
+// servedByPlaces returns the platforms that get a scoped rule from the files that the team wrote for it.
+func (f *folder) servedByPlaces(typed *spec.Rule) (served place.Set) {
+	for _, s := range f.keptTargets(&typed.Item).locations {
+		// A client that borrows the file would read its paths from another folder.
+		served |= s.Serves & f.Where(func(p *platforms.Platform) bool {
+			return p.Folders.PathsFromRoot == s.Owner.Folders.PathsFromRoot
+		})
+	}
+	return served & f.Audience(&typed.Item)
+}
+
+// loading returns the platforms that load the folder's instruction files at one of some times.
+func (f *folder) loading(times ...platforms.Loading) place.Set {
+	return f.Where(func(p *platforms.Platform) bool { return slices.Contains(times, p.Folders.Loads) })
+}
+
+// placeOfFolder chooses where a folder's rule goes: in that folder, or at the root for the other clients.
+func (w *ruleWriter) placeOfFolder(rule *spec.Rule) (*place.Choice, keptFiles) {
+	r, f := w.r, w.r.within
+	audience := r.Audience(&rule.Item)
+	if f == nil {
+		audience &^= r.folders[rule.Folder].native[&rule.Item]
+		return r.chooserFor(&rule.Item, w.rules[rule.Activation]).Choose(audience), keptFiles{}
+	}
+	var kept keptFiles
+	if rule.Kind == spec.KindInstructions {
+		kept = w.keptInstructions(&rule.Item)
+	} else {
+		kept = r.keptTargets(&rule.Item)
+	}
+	if rule.Activation != spec.Always {
+		return w.instructions.Choose(f.servedByPlaces(rule), kept.locations...), kept
+	}
+	scoping := f.loading(platforms.LoadsAtStart, platforms.LoadsOnRead)
+	for _, s := range kept.locations {
+		scoping |= s.Serves
+	}
+	return w.instructions.Choose(audience&scoping, kept.locations...), kept
+}
+
+// folderRules writes every folder's instructions and rules, once the root's own are written.
+func (w *ruleWriter) folderRules() {
+	r := w.r
+	for _, name := range r.Project.Folders {
+		f := r.folders[name]
+		if f.rules == nil {
+			continue
+		}
+		f.links = r.links
+		f.followRoot(w)
+		f.texts = f.newRuleWriter(0)
+		if ownCopy := f.texts.needOwnCopy(); ownCopy != 0 {
+			f.texts = f.newRuleWriter(ownCopy)
+		}
+		for _, rule := range f.rules {
+			f.write(w, rule)
+			if rule.Local.Activation == spec.Always {
+				w.write(rule)
+			}
+		}
+		f.connectAll(w)
+	}
+}
+
+// write writes a rule's copies in the folder.
+func (f *folder) write(root *ruleWriter, rule *spec.Rule) {
+	typed := f.typed[&rule.Item]
+	chosen, kept := f.texts.place(typed)
+	choice, audience := *chosen, f.Audience(&rule.Item)
+	var readers, served place.Set
+	for _, s := range choice.Locations {
+		readers, served = readers|s.Readers&audience, served|s.Serves&audience
+	}
+	if typed.Activation == spec.Always {
+		f.native[&rule.Item] = served
+	}
+	// Who reads a copy that was not chosen for it still wants the text, so only those below are told of.
+	choice.Unserved, choice.Served = 0, nil
+	choice.Remarks = slices.DeleteFunc(slices.Clone(choice.Remarks), func(remark loss.Loss) bool {
+		return remark.Class == loss.Widened && rule.Targets(remark.Platform)
+	})
+	for _, s := range choice.Locations {
+		choice.Served = append(choice.Served, f.Names(s.Serves&f.native[&rule.Item]))
+		if s.Target == nil {
+			for p := range f.Each(s.Readers & audience & f.loading(platforms.LoadsAlways)) {
+				f.Advise(loss.Overlap, &rule.Item, p, "", "the client loads %s in every conversation, wherever it works", s.Path)
+			}
+		}
+	}
+	for p := range f.Each(readers &^ f.native[&rule.Item]) {
+		f.Advise(loss.Overlap, &rule.Item, p, "", "the client may find it both in %s and at the root", f.path)
+	}
+	f.reportChoice(&rule.Item, &choice)
+	for i, s := range choice.Locations {
+		f.deliver(root, rule, s, f.texts.writeCopy(typed, s, choice.Served[i], kept.pathAt(i)))
+	}
+}
+
+// closeFolders collects what went wrong in them.
+func (r *renderer) closeFolders() {
+	for _, f := range r.folders {
+		for _, problem := range f.Problems {
+			if !slices.Contains(r.Problems, problem) { // a rule's places are looked up more than once
+				r.Problems.Add(problem)
+			}
+		}
+	}
+}
