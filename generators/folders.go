@@ -48,7 +48,7 @@ func CheckFolder(tree *fsx.Tree, folder string) error {
 	switch {
 	case err != nil:
 		return fsx.Cause(err)
-	case info == nil || target == folder && !tree.Spells(folder):
+	case info == nil || target == folder && fsx.IgnoresCase(tree.Abs(trellisdir.Name)) && !tree.Spells(folder):
 		return errNoFolder
 	case !info.IsDir():
 		return errors.New("this is a file, and not a folder")

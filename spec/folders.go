@@ -1,10 +1,10 @@
 package spec
 
 import (
-	"cmp"
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
@@ -112,13 +112,22 @@ func inFolder(typed anyItem, folder string) {
 	}
 }
 
-// folderNamespace starts the names of a folder's instructions and rules: "packages/api/".
+// folderNamespace starts the names of a folder's instructions and rules: "packages/api/". An
+// underscore stands for each odd sign, so that app/(auth) and app/auth stay apart.
 func folderNamespace(folder string) (namespace string) {
 	if folder == "" {
 		return ""
 	}
 	for part := range strings.SplitSeq(folder, "/") {
-		namespace += cmp.Or(Slug(KindRule, part), "_") + "/"
+		if part[0] == '.' { // clients pass over hidden folders
+			part = "_" + part[1:]
+		}
+		namespace += strings.Map(func(r rune) rune {
+			if unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark) || r == '-' || r == '.' {
+				return unicode.ToLower(r)
+			}
+			return '_'
+		}, part) + "/"
 	}
 	return namespace
 }

@@ -116,6 +116,12 @@ func (w *ruleWriter) placeOfFolder(rule *spec.Rule) (*place.Choice, keptFiles) {
 		return w.instructions.Choose(f.servedByPlaces(rule), kept.locations...), kept
 	}
 	scoping := f.loading(platforms.LoadsAtStart, platforms.LoadsOnRead)
+	// A client that loads the file in every conversation does better with a rule, unless others need that file.
+	for p := range f.Each(f.loading(platforms.LoadsAlways)) {
+		if audience&scoping&f.Where(func(other *platforms.Platform) bool { return other.Instructions.File == p.Instructions.File }) != 0 {
+			scoping |= f.Only(p)
+		}
+	}
 	for _, s := range kept.locations {
 		scoping |= s.Serves
 	}
@@ -137,6 +143,9 @@ func (w *ruleWriter) folderRules() {
 			f.texts = f.newRuleWriter(ownCopy)
 		}
 		for _, rule := range f.rules {
+			if rule.Kind == spec.KindInstructions && rule.Body.Text == "" && !rule.Body.PerPlatform() {
+				continue // it only asks for the folder's settings
+			}
 			f.write(w, rule)
 			if rule.Local.Activation == spec.Always {
 				w.write(rule)
