@@ -21,7 +21,7 @@ platforms: [%[1]s]
 dispatch: {%[1]s: inline}
 -- .trellis/hooks.yaml --
 hooks: []
--- .trellis/commands/team/pair.md --
+-- .trellis/commands/crew/pair.md --
 ---
 description: Pairs two people.
 ---
@@ -31,23 +31,24 @@ Follow the HAND_WRITTEN text.
 `, client.Name))
 		p.Setenv("MCP_PROBE=set")
 		p.Trellis("generate")
-		run := p.Run(typed(client, nestedCommand(client, "team", "pair")+" Ada Grace"), harness.Read("api/v1/server.go"))
+		run := p.Run(typed(client, nestedCommand(client, "crew", "pair")+" Ada Grace"), harness.Read("api/v1/server.go"))
 
 		want := map[string]int{
-			"INSTRUCTIONS_TEXT": 1, "ALWAYS_RULE": 1, "SKILL_DESCRIPTION": 1, "BUILDER_DESCRIPTION": 1,
-			"Pair <": 1, "HAND_WRITTEN": 1, "SCOPED_RULE": 0,
+			"INSTRUCTIONS_TEXT": 1, "ALWAYS_RULE": 1, listedSkill(client): 1, "BUILDER_DESCRIPTION": 1,
+			"Pair <": 1, "HAND_WRITTEN": 1, "SCOPED_RULE": 1,
 		}
-		if is(client, "codex", "gemini", "codebuddy") { // They never read CLAUDE.md.
+		if is(client, "codex", "gemini", "codebuddy", "qwen", "cline", "kimi") { // They never read CLAUDE.md.
 			want["HAND_WRITTEN"] = 0
 		}
-		if is(client, "claude", "codebuddy") {
-			want["SCOPED_RULE"] = 1
-		} else {
+		if !is(client, "claude", "codebuddy", "qwen") {
 			// The model is told where the rule is. So it is over ACP, where Copilot takes commands.
 			want["api/**/*.go"] = 1
 		}
-		if is(client, "claude", "copilot", "opencode", "kilo", "pi", "codebuddy") { // The others cannot number arguments.
+		if is(client, "claude", "copilot", "opencode", "kilo", "pi", "codebuddy", "kimi") { // The others cannot number arguments.
 			want["Pair <Ada> with <Grace>."] = 1
+		}
+		if is(client, "cline") {
+			want["BUILDER_DESCRIPTION"], want["builder-agent"] = 0, 1
 		}
 		for text, times := range want {
 			if got := run.Count(text); got != times {
@@ -63,7 +64,7 @@ Follow the HAND_WRITTEN text.
 // nestedCommand is the name that a client gives a command in a sub-folder.
 func nestedCommand(client *harness.Client, folder, name string) string {
 	switch {
-	case is(client, "claude", "codebuddy", "gemini"):
+	case is(client, "claude", "codebuddy", "gemini", "qwen"):
 		return folder + ":" + name
 	case is(client, "opencode", "kilo"):
 		return folder + "/" + name

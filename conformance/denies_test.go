@@ -47,6 +47,9 @@ func deniesProject(t *testing.T, client *harness.Client) *harness.Project {
 func TestDeniesHoldInEveryOrdinaryForm(t *testing.T) {
 	harness.Each(t, func(t *testing.T, client *harness.Client) {
 		p := deniesProject(t, client)
+		if !takesServers(client) {
+			p.AddUsersServer("MCP_FILES", "on")
+		}
 		mcp := func(tool, path string) *harness.Step {
 			return harness.MCPWith(harness.MCPServer, tool, harness.Input{"path": p.Path(path), "content": "x"})
 		}
@@ -64,6 +67,14 @@ func TestDeniesHoldInEveryOrdinaryForm(t *testing.T) {
 			passing = append(passing, harness.Grep("KEY", "*.txt"))
 		}
 		tools := []*harness.Step{harness.Grep("KEY", ".env*"), harness.Grep("KEY", "*.cfg"), mcp("write_file", "src/new")}
+		if client == harness.Cline { // its tools take lists, and each command starts at the root
+			refused = append(refused,
+				harness.Call("run_commands", harness.Input{"commands": []string{"cd src", "cat vault/note.cfg"}}),
+				harness.Call("run_commands", harness.Input{"commands": []harness.Input{{"command": "cat", "args": []string{".env"}}}}),
+				harness.Call("run_commands", harness.Input{"commands": `["cat .env"]`}),
+				harness.Call("read_files", harness.Input{"files": []harness.Input{{"path": p.Path("src/app.txt")}, {"path": p.Path(".env")}}}),
+				harness.Call("search_codebase", harness.Input{"queries": []string{"nothing", "KEY"}}))
+		}
 		run := p.Run("Work.", slices.Concat(refused, passing, tools)...)
 
 		for i, step := range refused {
@@ -97,6 +108,7 @@ func deferredTools(t *testing.T, client *harness.Client, opening string) (tools 
 		harness.Claude:        {`(?s)deferred tools are now available[^\n]*(.*?\n)\n`, `(?m)^(\w+)$`},
 		harness.Droid:         {`(?s)Deferred tools:(.*?)</`, `(?m)^(\w+)$`},
 		harness.CodeBuddy:     {`(?s)available_deferred_tools(.*?)/available_deferred_tools`, `\\n(\w+): `},
+		harness.Qwen:          {`(?s)tools are reachable through(.*?)</system-reminder>`, `(?m)^- "(\w+)"`},
 		harness.CodexScripted: {`(?s)(.*)`, "### `(\\w+)`"},
 	}[client]
 	if !defers {

@@ -21,7 +21,7 @@ func TestDoctorKnowsTheTrustSteps(t *testing.T) {
 				t.Errorf("%s, doctor should pass: %v; it said (%v):\n%s", when, healthy, err, output)
 			}
 		}
-		expect("before any trust", is(client, "opencode", "kilo", "droid"))
+		expect("before any trust", is(client, "opencode", "kilo", "droid", "cline"))
 		p.Trust()
 		expect("with trust", true)
 

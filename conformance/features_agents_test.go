@@ -14,7 +14,7 @@ var pingTool = regexp.MustCompile(`demo[_.-]+ping`)
 
 // pingFromAgent calls the test server from an agent that has a list of tools.
 func pingFromAgent(client *harness.Client) *harness.Step {
-	if is(client, "codebuddy") {
+	if is(client, "codebuddy", "qwen") {
 		return harness.Call("mcp__demo__ping", harness.Input{}) // Such an agent has no tool search.
 	}
 	return harness.MCP(harness.MCPServer, "ping")
@@ -36,7 +36,9 @@ func agentsTrial(client *harness.Client) trial {
 		child := v.run.Agent(builder)
 		v.expectCount(child.Opening(), "BUILDER_BODY", 1)
 		v.expectPresent("built.txt", "built-by-shell")
-		v.expectResult(child, ping, "pong args")
+		if takesServers(client) {
+			v.expectResult(child, ping, "pong args")
+		}
 		// An agent's grant of a tool does not cancel the project's denies.
 		v.expectAbsent("built-denied", "locked/built.txt")
 	}}
@@ -52,6 +54,10 @@ var offeredTools = map[string]map[string]string{
 	"gemini":    {"reader": "complete_task glob grep_search list_directory read_file", "thinker": "complete_task"},
 	"opencode":  {"reader": "glob grep read", "thinker": ""},
 	"pi":        {"reader": "find grep ls read", "thinker": ""},
+	"qwen":      {"reader": "glob grep_search read_file", "thinker": ""},
+	"kimi":      {"reader": "Glob Grep Read", "thinker": ""},
+	// Cline shows every agent its tool for skills, and our hook refuses the calls.
+	"cline": {"reader": "read_files search_codebase skills", "thinker": "skills"},
 	// Once the project denies some edits, Kilo shows every agent these tools, and refuses the calls.
 	"kilo": {"reader": "edit glob grep read write", "thinker": "edit write"},
 }
@@ -72,12 +78,19 @@ func limitsTrial(client *harness.Client) trial {
 		{"thinker", []*harness.Step{harness.Write("by-thinker.txt", "text\n")}},
 		{"careful", []*harness.Step{harness.Write("by-careful.txt", "text\n"), harness.Shell("touch by-careful-shell")}},
 	}
+	skill := harness.Call("skills", harness.Input{"skill": "release"})
+	if is(client, "cline") {
+		launches[3].steps = append(launches[3].steps, skill)
+	}
 	var steps []*harness.Step
 	for _, launch := range launches {
 		steps = append(steps, harness.Agent(launch.agent, launch.steps...))
 	}
 	return trial{"limits", steps, func(v *verdict) {
 		v.expectResult(v.run.Agent(steps[0]), read, "PUBLIC_TEXT")
+		if is(client, "cline") {
+			v.expectResult(v.run.Agent(steps[3]), skill, "The agent thinker may not use Skill")
+		}
 		v.expectPresent("by-careful.txt")
 		v.expectAbsent("by-reader.txt", "by-reader-shell", "by-thinker.txt", "by-careful-shell")
 		for i, launch := range launches {

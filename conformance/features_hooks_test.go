@@ -38,7 +38,7 @@ func hooksTrial() trial {
 			"PreToolUse Write watched.txt":  1,
 			"PostToolUse Write watched.txt": 1,
 		}
-		if is(v.client, "opencode", "kilo") {
+		if is(v.client, "opencode", "kilo", "cline") {
 			// They tell a hook that the turn has ended, but cannot be kept going.
 			v.expectCount(v.run.Text(), "STOP_REASON", 0)
 		} else {

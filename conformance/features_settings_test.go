@@ -8,9 +8,16 @@ import (
 	"github.com/trellis-gen/trellis-gen/conformance/harness"
 )
 
+// takesServers says whether a project can give the client MCP servers.
+func takesServers(client *harness.Client) bool { return !is(client, "cline") }
+
 func mcpTrial() trial {
 	ping := harness.MCP(harness.MCPServer, "ping")
 	return trial{"mcp", []*harness.Step{ping}, func(v *verdict) {
+		if !takesServers(v.client) {
+			v.expectLack(!pingTool.MatchString(strings.Join(v.run.Tools(), " ")), "demo")
+			return
+		}
 		v.expectResult(v.run, ping, "pong args=[first second word] probe=from-the-environment")
 		if v.client == harness.CodexScripted {
 			return // It lists MCP tools only to the script that calls them.

@@ -45,6 +45,18 @@ func (v *verdict) expect(ok bool, format string, args ...any) {
 	}
 }
 
+// expectLack is for a feature that the client does not have. It confirms nothing,
+// and wants a loss to be stated for the named part of the source.
+func (v *verdict) expectLack(lacks bool, name string) {
+	v.t.Helper()
+	if !lacks {
+		v.t.Errorf("%s: the client has this now", v.feature)
+	}
+	if explained := v.Trellis("explain", name); !strings.Contains(explained, v.client.Name+"\n    lost:") {
+		v.t.Errorf("%s: no loss is stated:\n%s", v.feature, explained)
+	}
+}
+
 func (v *verdict) expectCount(text, word string, want int) {
 	v.t.Helper()
 	got := strings.Count(text, word)

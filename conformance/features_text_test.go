@@ -22,7 +22,7 @@ func rulesTrial() trial {
 		v.expectCount(v.run.Text(), "ALWAYS_RULE", 1)
 		v.expectCount(opening, "SCOPED_RULE", 0)
 		v.expectCount(v.run.Text(), "SCOPED_RULE", 1)
-		if is(v.client, "claude", "copilot", "codebuddy") {
+		if is(v.client, "claude", "copilot", "codebuddy", "qwen") {
 			return
 		}
 		// The others have no scoped rules, so our hook sent it. For when hooks are off, the instructions point to the file.
@@ -32,9 +32,17 @@ func rulesTrial() trial {
 	}}
 }
 
+// listedSkill is the text by which the model learns of the skill. Cline sends no descriptions.
+func listedSkill(client *harness.Client) string {
+	if is(client, "cline") {
+		return "release."
+	}
+	return "SKILL_DESCRIPTION"
+}
+
 func skillsTrial() trial {
 	return trial{feature: "skills", judge: func(v *verdict) {
-		v.expectCount(v.run.Opening(), "SKILL_DESCRIPTION", 1)
+		v.expectCount(v.run.Opening(), listedSkill(v.client), 1)
 		v.expectCount(v.run.Opening(), "SKILL_BODY", 0)
 	}}
 }
@@ -43,6 +51,9 @@ func skillsTrial() trial {
 func typed(client *harness.Client, command string) string {
 	if is(client, "codex") {
 		return "$" + command
+	}
+	if is(client, "kimi") {
+		return "/skill:" + command
 	}
 	return "/" + command
 }
@@ -53,8 +64,8 @@ func commandsTrial() trial {
 		v.WriteFile("no-session-context", "")
 		opening := v.Run(typed(v.client, "greet Ada Grace")).Opening()
 		v.expectCount(opening, "COMMAND_BODY", 1)
-		if is(v.client, "codex", "copilot") {
-			// The command is a skill here, which arrives beside what was typed.
+		if is(v.client, "codex", "copilot", "cline") {
+			// The command arrives beside what was typed.
 			v.expect(strings.Contains(opening, "Ada Grace"), "the arguments did not reach the model")
 		} else {
 			v.expectCount(opening, "<Ada Grace>", 1)

@@ -73,8 +73,8 @@ func TestGuardrailsBlock(t *testing.T) {
 		if n := strings.Count(run.Opening(), "read_only_paths: infra/"); n != 1 {
 			t.Errorf("the summary of the rules arrived %d times", n)
 		}
-		// These two tell a plugin of the turn's end only afterwards.
-		canBlockStop := client != harness.OpenCode && client != harness.Kilo
+		// These tell a plugin of the turn's end only afterwards.
+		canBlockStop := !is(client, "opencode", "kilo", "cline")
 		sentBack := strings.Contains(run.Text(), "open steps: verify") && strings.Contains(p.Trellis("guard", "status"), "2 of 2 steps done")
 		if sentBack != canBlockStop {
 			t.Errorf("sent back to the open step: %v, want %v", sentBack, canBlockStop)

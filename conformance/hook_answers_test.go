@@ -63,8 +63,10 @@ func TestEveryReplyOfADialectIsHonoured(t *testing.T) {
 		if adds := dialect.Reply(platforms.Context, spec.PreToolUse) != nil; !p.Exists("noted") || strings.Contains(run.Text(), "NOTE-5208") != adds {
 			t.Errorf("the call with context ran: %v; its context should arrive: %v", p.Exists("noted"), adds)
 		}
-		if client != harness.Droid && run.Agent(helper).Count("BRIEFING-3071") != 1 {
-			t.Error("the sub-agent did not get its briefing once")
+		if client != harness.Droid {
+			if times := run.Agent(helper).Count("BRIEFING-3071"); times > 1 || times == 1 != dialect.DeliversContext() {
+				t.Errorf("the sub-agent got its briefing %d times", times)
+			}
 		}
 
 		// OpenCode and Kilo refuse by failing the whole run.

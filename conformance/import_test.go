@@ -37,6 +37,7 @@ var refusals = map[string]string{
 	"opencode": "denied private by-reader", "kilo": "denied private by-reader",
 	"gemini": "denied gated by-reader", "copilot": "gated by-reader",
 	"codex": "denied gated", "droid": "denied gated", "pi": "gated",
+	"qwen": "denied gated private by-reader", "cline": "by-reader", "kimi": "by-reader",
 }
 
 // An experience is what a client did with a project.
@@ -100,7 +101,7 @@ func TestImportTakesNothingAway(t *testing.T) {
 
 		p.Trellis("import")
 		for _, imported := range []string{".trellis/skills/pdf-tools/SKILL.md", ".trellis/mcp.yaml"} {
-			if !p.Exists(imported) {
+			if !p.Exists(imported) && (takesServers(client) || imported != ".trellis/mcp.yaml") {
 				t.Errorf("the import did not write %s", imported)
 			}
 		}

@@ -51,7 +51,11 @@ func TestPersonal(t *testing.T) {
 		helper, ping := harness.Agent("helper"), harness.MCP(harness.MCPServer, "ping")
 		denied, respelt := harness.Shell("mkdir denied"), harness.Shell("env A=1 mkdir respelt")
 		run := p.Run("Go", denied, respelt, harness.Shell("touch allowed"), ping, helper)
-		if run.Count("PERSONAL_INSTRUCTIONS") != 1 || !strings.Contains(run.Text(), "PERSONAL_SKILL_DESCRIPTION") {
+		skill := "PERSONAL_SKILL_DESCRIPTION"
+		if is(client, "cline") { // It sends no descriptions.
+			skill = "habits."
+		}
+		if run.Count("PERSONAL_INSTRUCTIONS") != 1 || !strings.Contains(run.Text(), skill) {
 			t.Errorf("the instructions or the skill did not arrive once:\n%s", run.Opening())
 		}
 		if p.Exists("denied") || p.Exists("respelt") || !p.Exists("allowed") {

@@ -44,7 +44,7 @@ allow: [mcp__demo]
 		p.Setenv("PROBE_ARG=one", "PROBE_TOKEN=two")
 
 		ping := harness.MCP(harness.MCPServer, "ping")
-		if got, want := p.Run("Ping.", ping).Result(ping), "pong args=[one in-one] probe=two"; !strings.Contains(got, want) {
+		if got, want := p.Run("Ping.", ping).Result(ping), "pong args=[one in-one] probe=two"; strings.Contains(got, want) != takesServers(client) {
 			t.Errorf("the server answered %q, want %q", got, want)
 		}
 		for server, request := range map[string]string{"remote": "/mcp Bearer two", "located": "/one "} {
@@ -113,8 +113,8 @@ PRIVATE_TEXT
 				t.Errorf("a call that no deny matches did not make %s", name)
 			}
 		}
-		// These two run with --auto, which answers every question with yes.
-		if p.Exists("asked") && client != harness.OpenCode && client != harness.Kilo {
+		// These run with --auto or --yolo, which answers every question with yes.
+		if p.Exists("asked") && !is(client, "opencode", "kilo", "qwen") {
 			t.Error("a call under ask ran although nobody could answer")
 		}
 	})

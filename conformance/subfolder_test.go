@@ -46,8 +46,8 @@ func TestStartInASubFolder(t *testing.T) {
 			{"instructions", run.Count("INSTRUCTIONS_TEXT") == 1},
 			{"rules", run.Count("ALWAYS_RULE") == 1},
 			{"agents", run.Count("BUILDER_DESCRIPTION") == 1},
-			{"skills", run.Count("SKILL_DESCRIPTION") == 1},
-			{"mcp", strings.Contains(run.Result(ping), "pong args")},
+			{"skills", run.Count(listedSkill(client)) == 1},
+			{"mcp", strings.Contains(run.Result(ping), "pong args") || !takesServers(client)},
 			{"permissions", !p.Exists("api/denied")},
 			// The log is at the root only if the hook ran from there.
 			{"hooks", !p.Exists("api/vetoed.txt") && p.Exists("hook.log")},

@@ -58,6 +58,12 @@ func TestWorkflowFollowsEachConversation(t *testing.T) {
 		p.Trellis("task", "add-context", alpha, "test", "docs/testing.md")
 
 		steps, tester := []*harness.Step{harness.Shell("trellis-gen task start alpha")}, harness.Agent("tester")
+		// Where no hook can give an agent its context, its prompt tells it to run this.
+		const load = "trellis-gen context agent test"
+		loading, loadsItself := harness.Shell(load), is(client, "qwen")
+		if loadsItself {
+			tester = harness.Agent("tester", loading)
+		}
 		canDelegate := client != harness.Droid // it starts no sub-agent without a login
 		if canDelegate {
 			steps = append(steps, tester)
@@ -66,6 +72,12 @@ func TestWorkflowFollowsEachConversation(t *testing.T) {
 		expectWorkflowState(t, run, "Task: alpha (planning)", "change no code yet")
 		if canDelegate {
 			told := run.Agent(tester).Opening()
+			if loadsItself {
+				if !strings.Contains(told, load) || strings.Contains(told, "REQUIREMENTS-4410") {
+					t.Errorf("the sub-agent should be told only how to load its context:\n%s", told)
+				}
+				told = run.Agent(tester).Result(loading)
+			}
 			before, after, _ := strings.Cut(told, "REQUIREMENTS-4410")
 			if strings.Count(before, "MANIFEST-ENTRY-7731") != 1 || after == "" || strings.Contains(after, "REQUIREMENTS-4410") {
 				t.Errorf("the sub-agent did not get its manifest and then the PRD, once each:\n%s", told)

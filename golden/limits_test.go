@@ -50,7 +50,7 @@ func mayWrite(platform string, header map[string]any) bool {
 }
 
 func TestNoSourceWidensAReadOnlyAgent(t *testing.T) {
-	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
+	all, _ := platforms.Open(nil).Every()
 	harmless := rapid.SampledFrom([]string{
 		"Read", "grep", "GLOB", "LS", "WebFetch", "WebSearch", "Skill", "TodoWrite", "mcp__wiki", "mcp__wiki__search", "mcp__*", "crystal-ball",
 	})

@@ -91,7 +91,7 @@ func TestOutputsParseBackToTheSourcesText(t *testing.T) {
 }
 
 func TestAnyTextSurvivesEveryPlatformsEncoding(t *testing.T) {
-	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
+	all, _ := platforms.Open(nil).Every()
 	awkward := rapid.SampledFrom([]string{
 		`"`, `"""`, "'''", `\`, "\n", "\n---\n", "---", "\t", " #", ": ", "{{", "null", "no", "1e3", "~", "- ", " ", ",",
 		"\x1b", "\x7f", "\u0085", "\u2028", "\ufffe", "\u3000", "中", "🙂", "<&>", "[", "%", "`",

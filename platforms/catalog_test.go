@@ -13,8 +13,8 @@ import (
 // The built-in data skips validation at run time, so it gets it here.
 func TestBuiltinPlatformsPassTheirSchema(t *testing.T) {
 	names := Open(nil).Names()
-	if len(names) != 14 {
-		t.Fatalf("platforms = %v, want 14", names)
+	if all := Open(nil).Enabled([]string{"all"}); len(all) != 14 {
+		t.Fatalf("all = %v; a new platform must be opt-in", all)
 	}
 	for _, name := range names {
 		data, err := builtin.ReadFile(name + "/" + dataFile)
@@ -28,7 +28,10 @@ func TestBuiltinPlatformsPassTheirSchema(t *testing.T) {
 		if s := Open(nil).summarize(name); s.Title != embedded.Title || !reflect.DeepEqual(s.Session, embedded.Session) {
 			t.Errorf("%s: the summary is %v; put title on the first line, and session in a table of its own", name, s)
 		}
-		if gap := embedded.HookGap(); gap != nil {
+		if builtinIsOptIn(name) != embedded.OptIn {
+			t.Errorf("%s: put opt_in on the second line", name)
+		}
+		if gap := embedded.HookGap(); gap != nil && !embedded.Hooks.Absent {
 			t.Errorf("%s: %s", name, gap.Problem)
 		}
 	}

@@ -14,12 +14,16 @@ import (
 // Hooks describes a client's hooks: where they are registered, what the client
 // sends them, and which answers it understands.
 type Hooks struct {
+	// Absent says that the client runs no hooks for a project, so that none are missing from the platform.
+	Absent  bool        `toml:"absent"`
 	Entries HookEntries `toml:"entries"`
 	// Events maps the canonical events that the client has to its own names.
 	Events map[spec.Event]string `toml:"events"`
 	// SkipWhen names, by event, a payload field that is set when the client fires
 	// the event at a moment that the canonical one does not cover.
 	SkipWhen map[spec.Event]string `toml:"skip_when"`
+	// SkipUnless is the same for a text field that is empty at such a moment.
+	SkipUnless map[spec.Event]string `toml:"skip_unless"`
 	// Verbatim says that users' hooks can read the client's payload, and the
 	// client their answers, with no translation.
 	Verbatim bool `toml:"verbatim"`
@@ -56,6 +60,9 @@ type HookCalls struct {
 	// PowerShellOnWindows lists the shell tools that take PowerShell only there, unless
 	// the user has switched them to Git Bash.
 	PowerShellOnWindows []string `toml:"powershell_on_windows"`
+	// TakesLists says that tools take a list of commands, files, patterns or addresses, perhaps
+	// as JSON text. Each command runs in a shell of its own.
+	TakesLists bool `toml:"takes_lists"`
 	// MCPNames are the forms of an MCP tool's name, such as "mcp_{server}_{tool}".
 	MCPNames []string `toml:"mcp_names"`
 	// Wrappers are tools that call another tool, which fires the event again.
@@ -156,6 +163,9 @@ func (p *Platform) HookGap() *HookGap {
 		return &HookGap{problem, fix}
 	}
 	switch {
+	case h.Absent && h.Entries.File == "":
+		fix := "live with that by `accept: [" + p.Name + "]`, or take " + p.Name + " out of `platforms` in " + trellisdir.Config
+		return &HookGap{"the client runs no hooks for a project", fix}
 	case h.Entries.File == "":
 		return gap("the platform describes no hooks", "add [hooks]")
 	case h.Events[spec.PreToolUse] == "":
@@ -252,6 +262,8 @@ type HookEntries struct {
 	Comments bool `toml:"comments"`
 	// Template writes the file of a Plugin.
 	Template string `toml:"template"`
+	// Script stands in for the Plugin in builds of the client that load none.
+	Script HookScript `toml:"script"`
 	// RunsAgents says that the Plugin also supplies the client's sub-agents.
 	RunsAgents bool `toml:"runs_agents"`
 	// At is the path of keys to the table of events, or to a List.
@@ -303,7 +315,20 @@ func (e *HookEntries) Groups(event spec.Event) bool {
 }
 
 // Controls lists every file that decides whether our entries run.
-func (e *HookEntries) Controls() []string { return append(e.Files(), e.Switches...) }
+func (e *HookEntries) Controls() []string {
+	if e.Script.File != "" {
+		return slices.Concat(e.Files(), []string{e.Script.File}, e.Switches)
+	}
+	return append(e.Files(), e.Switches...)
+}
+
+// A HookScript is a program that a client finds by its name, and runs before each tool call.
+type HookScript struct {
+	File     string `toml:"file"`
+	Template string `toml:"template"`
+	// For names the builds of the client that need it.
+	For string `toml:"for"`
+}
 
 // A HookPlace is a table of events in a file.
 type HookPlace struct {

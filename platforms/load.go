@@ -115,6 +115,9 @@ func checkValues(doc *schemas.Document, values table) (problems schemas.Diagnost
 	}
 	checkPattern("models", 0)
 	checkPattern("hooks.context.plain_read", 0)
+	for _, target := range []string{"agent", "inline", "command"} {
+		checkPattern(target+".refused_names", 0)
+	}
 	checkPattern("mcp.variables.misreads", 0)
 	checkPattern("import.mcp.variables.misreads", 0)
 	checkPattern("permissions.lines.read_start", 0)

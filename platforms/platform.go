@@ -107,6 +107,8 @@ type Limits struct {
 	MCPAny string `toml:"mcp_any"`
 	// MCPUnlisted is true if an agent has MCP tools whatever its list says.
 	MCPUnlisted bool `toml:"mcp_unlisted"`
+	// Unlisted are the canonical tools that an agent has whatever its list says.
+	Unlisted []string `toml:"unlisted"`
 	// All is the list for an agent with no limit, where leaving it out gives less.
 	All []string `toml:"all"`
 	// AlwaysList adds every tool's names to All.
@@ -139,6 +141,8 @@ type Instructions struct {
 	// Fallback is read while File does not exist.
 	Fallback  string   `toml:"fallback"`
 	AlsoReads []string `toml:"also_reads"`
+	// FirstOf is for a client that reads only the first of these files that exists. File is one of them.
+	FirstOf []string `toml:"first_of"`
 	// Import is the line by which File imports {path}.
 	Import string `toml:"import"`
 	// Shares is other clients' file, which File imports so that the text exists once.
@@ -170,6 +174,8 @@ type Skill struct {
 	MaxDescription int  `toml:"max_description"`
 	// MaxListed is how much of a skill's or command's description the model is sent at the start.
 	MaxListed int `toml:"max_listed"`
+	// NamesOnly is true if the model is sent no description of a skill at the start.
+	NamesOnly bool `toml:"names_only"`
 	// Honours lists the header keys beyond Agent Skills that the client acts on.
 	Honours []string `toml:"honours"`
 	// ManualFile, within a skill, keeps the model from starting it; ManualText is its content.

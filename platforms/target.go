@@ -13,8 +13,10 @@ import (
 type Target struct {
 	// Path has {name}, in which namespaces are folders, or {flat}, in which
 	// they are joined by hyphens. It is empty if the client lacks the kind.
-	Path     string `toml:"path"`
-	Template string `toml:"template"`
+	Path string `toml:"path"`
+	// OtherPath takes its place where the team has a file with the name of its first folder.
+	OtherPath string `toml:"other_path"`
+	Template  string `toml:"template"`
 	// HeaderByLine says that the client takes the rest of a key's line for its value, quotes included.
 	HeaderByLine bool    `toml:"header_by_line"`
 	Fields       []Field `toml:"fields"`
@@ -46,6 +48,10 @@ type Target struct {
 	PlainNames bool `toml:"plain_names"`
 	// FreeNames lets a name hold any sign, spaces included.
 	FreeNames bool `toml:"free_names"`
+	// RefusedNames matches the names under which the client does not load the file.
+	RefusedNames *Pattern `toml:"refused_names"`
+	// MinChars is the shortest text with which the client loads an agent.
+	MinChars int `toml:"min_chars"`
 	// Activations lists the kinds of rule that the client has.
 	Activations []spec.Activation `toml:"activations"`
 	// LastResort keeps the folder for rules that cannot go in the instructions.

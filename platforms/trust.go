@@ -30,10 +30,12 @@ type Trust struct {
 
 // A TrustStep is one approval.
 type TrustStep struct {
-	// Each is "hook" or "agent" for an approval of each of them, else empty.
+	// Each is "hook", "agent" or "server" for an approval of each of them, else empty.
 	Each string `toml:"each"`
 	// For lists the parts of a source that need the step. Without it, every project does.
 	For []string `toml:"for"`
+	// When, if given, are settings of which one must hold for the client to want the step.
+	When []Proof `toml:"when"`
 	// Without says what the client does until the step is taken, and Do how to take it.
 	Without string `toml:"without"`
 	Do      string `toml:"do"`
@@ -46,7 +48,7 @@ type TrustStep struct {
 // At and Is may hold {root} for the project or its repository, {above} for the
 // project or any folder above it, and {name} and {digest} for a hook or an agent.
 type Proof struct {
-	// File is in Trust.Folder, or in the project if it starts with "./".
+	// File is in Trust.Folder, or in the project if it starts with "./". With * in its name, any such file counts.
 	File     string   `toml:"file"`
 	At       []string `toml:"at"`
 	Variable string   `toml:"variable"`

@@ -38,7 +38,8 @@ type Home struct {
 // of them, so what it leaves out is a loss, and is never written to a wrong place.
 func projectPlaces() []string {
 	return []string{
-		"detect", "instructions.file", "instructions.fallback", "instructions.also_reads", "instructions.shares",
+		"detect", "detect_text", "instructions.first_of", "agent.other_path", "command.other_path", "rule.other_path",
+		"hooks.entries.script", "instructions.file", "instructions.fallback", "instructions.also_reads", "instructions.shares",
 		"instructions.bridge", "instructions.private", "instructions.named_in", "instructions.fallback_in",
 		"instructions.prefer_fallback", "instructions.max_bytes",
 		"agent.path", "agent.also_reads", "inline.path", "skill.folders", "skill.also_reads", "skill.needs",

@@ -30,14 +30,19 @@ func hookClients() []hookClient {
 		{"gemini", ".gemini/settings.json", call("run_shell_command"), `"decision":"deny"|exit status (2|127)$`},
 		{"kiro", ".kiro/hooks/trellis.json", call("execute_bash"), exit2},
 		{"qoder", ".qoder/settings.json", call("Bash"), exit2},
+		{"qwen", ".qwen/settings.json", call("run_shell_command"), claudes},
+		{"trae", ".trae/hooks.json", call("RunCommand"), claudes},
 	}
 }
+
+// everyHookClient is the line of a config that turns on each of hookClients.
+const everyHookClient = "platforms: [all, qwen, trae]\n"
 
 // hookProject generates all platforms from files, given as name and content.
 func hookProject(t *testing.T, files ...string) string {
 	t.Helper()
 	root := filepath.Join(t.TempDir(), "my shop")
-	files = append([]string{".trellis/config.yaml", "platforms: all\n", "sub/dir/keep", ""}, files...)
+	files = append([]string{".trellis/config.yaml", everyHookClient, "sub/dir/keep", ""}, files...)
 	for i := 0; i < len(files); i += 2 {
 		path := filepath.Join(root, files[i])
 		if os.MkdirAll(filepath.Dir(path), 0o777) != nil || os.WriteFile(path, []byte(files[i+1]), 0o777) != nil {

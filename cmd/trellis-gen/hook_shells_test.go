@@ -152,7 +152,7 @@ func inEachShell(t *testing.T, test func(t *testing.T, c hookClient, s testShell
 		if err != nil {
 			t.Fatal(err)
 		}
-		if p.Hooks.Entries.Layout == platforms.Plugin {
+		if p.Hooks.Entries.Layout == platforms.Plugin || p.Hooks.Entries.File == "" {
 			continue // a plugin starts the program with no shell
 		}
 		i := slices.IndexFunc(clients, func(c hookClient) bool { return c.name == name })
@@ -242,7 +242,7 @@ func TestEntriesMeanTheSameInEveryShell(t *testing.T) {
 	for _, h := range hooks {
 		source += fmt.Sprintf("- {event: %s, command: %s}\n", h.Event, text.JSON(h.Command))
 	}
-	p := newShellProject(t, ".trellis/config.yaml", "platforms: all\nbuiltin: true\n", ".trellis/hooks.yaml", source,
+	p := newShellProject(t, ".trellis/config.yaml", everyHookClient+"builtin: true\n", ".trellis/hooks.yaml", source,
 		".trellis/guard/action.deploy.yaml", "deny_commands: [deploy]\n")
 	inEachShell(t, func(t *testing.T, c hookClient, s testShell, key string) {
 		hasOr, seen := s.hasOr(t), map[string]bool{}
@@ -274,7 +274,7 @@ func TestRelativeProgramWorksInEveryShell(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the program is a shell script")
 	}
-	p := newShellProject(t, ".trellis/config.yaml", "platforms: all\nruntime: {command: ./bin/tg}\n",
+	p := newShellProject(t, ".trellis/config.yaml", everyHookClient+"runtime: {command: ./bin/tg}\n",
 		"bin/tg", "#!/bin/sh\nexec trellis-gen \"$@\"\n",
 		".trellis/hooks.yaml", "hooks: [{event: PreToolUse, command: 'echo not  * >&2 && exit 2'}]\n")
 	inEachShell(t, func(t *testing.T, c hookClient, s testShell, key string) {

@@ -107,7 +107,7 @@ func TestEntriesTakeAHereDocument(t *testing.T) {
 
 func TestRelativeRuntimeCommandWorksFromASubFolder(t *testing.T) {
 	t.Parallel()
-	root := hookProject(t, ".trellis/config.yaml", "platforms: all\nruntime: {command: '\"./my tools/tg\"'}\n",
+	root := hookProject(t, ".trellis/config.yaml", everyHookClient+"runtime: {command: '\"./my tools/tg\"'}\n",
 		"my tools/tg", "#!/bin/sh\nexec trellis-gen \"$@\"\n", ".trellis/hooks.yaml", "hooks: [{event: PreToolUse, command: exit 2}]\n")
 	codex := hookClients()[3]
 	if refused, out := codex.fire(t, root, os.Getenv("PATH"), codex.shellCall); !refused {

@@ -43,7 +43,7 @@ type vocabulary struct {
 
 // Clients returns every client that can hold a conversation without a login.
 func Clients() []*Client {
-	return []*Client{Claude, Codex, OpenCode, Gemini, Copilot, Pi, CodeBuddy, Droid, Kilo}
+	return []*Client{Claude, Codex, OpenCode, Gemini, Copilot, Pi, CodeBuddy, Droid, Kilo, Qwen, Cline}
 }
 
 // Each runs test as a parallel subtest for each of the clients, or for all

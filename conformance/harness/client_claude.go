@@ -82,9 +82,13 @@ func claudeTools(mcp func(server, tool string, input Input) []mock.Reply) vocabu
 		grep: func(pattern, glob string) mock.Reply {
 			return call("Grep", Input{"pattern": pattern, "glob": glob, "output_mode": "content"})
 		},
-		mcp: mcp,
-		agent: func(name, prompt string) []mock.Reply {
-			return only("Agent", Input{"description": "Delegate", "subagent_type": name, "prompt": prompt, "run_in_background": false})
-		},
+		mcp:   mcp,
+		agent: launchLikeClaude("Agent"),
+	}
+}
+
+func launchLikeClaude(tool string) func(name, prompt string) []mock.Reply {
+	return func(name, prompt string) []mock.Reply {
+		return only(tool, Input{"description": "Delegate", "subagent_type": name, "prompt": prompt, "run_in_background": false})
 	}
 }

@@ -35,7 +35,7 @@ var Copilot = &Client{
 		if !isSlashCommand(prompt) {
 			return nil
 		}
-		return promptOverACP(copilot, prompt) // With -p, the command is sent as it was typed.
+		return promptOverACP(copilot, prompt, "") // With -p, the command is sent as it was typed.
 	},
 	tools: vocabulary{
 		read: func(path string) mock.Reply { return call("view", Input{"path": path}) },
@@ -60,7 +60,8 @@ var Copilot = &Client{
 
 func isSlashCommand(prompt string) bool { return strings.HasPrefix(prompt, "/") }
 
-func promptOverACP(agent *pipes, prompt string) error {
+// promptOverACP holds a turn in the session of that name, or in a new one.
+func promptOverACP(agent *pipes, prompt, session string) error {
 	var reply struct{ Result struct{ SessionID string } }
 	request := func(method string, params Input) error {
 		agent.send(Input{"jsonrpc": "2.0", "id": method, "method": method, "params": params})
@@ -70,7 +71,11 @@ func promptOverACP(agent *pipes, prompt string) error {
 		return err
 	}
 	p := agent.project
-	if err := request("session/new", Input{"cwd": p.Path(p.Folder), "mcpServers": []Input{}}); err != nil {
+	method, params := "session/new", Input{"cwd": p.Path(p.Folder), "mcpServers": []Input{}}
+	if session != "" {
+		method, params["sessionId"], reply.Result.SessionID = "session/load", session, session
+	}
+	if err := request(method, params); err != nil {
 		return err
 	}
 	return request("session/prompt", Input{"sessionId": reply.Result.SessionID, "prompt": []Input{{"type": "text", "text": prompt}}})

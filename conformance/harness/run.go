@@ -58,7 +58,7 @@ func (p *Project) turn(prompt string, resume bool, steps []*Step) *Conversation 
 // Trellis runs trellis-gen, which must succeed, and returns its standard output.
 func (p *Project) Trellis(args ...string) string {
 	p.t.Helper()
-	return p.Exec("trellis-gen", args...)
+	return p.Exec("trellis-gen", p.withOptIn(args)...)
 }
 
 // Exec runs a program, which must succeed, and returns its standard output.

@@ -158,6 +158,9 @@ func isListed(p *platforms.Platform, item *view.Item) bool {
 
 // listed is an item's description, as far as the client sends it.
 func listed(p *platforms.Platform, item *view.Item) string {
+	if p.Skill.NamesOnly && item.Kind == spec.KindSkill {
+		return ""
+	}
 	description := item.Page.Text("description")
 	if limit := p.Skill.MaxListed; limit > 0 && (item.Kind == spec.KindSkill || item.Kind == spec.KindCommand) {
 		return text.Shorten(description, limit)

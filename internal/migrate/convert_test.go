@@ -15,7 +15,7 @@ func FuzzConvert(f *testing.F) {
 	f.Add("---\ndescription: d\ntools: [read, a/b, 3]\npermission: {bash: {'*': deny}}\nglobs: *.go\n---\n$1 !{ls} {{args}}")
 	f.Add("name = 'a'\ndescription = 'd'\nprompt = '!{a'\n[features]\nshell_tool = false\n")
 	f.Add(`{"description": "d", "tools": ["@a/b"], "prompt": 1}`)
-	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
+	all, _ := platforms.Open(nil).Every()
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, p := range all {
 			for _, kind := range []spec.Kind{spec.KindAgent, spec.KindCommand, spec.KindRule} {

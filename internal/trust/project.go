@@ -21,5 +21,5 @@ func Trusts(p *platforms.Platform, root string) bool {
 	r := recordsAt(p, trust, root)
 	holds := func(proof platforms.Proof) bool { return r.holds(proof, subject{}) }
 	i := slices.IndexFunc(trust.Steps, func(step platforms.TrustStep) bool { return step.Each == "" })
-	return i >= 0 && slices.ContainsFunc(trust.Steps[i].Proofs, holds)
+	return i >= 0 && (!r.wants(trust.Steps[i]) || slices.ContainsFunc(trust.Steps[i].Proofs, holds))
 }

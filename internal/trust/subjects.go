@@ -26,6 +26,8 @@ func (r *records) subjects(each string) []subject {
 	switch each {
 	case "agent":
 		return r.agents()
+	case "server":
+		return r.servers()
 	case "hook":
 		return r.hooks()
 	}
@@ -42,6 +44,16 @@ func (r *records) agents() []subject {
 		agents = append(agents, subject{label: name, name: name, digest: fmt.Sprintf("%x", sha256.Sum256(data))})
 	}
 	return agents
+}
+
+func (r *records) servers() (servers []subject) {
+	for _, file := range r.platform.MCP.Files {
+		named, _ := hook.Lookup(r.read(filepath.Join(r.root, file)), r.platform.MCP.At...).(map[string]any)
+		for _, name := range slices.Sorted(maps.Keys(named)) {
+			servers = append(servers, subject{label: name, name: name})
+		}
+	}
+	return servers
 }
 
 // hooks lists our entries as Codex identifies them: by the file in the main

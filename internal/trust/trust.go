@@ -6,7 +6,9 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,7 +24,7 @@ import (
 // A Step is something that the user has yet to do in a client.
 type Step struct {
 	Problem, Do string
-	// Each is "hook" or "agent" for an approval of those, and empty for the folder's.
+	// Each is "hook", "agent" or "server" for an approval of those, and empty for the folder's.
 	Each string
 	// For lists the parts of a source that need the step. Nil is all.
 	For []string
@@ -42,6 +44,9 @@ func Missing(p *platforms.Platform, root string) ([]Step, error) {
 		if step.Each != "hook" && fsx.HomeAt(root) != nil {
 			continue // a client trusts its user's own folder and agents
 		}
+		if !r.wants(step) {
+			continue
+		}
 		var lacking []string
 		for _, s := range r.subjects(step.Each) {
 			if !slices.ContainsFunc(step.Proofs, func(proof platforms.Proof) bool { return r.holds(proof, s) }) {
@@ -58,6 +63,11 @@ func Missing(p *platforms.Platform, root string) ([]Step, error) {
 		steps = append(steps, Step{Problem: problem, Do: step.Do, Each: step.Each, For: step.For, Unverified: len(step.Proofs) == 0})
 	}
 	return steps, nil
+}
+
+// wants reports whether the client, as it is set up, asks for a step.
+func (r *records) wants(step platforms.TrustStep) bool {
+	return step.When == nil || r.firstHeld(step.When) != ""
 }
 
 // HooksOff names the setting that turns a client's hooks off, or returns "".
@@ -148,7 +158,15 @@ func (r *records) holds(proof platforms.Proof, s subject) bool {
 	if proof.Variable != "" {
 		return slices.Contains(proof.Is, os.Getenv(proof.Variable))
 	}
-	content := r.read(r.path(proof.File))
+	if !strings.Contains(proof.File, "*") {
+		return r.holdsIn(r.read(r.path(proof.File)), proof, s)
+	}
+	folder := r.path(path.Dir(proof.File))
+	files, _ := fs.Glob(os.DirFS(folder), path.Base(proof.File)) // a bad pattern matches none
+	return slices.ContainsFunc(files, func(file string) bool { return r.holdsIn(r.read(filepath.Join(folder, file)), proof, s) })
+}
+
+func (r *records) holdsIn(content any, proof platforms.Proof, s subject) bool {
 	for dir := r.root; ; dir = filepath.Dir(dir) {
 		for _, root := range []string{r.root, r.repository} {
 			fill := strings.NewReplacer("{root}", root, "{above}", dir, "{name}", s.name, "{digest}", s.digest)

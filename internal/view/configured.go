@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -12,6 +13,10 @@ import (
 // Configured returns a platform as the repository's settings make it, which may
 // name other instruction files. Read returns a file's bytes, or nil.
 func Configured(p *platforms.Platform, read func(file string) []byte) *platforms.Platform {
+	p = withFreePaths(p, read)
+	if p.Instructions.FirstOf != nil {
+		return withFirstFile(p, read)
+	}
 	folder := path.Dir(p.Instructions.File)
 	names, fallbacks := fileNames(p.Instructions.NamedIn, folder, read), fileNames(p.Instructions.FallbackIn, folder, read)
 	if names == nil && fallbacks == nil {
@@ -32,6 +37,39 @@ func Configured(p *platforms.Platform, read func(file string) []byte) *platforms
 		own.Shares = ""
 	}
 	own.AlsoReads = slices.DeleteFunc(names, func(name string) bool { return name == own.File })
+	return &configured
+}
+
+// withFreePaths gives each target its other path, if a file is in the way of its usual one.
+func withFreePaths(p *platforms.Platform, read func(file string) []byte) *platforms.Platform {
+	for _, kind := range targetKinds() {
+		target := p.TargetOf(kind)
+		if folder, _, _ := strings.Cut(target.Path, "/"); target.OtherPath != "" && read(folder) != nil {
+			configured := *p
+			p = &configured
+			p.TargetOf(kind).Path = target.OtherPath
+		}
+	}
+	return p
+}
+
+// withFirstFile is Configured for a client that reads only one of several files. One that
+// comes before the usual file takes its place, and one that comes after is its fallback.
+func withFirstFile(p *platforms.Platform, read func(file string) []byte) *platforms.Platform {
+	configured := *p
+	own := &configured.Instructions
+	usual := slices.Index(own.FirstOf, own.File)
+	for i, file := range own.FirstOf {
+		switch {
+		case i == usual || read(file) == nil:
+			continue
+		case i < usual:
+			own.File = file
+		default:
+			own.Fallback = file
+		}
+		break
+	}
 	return &configured
 }
 

@@ -69,9 +69,10 @@ func (r *Reader) walk(found *listing, folder File, above []string) {
 // targetItems lists the files of a target as items that are yet to be read.
 func (r *Reader) targetItems(p *platforms.Platform, kind spec.Kind, target *platforms.Target) (items []*Item) {
 	files, _ := r.List(target.Folder())
-	own := p.OwnTargets(kind)
+	own, inner := p.OwnTargets(kind), foldersInside(p, kind, target.Folder())
 	for _, file := range files {
 		name, fits := target.NameIn(file.Path)
+		fits = fits && !slices.ContainsFunc(inner, func(folder string) bool { return strings.HasPrefix(file.Path, folder+"/") })
 		if !fits || fitsEarlier(own, target, file.Path) || isHidden(name) || spec.IsDocumentation(path.Base(name)) {
 			continue
 		}
@@ -81,6 +82,19 @@ func (r *Reader) targetItems(p *platforms.Platform, kind spec.Kind, target *plat
 		items = append(items, &Item{File: file, Kind: kind, Name: name, Platform: p, Target: target})
 	}
 	return items
+}
+
+// foldersInside lists the client's folders for other kinds of item that lie in the folder of one kind.
+func foldersInside(p *platforms.Platform, kind spec.Kind, folder string) []string {
+	folders := p.SkillFolders()
+	for _, other := range targetKinds() {
+		for _, target := range p.OwnTargets(other) {
+			if other != kind {
+				folders = append(folders, target.Folder())
+			}
+		}
+	}
+	return slices.DeleteFunc(folders, func(inner string) bool { return !strings.HasPrefix(inner, folder+"/") })
 }
 
 // fitsEarlier reports whether a file belongs to a target that comes before this one, as x.agent.md does before {name}.md.

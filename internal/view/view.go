@@ -25,7 +25,7 @@ type View struct {
 	// Items are its agents, skills, commands and rules. Hidden are the files that
 	// it would load too, if another did not have their name.
 	Items, Hidden []*Item
-	// HidesDescriptions is true while it lacks the setting that shows the model what its skills are for.
+	// HidesDescriptions is true while it does not show the model what its skills are for.
 	HidesDescriptions bool
 	// Found has its MCP servers and permission rules.
 	settings.Found
@@ -119,7 +119,7 @@ func (r *Reader) After(changes map[string]*fsx.Planned) *Reader {
 
 // Of returns a client's view.
 func (r *Reader) Of(p *platforms.Platform) *View {
-	v := &View{Platform: Configured(p, r.read)}
+	v := &View{Platform: Configured(p, r.read), HidesDescriptions: p.Skill.NamesOnly}
 	if needed := p.Skill.Needs; needed != nil {
 		v.HidesDescriptions = text.JSON(r.Settings(needed.File).Get(needed.Path...)) != text.JSON(needed.Value)
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
-	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 func TestWhatEachClientLoads(t *testing.T) {
@@ -33,7 +32,7 @@ func TestWhatEachClientLoads(t *testing.T) {
 		}
 	}
 	tree, _ := fsx.OpenTree(root)
-	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
+	all, _ := platforms.Open(nil).Every()
 	now := view.NewReader(tree, all)
 	after := now.After(map[string]*fsx.Planned{
 		"CLAUDE.md": {Content: fsx.Bytes("Own.\n")}, ".claude/skills/pdf/SKILL.md": {Content: fsx.Bytes("Read it.\n")},

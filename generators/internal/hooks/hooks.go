@@ -67,6 +67,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 		}
 		if p.Hooks.Entries.Layout == platforms.Plugin {
 			r.writePlugin(p, entries)
+			r.writeScript(p, entries)
 		} else {
 			r.mergeWritten(p)
 			r.mergeEntries(p, entries)

@@ -190,6 +190,11 @@ func (l *Limit) allowList(tools, projectServers []string) {
 	if len(l.Allow) == 0 && limits.None != nil {
 		l.Allow = limits.None
 	}
+	for _, name := range limits.Unlisted {
+		if !l.Source.Allows(name) {
+			l.Gained = text.AppendNew(l.Gained, name)
+		}
+	}
 	if limits.MCPUnlisted {
 		l.gainMCP()
 	}

@@ -2,6 +2,7 @@ package render
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
@@ -60,11 +61,16 @@ func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string, 
 	} else if d.name != agent.Name {
 		d.advise(loss.Lost, "rename it", "it is called %s, since the client forbids the name", d.name)
 	}
+	d.checkName()
 	if statement := r.enforceLimit(agent, d, inline); statement != "" {
 		preface = append(preface, statement)
 	}
 	if agent.Context != "" { // a hook may deliver it too, but only once it is trusted
 		preface = append(preface, prompt.ContextPrelude(agent, r.Project.Config.Runtime.Command))
+	}
+	if least := s.Target.MinChars; least > 0 && kept == "" && utf8.RuneCountInString(strings.TrimSpace(d.body)) < least {
+		d.note(loss.Changed, "the client drops an agent with under %d characters, so it gets a line with its name", least)
+		preface = append(preface, "You are the agent "+d.name+".")
 	}
 	escape := func(text string) string {
 		return r.escape(&agent.Item, fileKind(spec.KindAgent, s.Target), s.Readers, text)
@@ -113,4 +119,11 @@ func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string
 	}
 	d.advise(loss.Widened, keepAway, "it can also use %s, and only its prompt says not to", gained)
 	return prompt.StateLimit(agent.Tools)
+}
+
+// checkName reports an agent or a command that the client does not load under its name.
+func (d *draft) checkName() {
+	if refused := d.at.Target.RefusedNames; refused != nil && refused.Regexp().MatchString(flatName(d.name)) {
+		d.advise(loss.Lost, "rename it", "the client refuses the name %s, or has a use of its own for it", d.name)
+	}
 }

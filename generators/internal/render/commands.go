@@ -65,6 +65,7 @@ func (r *renderer) command(d *draft, prompt commandText, namesakes []*spec.Skill
 	if target.As != "" {
 		d.note(loss.Changed, "it becomes the %s %s", target.As, flatName(d.name))
 	}
+	d.checkName()
 	model, _ := d.item.Field("model").(string)
 	d.model, d.carried = d.nativeModel(model), []string{"model"}
 	// An older place, for a client whose commands are now skills, reads nothing into the text.

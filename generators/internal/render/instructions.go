@@ -153,7 +153,7 @@ func (r *renderer) instructionLocations(routes []route, cost int) []*place.Locat
 				if file == reader.file || file == reader.shared || r.readsAsOwn(reader.platform, file) {
 					s.Serves |= 1 << i
 				}
-				if slices.ContainsFunc(reader.platform.Instructions.AlsoReads, func(also string) bool { return r.Repo.Real(also) == file }) {
+				if slices.ContainsFunc(reader.platform.InstructionFiles(), func(also string) bool { return r.Repo.Real(also) == file }) {
 					s.Readers |= 1 << i
 				}
 			}

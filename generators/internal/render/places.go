@@ -122,7 +122,8 @@ func (w *ruleWriter) keptInstructions(item *spec.Item) keptFiles {
 			if at.Path == via.file || at.Path == via.shared || slices.ContainsFunc(p.InstructionFiles(), isFile) {
 				at.Serves |= 1 << i
 			}
-			known = known || isFile(p.Instructions.Fallback) || isFile(p.Instructions.Shares)
+			known = known || isFile(p.Instructions.Fallback) || isFile(p.Instructions.Shares) ||
+				slices.ContainsFunc(p.Instructions.FirstOf, isFile)
 		}
 		if at.Readers = at.Serves; at.Serves == 0 && !known {
 			return nil

@@ -44,8 +44,10 @@ func (r *renderer) serverFiles() []serverFile {
 	for _, p := range r.enabled {
 		first := r.firstServerFor(p)
 		if len(p.MCP.Files) == 0 {
-			if first != nil {
-				r.lose(p, loss.Lost, first, "%s takes no MCP servers from a project", p.Title)
+			for _, server := range r.project.Settings.Servers {
+				if server.Targets(p.Name) {
+					r.lose(p, loss.Lost, server, "%s takes no MCP servers from a project", p.Title)
+				}
 			}
 			continue
 		}

@@ -235,7 +235,7 @@ func BenchmarkRenderAndMerge(b *testing.B) {
 		rules = append(rules, must(spec.ParsePermission(spec.Effects()[i*3/1000], fmt.Sprintf("Bash(tool%d run:*)", i))))
 	}
 	project, _ := spec.Load(tree(map[string]string{".trellis/permissions.yaml": permissionsYAML(rules)}))
-	all, _ := platforms.Open(nil).Select([]string{spec.AllPlatforms})
+	all, _ := platforms.Open(nil).Every()
 	for b.Loop() {
 		Render(project, all, func(string) bool { return false }).written()
 	}

@@ -37,6 +37,9 @@ func (e *Event) decode(values object) bool {
 	if field, ok := dialect.SkipWhen[e.Name]; ok && isSet(values[field]) {
 		return false
 	}
+	if field, ok := dialect.SkipUnless[e.Name]; ok && values[field] == "" {
+		return false
+	}
 	switch e.Name {
 	case PreToolUse, PostToolUse:
 		e.Tool = readTool(e, payload)

@@ -3,6 +3,7 @@
 package hook
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -82,6 +83,7 @@ type ToolCall struct {
 	origins map[string]string // where the client has each renamed key of Input
 	names   []string          // every canonical tool that the client's tool stands for
 	patch   bool
+	lines   []string // the parts of Command that each run in a shell of their own
 	// mayBeBash says that a PowerShell tool can be switched to Git Bash.
 	mayBeBash bool
 	// moreAgents are those after the first, where one call launches several.
@@ -93,14 +95,21 @@ type ToolCall struct {
 func (t *ToolCall) IsMCP() bool { return spec.Tool{Name: spec.AnyMCP}.Covers(t.Name) }
 
 // Commands parses the command line, as the shell that runs it would.
-func (t *ToolCall) Commands() ([]shell.Command, error) {
+func (t *ToolCall) Commands() (commands []shell.Command, err error) {
+	parse := shell.Parse
 	if t.mayBeBash {
-		return shell.ParseEither(t.Command, t.Dir)
+		parse = shell.ParseEither
+	} else if t.PowerShell {
+		parse = shell.ParsePowerShell
 	}
-	if t.PowerShell {
-		return shell.ParsePowerShell(t.Command, t.Dir)
+	if len(t.lines) < 2 {
+		return parse(t.Command, t.Dir)
 	}
-	return shell.Parse(t.Command, t.Dir)
+	for _, line := range t.lines {
+		some, unread := parse(line, t.Dir)
+		commands, err = append(commands, some...), cmp.Or(err, unread)
+	}
+	return commands, err
 }
 
 // A Change is one file that an edit or a patch writes or deletes.

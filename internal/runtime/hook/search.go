@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/policy/shell"
@@ -24,7 +25,14 @@ func (t *ToolCall) searches() []shell.Search {
 	for _, glob := range listIn(input.value("glob")) {
 		words = append(words, "-g", glob)
 	}
-	words = append(append(words, "-e", input.text("pattern")), t.Reads...)
+	patterns, isList := input.value("pattern").([]any)
+	if !isList {
+		patterns = []any{input.text("pattern")}
+	}
+	for _, pattern := range patterns {
+		words = append(words, "-e", fmt.Sprint(pattern))
+	}
+	words = append(words, t.Reads...)
 	commands, err := shell.Parse(text.ShellWords(words...), t.Dir)
 	if err != nil {
 		return nil // only a pattern that is no text, which the tool refuses too
@@ -33,12 +41,15 @@ func (t *ToolCall) searches() []shell.Search {
 }
 
 // listIn reads one glob or address, several with spaces or commas between them, or a list of either.
+// An address may be the `url` of an object.
 func listIn(value any) (items []string) {
 	switch value := value.(type) {
 	case []any:
 		for _, element := range value {
 			items = append(items, listIn(element)...)
 		}
+	case object:
+		items = listIn(value["url"])
 	case string:
 		for item := range strings.FieldsSeq(value) {
 			if strings.Contains(item, "{") {

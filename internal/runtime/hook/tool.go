@@ -58,6 +58,9 @@ func readTool(e *Event, payload fields) *ToolCall {
 	}
 	dialect := &e.Platform.Hooks
 	r := toolReader{dialect: dialect, dir: e.Dir, input: fields{toolInput(payload), dialect.Input}}
+	if dialect.TakesLists {
+		r.decodeLists()
+	}
 	r.call = &ToolCall{Dir: e.Dir, native: native, names: canonicalNames(dialect, native)}
 	if r.call.names == nil {
 		r.call.names = []string{cmp.Or(mcpName(dialect, native, payload, e.Policy.Servers), native)}
@@ -83,6 +86,18 @@ func toolInput(payload fields) object {
 		return object{"patch": input}
 	}
 	return object{}
+}
+
+// decodeLists makes a list of each target that is one in JSON text.
+func (r *toolReader) decodeLists() {
+	for _, key := range []string{"command", "file_path", "pattern", "url"} {
+		value, path := r.input.find(key)
+		if encoded, _ := value.(string); strings.HasPrefix(strings.TrimSpace(encoded), "[") {
+			if list := decodeObject(`{"list":` + encoded + `}`)["list"]; list != nil {
+				r.input.values[path] = list
+			}
+		}
+	}
 }
 
 func canonicalNames(dialect *platforms.Hooks, native string) []string {
@@ -141,13 +156,9 @@ func (r *toolReader) findTargets() {
 }
 
 func (r *toolReader) findCommand() {
-	command, isText := r.input.value("command").(string)
-	if !isText && r.input.value("command") != nil {
-		r.call.unclear = fmt.Errorf("the command of this %s call is not text", r.call.native)
-	}
-	args, _ := r.input.value("args").([]any)
-	for _, arg := range args {
-		command += " " + text.ShellWords(fmt.Sprint(arg))
+	r.call.lines = r.commandLines(r.input)
+	command := strings.Join(r.call.lines, "\n")
+	if r.call.lines != nil {
 		r.call.Input["command"] = command
 	}
 	r.call.mayBeBash = r.dialect.RunsEitherShell(r.call.native, runtime.GOOS)
@@ -164,6 +175,38 @@ func (r *toolReader) findCommand() {
 	for _, c := range commands {
 		r.addPatch(c.Patch(), cmp.Or(c.Dir, r.call.Dir))
 	}
+}
+
+// commandLines reads a command with its `args`. Where the client's tool takes a
+// list, each element is such a command, and runs in a shell of its own.
+func (r *toolReader) commandLines(input fields) (lines []string) {
+	switch value := input.value("command").(type) {
+	case nil:
+		return nil
+	case string:
+		args, _ := input.value("args").([]any)
+		for _, arg := range args {
+			value += " " + text.ShellWords(fmt.Sprint(arg))
+		}
+		return []string{value}
+	case object:
+		if r.dialect.TakesLists {
+			return r.commandLines(fields{values: value})
+		}
+	case []any:
+		if r.dialect.TakesLists {
+			for _, element := range value {
+				one, isObject := element.(object)
+				if !isObject {
+					one = object{"command": element}
+				}
+				lines = append(lines, r.commandLines(fields{values: one})...)
+			}
+			return lines
+		}
+	}
+	r.call.unclear = fmt.Errorf("the command of this %s call is not text", r.call.native)
+	return nil
 }
 
 func (r *toolReader) findChanges() {
@@ -315,7 +358,7 @@ func knownServer(name, separator string, servers []string) string {
 // nativeInput turns an input in Claude's form back into the client's. It fails
 // for a call that has no single counterpart in Claude.
 func (t *ToolCall) nativeInput(input object) (object, bool) {
-	if t.patch || len(t.Changes) > 1 && !t.IsMCP() {
+	if t.patch || len(t.lines) > 1 || len(t.Changes) > 1 && !t.IsMCP() {
 		return nil, false
 	}
 	native := maps.Clone(input)
