@@ -5,12 +5,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"slices"
-	"strings"
+	"strconv"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/trellis-gen/trellis-gen/generators"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/text"
@@ -21,22 +22,22 @@ const maxDiffBytes = 8 << 20
 
 // Diff writes the changes to the project at root as a unified diff that is safe for a terminal.
 func Diff(out io.Writer, root string, changes []generators.Change) error {
-	type result struct {
-		diff string
-		err  error
+	home := fsx.HomeAt(root)
+	diffOf := func(change generators.Change) *fileDiff {
+		change.Path = home.Show(change.Path)
+		return newFileDiff(change)
 	}
 	for len(changes) > 0 {
 		count := batchLength(changes)
-		for _, done := range parallel.Map(changes[:count], func(change generators.Change) result {
-			change.Path = fsx.HomeAt(root).Show(change.Path)
-			diff, err := diffOf(change)
-			return result{diff, err}
-		}) {
-			if done.err != nil {
-				return done.err
+		for _, d := range parallel.Map(changes[:count], diffOf) {
+			if d.err != nil {
+				return d.err
 			}
-			if _, err := io.WriteString(out, done.diff); err != nil {
+			if _, err := d.text.WriteTo(out); err != nil {
 				return err
+			}
+			if d.before.Cap()+d.after.Cap() <= maxReusedBytes {
+				fileDiffs.Put(d)
 			}
 		}
 		changes = changes[count:]
@@ -71,26 +72,76 @@ func sizeOf(content fsx.Content) int64 {
 	return content.Size()
 }
 
-func diffOf(change generators.Change) (string, error) {
-	names := []string{"a/" + change.Path, "b/" + change.Path}
-	for i, content := range []fsx.Content{change.Before, change.After} {
-		if content == nil {
-			names[i] = "/dev/null"
-		}
+// A fileDiff is the diff of one file, in buffers that are reused.
+type fileDiff struct {
+	before, after, text bytes.Buffer
+	err                 error
+}
+
+const maxReusedBytes = 64 << 10
+
+var fileDiffs = sync.Pool{New: func() any { return new(fileDiff) }}
+
+func newFileDiff(change generators.Change) *fileDiff {
+	d := fileDiffs.Get().(*fileDiff)
+	d.write(change)
+	if diff := d.text.Bytes(); !text.IsPrintable(diff) {
+		safe := text.Printable(string(lock.WithLF(diff)))
+		d.text.Reset()
+		d.text.WriteString(safe)
 	}
+	return d
+}
+
+func (d *fileDiff) write(change generators.Change) {
+	from, to := label("a/", change.Path, change.Before), label("b/", change.Path, change.After)
 	if max(sizeOf(change.Before), sizeOf(change.After)) > maxDiffBytes {
-		return text.Printable(fmt.Sprintf("Large files %s and %s differ\n", names[0], names[1])), nil
+		fmt.Fprintf(&d.text, "Large files %s and %s differ\n", from, to)
+		return
 	}
-	before, beforeErr := fsx.ReadAll(change.Before)
-	after, afterErr := fsx.ReadAll(change.After)
-	if err := cmp.Or(beforeErr, afterErr); err != nil {
-		return "", fmt.Errorf("reading %s: %w", change.Path, err)
+	if err := cmp.Or(fill(&d.before, change.Before), fill(&d.after, change.After)); err != nil {
+		d.err = fmt.Errorf("reading %s: %w", change.Path, err)
+		return
 	}
-	diff := fmt.Sprintf("Binary files %s and %s differ\n", names[0], names[1])
-	if bytes.Equal(before, after) {
-		diff = fmt.Sprintf("The mode or presence of %s differs\n", change.Path)
-	} else if utf8.Valid(before) && utf8.Valid(after) && !slices.Contains(after, 0) {
-		diff = udiff.Unified(names[0], names[1], string(before), string(after))
+	switch before, after := d.before.Bytes(), d.after.Bytes(); {
+	case bytes.Equal(before, after):
+		fmt.Fprintf(&d.text, "The mode or presence of %s differs\n", change.Path)
+	case !utf8.Valid(before) || !utf8.Valid(after) || bytes.IndexByte(after, 0) >= 0:
+		fmt.Fprintf(&d.text, "Binary files %s and %s differ\n", from, to)
+	case len(before) == 0:
+		d.writeAdded(from, to, after)
+	default:
+		d.text.WriteString(udiff.Unified(from, to, string(before), string(after)))
 	}
-	return text.Printable(strings.ReplaceAll(diff, "\r\n", "\n")), nil
+}
+
+// writeAdded is udiff.Unified for a new text, which has no lines to match. A first run has thousands.
+func (d *fileDiff) writeAdded(from, to string, added []byte) {
+	lines, endsLine := bytes.CutSuffix(added, []byte("\n"))
+	span := "1"
+	if count := bytes.Count(lines, []byte("\n")) + 1; count > 1 {
+		span += "," + strconv.Itoa(count)
+	}
+	fmt.Fprintf(&d.text, "--- %s\n+++ %s\n@@ -0,0 +%s @@\n", from, to, span)
+	for line := range bytes.Lines(added) {
+		d.text.WriteByte('+')
+		d.text.Write(line)
+	}
+	if !endsLine {
+		d.text.WriteString("\n\\ No newline at end of file\n")
+	}
+}
+
+func label(side, path string, content fsx.Content) string {
+	if content == nil {
+		return "/dev/null"
+	}
+	return side + path
+}
+
+func fill(buffer *bytes.Buffer, content fsx.Content) (err error) {
+	if buffer.Reset(); content != nil {
+		_, err = content.WriteTo(buffer)
+	}
+	return err
 }

@@ -9,7 +9,7 @@ import (
 // limits, for one file and for all that share a count, keep that from costing much memory.
 const (
 	maxHeldFileBytes = 64 << 10
-	maxHeldBytes     = 4 << 20
+	maxHeldBytes     = 2 << 20
 )
 
 // HoldOrStore reads a small file, and is Store for any other. held counts the bytes in memory.

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -126,7 +127,10 @@ func (t *Tree) folder(name string, links int) (folder, error) {
 		return folder{}, &fs.PathError{Op: "open", Path: name, Err: ErrNotFolder}
 	}
 	found := folder{target: resolved, exists: info != nil}
-	t.folders.Store(name, found)
+	// What lies in a missing folder is missing too, and costs no system call to find out.
+	if parent, known := t.folders.Load(path.Dir(name)); found.exists || known && parent.(folder).exists || !strings.Contains(name, "/") {
+		t.folders.Store(name, found)
+	}
 	return found, nil
 }
 

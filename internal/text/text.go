@@ -42,7 +42,7 @@ func Decode(data []byte) (string, error) {
 // Printable escapes the characters that a terminal would obey rather than
 // show. Line ends and tabs stay.
 func Printable(s string) string {
-	if !strings.ContainsFunc(s, steersTerminal) {
+	if IsPrintable(s) {
 		return s
 	}
 	var out strings.Builder
@@ -54,6 +54,16 @@ func Printable(s string) string {
 		}
 	}
 	return out.String()
+}
+
+// IsPrintable reports whether Printable would leave s as it is.
+func IsPrintable[T string | []byte](s T) bool {
+	for _, r := range string(s) {
+		if (r < ' ' || r > '~') && steersTerminal(r) {
+			return false
+		}
+	}
+	return true
 }
 
 func steersTerminal(r rune) bool {

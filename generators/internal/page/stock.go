@@ -30,8 +30,7 @@ type jsonFile spec.Fields
 func (f jsonFile) Fields() spec.Fields { return spec.Fields(f) }
 
 func (f jsonFile) LayOut(out *bytes.Buffer) error {
-	text, err := encode.JSON(f.Fields())
-	out.WriteString(text)
+	err := encode.WriteJSON(out, f.Fields())
 	out.WriteString("\n")
 	return err
 }
@@ -42,7 +41,7 @@ func (f tomlFile) Fields() spec.Fields { return spec.Fields(f) }
 
 func (f tomlFile) LayOut(out *bytes.Buffer) error {
 	out.WriteString("# " + prompt.Notice + "\n")
-	out.WriteString(encode.TOML(f.Fields()))
+	encode.WriteTOML(out, f.Fields())
 	return nil
 }
 

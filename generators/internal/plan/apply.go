@@ -173,7 +173,11 @@ func (p *Plan) planAgain(paths map[string]*fsx.ChangedError) error {
 	}
 	for i := range p.comparisons {
 		f := &p.comparisons[i]
-		if f.obstacle = ""; f.again != nil && paths[f.path] != nil {
+		switch f.obstacle = ""; {
+		case f.change == nil || paths[f.path] == nil:
+		case i < len(p.files):
+			*f = p.planner.compareFile(p.files[i])
+		default:
 			*f = f.again()
 		}
 	}

@@ -53,7 +53,7 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 	if l.committed != nil && bytes.Equal(l.local, l.committed) {
 		l.local = l.committed // one copy is enough
 	}
-	committed = lock.Parse(l.committed)
+	committed = lock.ParseInPlace(l.committed)
 	if l.committed == nil && l.local != nil { // cleaning removes both
 		committed, l.fromIndex = p.lockInGit("")
 	}

@@ -50,6 +50,7 @@ type Plan struct {
 
 	planner     *planner
 	comparisons []comparison
+	files       []*output.File // the subjects of the first comparisons
 	cleaning    bool
 	tree        *fsx.Tree
 	sourceDir   string
@@ -119,7 +120,7 @@ type comparison struct {
 	// added are the records of what the change adds to a shared file.
 	added  []lock.Record
 	change *Change
-	// again repeats the comparison. Only one with a change has it.
+	// again repeats the comparison. Only one with a change has it, and none of Plan.files.
 	again     func() comparison
 	conflicts []Conflict
 	abandoned bool
@@ -203,7 +204,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	}
 	p := &planner{options: options, force: setOf(options.Force), adopt: setOf(options.Adopt)}
 	p.lookAt(tree)
-	plan := &Plan{planner: p, tree: tree, ignored: out.Ignored, cleaning: cleaning}
+	plan := &Plan{planner: p, files: out.Files, tree: tree, ignored: out.Ignored, cleaning: cleaning}
 	plan.awaitsImport = !cleaning && !options.EndsImport && fsx.ExistsIn(tree, trellisdir.PendingImport)
 	if p.sourceDir, _, err = tree.Resolve(trellisdir.Name); err != nil {
 		return nil, err
@@ -217,7 +218,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		return nil, err
 	}
 	comparisons := make([]comparison, 0, len(out.Files)+len(out.Blocks)+len(out.Merges))
-	comparisons = compareAll(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
+	comparisons = parallel.Append(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
 	comparisons = compareAll(comparisons, out.Blocks, p.compareBlock)
 	comparisons = compareAll(comparisons, out.Merges, p.compareMerge)
 	plan.Outputs = make([]string, len(comparisons))
@@ -232,6 +233,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	if !cleaning {
 		plan.LockOutdated = !bytes.Equal(plan.locks.wantedText, plan.locks.committed) && !plan.describedBy(committed)
 		plan.locks.keepCommitted = options.KeepMergedLock && !plan.LockOutdated && len(plan.Drift()) == 0
+		plan.locks.wanted.Records = nil // the text is enough from here on
 		if err := plan.refusePartialCheckout(); err != nil {
 			return nil, err
 		}

@@ -14,7 +14,7 @@ import (
 // case count as one, since they are one file on most Macs and Windows machines.
 func (r *renderer) checkPaths() {
 	written := make(map[string]*output.File, len(r.Output.Files))
-	folders := map[string]*output.File{}
+	folders := make(map[string]*output.File, len(r.Output.Files)/2)
 	reported := map[[2]string]bool{}
 	for _, file := range r.Output.Files {
 		if why := unwritable(file.Path); why != "" && !reported[[2]string{file.Source}] {

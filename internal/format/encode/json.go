@@ -16,7 +16,9 @@ const LineWidth = 80
 // would, and any other value on one line.
 func JSON(value any) (string, error) {
 	if fields, _ := value.(spec.Fields); len(fields) > 0 {
-		return jsonObject(fields)
+		var out bytes.Buffer
+		err := WriteJSON(&out, fields)
+		return out.String(), err
 	}
 	list, isList := AsList(value)
 	if !isList {
@@ -33,9 +35,13 @@ func JSON(value any) (string, error) {
 	return "[" + strings.Join(parts, ", ") + "]", nil
 }
 
-func jsonObject(fields spec.Fields) (string, error) {
-	var out strings.Builder
-	out.Grow(sizeOf(fields))
+// WriteJSON is JSON for the fields of a file.
+func WriteJSON(out *bytes.Buffer, fields spec.Fields) error {
+	if len(fields) == 0 {
+		empty, err := JSON(fields)
+		out.WriteString(empty)
+		return err
+	}
 	out.WriteString("{\n")
 	for i, field := range fields {
 		comma := ","
@@ -44,29 +50,20 @@ func jsonObject(fields spec.Fields) (string, error) {
 		}
 		if word, isText := field.Value.(string); isText { // a prompt is too long to pass through PrettyJSON
 			out.WriteString("  " + text.JSON(field.Key) + ": ")
-			text.WriteJSON(&out, word)
+			text.WriteJSON(out, word)
 			out.WriteString(comma + "\n")
 			continue
 		}
 		value, err := text.MarshalJSON(field.Value, "  ")
 		if err != nil {
-			return "", err
+			return err
 		}
 		member := "  " + text.JSON(field.Key) + ": " + strings.ReplaceAll(string(value), "\n", "\n  ") + comma
 		out.Write(joinShortLists([]byte(member)))
 		out.WriteString("\n")
 	}
 	out.WriteString("}")
-	return out.String(), nil
-}
-
-// sizeOf estimates the bytes that fields take in any format.
-func sizeOf(fields spec.Fields) (size int) {
-	for _, field := range fields {
-		word, _ := field.Value.(string)
-		size += 64 + len(word) + len(word)/16
-	}
-	return size
+	return nil
 }
 
 // PrettyJSON writes a value as Prettier would: a line for each member and

@@ -1,6 +1,7 @@
 package encode
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,31 +11,30 @@ import (
 
 // TOML gives Fields as lines of "key = value", and any other value alone.
 func TOML(value any) string {
-	switch value := value.(type) {
-	case spec.Fields:
-		var out strings.Builder
-		out.Grow(sizeOf(value))
-		for _, field := range value {
-			out.WriteString(TOMLKey(field.Key) + " = ")
-			if lines, _ := field.Value.(string); strings.Contains(lines, "\n") {
-				writeTOMLLines(&out, lines)
-			} else {
-				out.WriteString(inline(field.Value, tomlSyntax))
-			}
-			out.WriteString("\n")
-		}
-		return out.String()
-	case string:
-		if strings.Contains(value, "\n") {
-			var out strings.Builder
-			writeTOMLLines(&out, value)
-			return out.String()
-		}
+	var out bytes.Buffer
+	if fields, ok := value.(spec.Fields); ok {
+		WriteTOML(&out, fields)
+	} else {
+		writeTOMLValue(&out, value)
 	}
-	return inline(value, tomlSyntax)
+	return out.String()
 }
 
-func writeTOMLLines(out *strings.Builder, lines string) {
+// WriteTOML is TOML for the fields of a file.
+func WriteTOML(out *bytes.Buffer, fields spec.Fields) {
+	for _, field := range fields {
+		out.WriteString(TOMLKey(field.Key) + " = ")
+		writeTOMLValue(out, field.Value)
+		out.WriteString("\n")
+	}
+}
+
+func writeTOMLValue(out *bytes.Buffer, value any) {
+	lines, _ := value.(string)
+	if !strings.Contains(lines, "\n") {
+		out.WriteString(inline(value, tomlSyntax))
+		return
+	}
 	out.WriteString("\"\"\"\n")
 	out.WriteString(tomlEscape(lines, true))
 	out.WriteString(`"""`)

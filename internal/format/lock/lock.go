@@ -7,11 +7,11 @@
 package lock
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 )
@@ -55,9 +55,14 @@ type Lock struct {
 const heading = "# Written by trellis-gen generate. Commit it; do not edit it.\n"
 
 // Parse reads a lock's text.
-func Parse(data []byte) Lock {
-	lock := Lock{Records: make([]Record, 0, bytes.Count(data, []byte("\n")))}
-	for line := range strings.Lines(string(data)) {
+func Parse(data []byte) Lock { return parse(string(data)) }
+
+// ParseInPlace is Parse for data that is never changed. The records point into it.
+func ParseInPlace(data []byte) Lock { return parse(unsafe.String(unsafe.SliceData(data), len(data))) }
+
+func parse(text string) Lock {
+	lock := Lock{Records: make([]Record, 0, strings.Count(text, "\n"))}
+	for line := range strings.Lines(text) {
 		line = strings.TrimRight(line, "\r\n")
 		path, rest, isRecord := strings.Cut(line, "\t")
 		if number, ok := strings.CutPrefix(line, "revision "); ok && !isRecord {
@@ -90,7 +95,11 @@ func (l *Lock) Bytes() []byte {
 	for imported < len(l.Records) && l.Imported[l.Records[imported]] {
 		imported++
 	}
-	text := append(make([]byte, 0, 80*len(l.Records)+100), heading...)
+	size := len(heading) + len("revision 100\n")
+	for _, r := range l.Records {
+		size += len(r.Path) + len(r.Kind) + len(r.Hash) + len(r.Key) + len("\t\t\t\n")
+	}
+	text := append(make([]byte, 0, size), heading...)
 	text = append(appendRecords(text, l.Records[:imported]), "revision "+strconv.Itoa(l.Revision)+"\n"...)
 	return appendRecords(text, l.Records[imported:])
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+	"unsafe"
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
@@ -132,7 +133,8 @@ func (h *Hasher) markdown(s *scratch, content []byte) bool {
 			return false
 		}
 		spelled, entries := s.text[:0], make([][]byte, 0, 16)
-		for _, entry := range frontmatter.AppendEntries(make([]frontmatter.Entry, 0, 16), string(header)) {
+		typed := unsafe.String(unsafe.SliceData(header), len(header)) // appendEntry copies what it keeps
+		for _, entry := range frontmatter.AppendEntries(make([]frontmatter.Entry, 0, 16), typed) {
 			start := len(spelled)
 			spelled = h.appendEntry(spelled, entry)
 			entries = append(entries, spelled[start:])
@@ -178,12 +180,13 @@ func (h *Hasher) appendEntry(out []byte, entry frontmatter.Entry) []byte {
 	}
 	known, ok := h.entries.Load(entry.Text)
 	if !ok {
+		entry.Key, entry.Text = strings.Clone(entry.Key), strings.Clone(entry.Text)
 		if isText {
 			known = spell(entry.Key, value)
 		} else {
 			known = spellEntry(entry)
 		}
-		h.entries.Store(strings.Clone(entry.Text), known)
+		h.entries.Store(entry.Text, known)
 	}
 	return append(out, known.(string)...)
 }
