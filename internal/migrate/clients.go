@@ -46,8 +46,9 @@ type importer struct {
 	settings foundSettings
 	rulesync *rulesync // nil unless a rulesync project is read
 
-	// nested is what nestedFiles found, once it has looked.
-	nested []string
+	// below is what the sub-folders hold, and folders are the root and those to import from.
+	below   *subFolders
+	folders []*folder
 	// drafted has the candidate behind each Markdown file of the current draft.
 	drafted map[string]*candidate
 }
@@ -123,7 +124,9 @@ func newImporter(m *Migration, options Options) (*importer, error) {
 			return nil, err
 		}
 	}
+	im.below = im.findFolders(false)
 	im.chooseClients(options.From)
+	im.openFolders()
 	return im, nil
 }
 
@@ -144,7 +147,7 @@ func (im *importer) isEnabled(name string) bool {
 func (im *importer) chooseClients(from []string) {
 	var presumed []*platforms.Platform
 	for _, p := range im.all {
-		detected := p.DetectedIn(im.Tree) || p.Import.MCP != nil && im.exists(p.Import.MCP.Files[0])
+		detected := p.DetectedIn(im.Tree) || im.detectedBelow(p) || p.Import.MCP != nil && im.exists(p.Import.MCP.Files[0])
 		switch {
 		case from != nil && !slices.Contains(from, p.Name):
 		case from != nil || detected || im.isEnabled(p.Name) || im.used[p.Name]:
@@ -157,12 +160,12 @@ func (im *importer) chooseClients(from []string) {
 	for _, p := range presumed {
 		read := map[string]bool{}
 		for _, client := range im.clients {
-			for _, file := range filesOf(client, true) {
+			for _, file := range im.filesOf(client, true) {
 				read[file] = true
 			}
 		}
 		client := im.reader.Of(p)
-		if slices.ContainsFunc(filesOf(client, false), func(file string) bool { return !read[file] }) {
+		if slices.ContainsFunc(im.filesOf(client, false), func(file string) bool { return !read[file] }) {
 			im.clients = append(im.clients, client)
 		}
 	}
@@ -170,6 +173,24 @@ func (im *importer) chooseClients(from []string) {
 		first := im.clients[i]
 		im.clients = slices.Insert(slices.Delete(im.clients, i, i+1), 0, first)
 	}
+}
+
+// detectedBelow reports whether a sub-folder has a path that only the client's users would make.
+func (im *importer) detectedBelow(p *platforms.Platform) bool {
+	return slices.ContainsFunc(p.Detect, func(sign string) bool {
+		return slices.ContainsFunc(im.below.paths, func(dir string) bool {
+			return im.exists(dir+"/"+sign) && !im.isIgnored(dir+"/"+sign)
+		})
+	})
+}
+
+// filesOf lists a client's files in all folders, given its view of the root.
+func (im *importer) filesOf(root *view.View, withFallback bool) []string {
+	files := filesOf(root, withFallback)
+	for _, v := range im.viewsOf(im.reader, root) {
+		files = append(files, slices.DeleteFunc(filesOf(v, withFallback), im.isIgnored)...)
+	}
+	return files
 }
 
 // filesOf lists the files of a view, with or without a fallback that it reads.
@@ -196,7 +217,20 @@ func (im *importer) use(readers ...string) {
 }
 
 func (im *importer) gather() {
-	for _, client := range im.clients {
+	if len(im.folders) > 1 {
+		im.items.sharedNames = im.sharedSkillNames()
+	}
+	for _, f := range im.folders {
+		im.skipUnreadable(f)
+		im.gatherInstructions(f)
+		im.gatherItems(f)
+	}
+	im.rulesync.takeOtherOutputs()
+	im.gatherSettings()
+}
+
+func (im *importer) skipUnreadable(f *folder) {
+	for _, client := range f.clients {
 		for _, unreadable := range client.Unreadable {
 			if im.includes(unreadable.Path) && im.locked[im.resolved(unreadable.Path)] == nil {
 				im.seen[unreadable.Path] = true
@@ -204,10 +238,6 @@ func (im *importer) gather() {
 			}
 		}
 	}
-	im.gatherInstructions()
-	im.gatherItems()
-	im.rulesync.takeOtherOutputs()
-	im.gatherSettings()
 }
 
 // leave keeps a candidate out of the source.

@@ -24,6 +24,8 @@ import (
 type clientCopy struct {
 	candidate
 	*view.Item
+	// folder is the sub-folder that it is for, or "".
+	folder string
 	// paths are all those under which clients find it, through links.
 	paths []string
 	// readers are the clients that find it, and owners those whose own place it is in.
@@ -42,15 +44,15 @@ type clientCopy struct {
 	setAsideIn *trial
 }
 
-// gatherItems makes a copy of each file that some client finds.
-func (im *importer) gatherItems() {
+// gatherItems makes a copy of each file that some client finds in a folder.
+func (im *importer) gatherItems(f *folder) {
 	var copies []*clientCopy
 	byFile := map[string]*clientCopy{}
-	for _, client := range im.clients {
+	for _, client := range f.clients {
 		for _, it := range slices.Concat(client.Items, client.Hidden) {
 			c := byFile[it.Real]
 			if c == nil || it.Embedded {
-				c = &clientCopy{Item: it}
+				c = &clientCopy{Item: it, folder: f.path}
 				byFile[it.Real], copies = c, append(copies, c)
 			} else if it.Path == it.Real { // the file has the format of the place that it really is in
 				c.Item = it
@@ -90,7 +92,8 @@ func (im *importer) readCopy(c *clientCopy) (objection string) {
 		c.what = fmt.Sprintf("the %s %s: ", c.Kind, c.Name)
 		return "the source generates files, and this is defined among the settings"
 	}
-	if objection = cmp.Or(im.objection(c.File), im.linkedSkillObjection(c)); objection != "" {
+	objection = cmp.Or(im.folderObjection(c), im.objection(withinFolder(c.folder, c.File)), im.linkedSkillObjection(c))
+	if objection != "" {
 		return objection
 	}
 	if objection = im.generatedObjection(c.Page.Lead + strings.TrimSpace(c.Page.Body)); objection != "" {
@@ -112,7 +115,9 @@ func (im *importer) readCopy(c *clientCopy) (objection string) {
 		}
 		c.source.Remove(key)
 	}
-	c.kept = !c.hasUsualPlace() || im.mayMove(c)
+	// In a sub-folder the client may read a rule's paths from the root, and the source would not.
+	c.unshared = c.folder != "" && c.Kind == spec.KindRule && c.Platform.Folders.PathsFromRoot
+	c.kept = c.folder != "" || !c.hasUsualPlace() || im.mayMove(c)
 	return ""
 }
 

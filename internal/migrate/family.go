@@ -24,9 +24,18 @@ func identityOf(kind spec.Kind, name string) identity {
 	return identity{kind, spec.Slug(spec.KindSkill, name)}
 }
 
+// in tells the items of a sub-folder from those of the same name elsewhere.
+func (id identity) in(folder string) identity {
+	if folder != "" {
+		id.name = folder + "/" + id.name
+	}
+	return id
+}
+
 // A family is all the files of one item, such as the "reviewer" agents of three clients.
 type family struct {
 	identity
+	folder string
 	// given are the versions that need no copy: the project's own, or rulesync's.
 	given  []*version
 	copies []*clientCopy
@@ -54,12 +63,14 @@ type items struct {
 	assets   map[*spec.Item][]spec.Asset
 	// versions are those of the current draft, by source file.
 	versions map[string]*version
+	// sharedNames are those that skills have in more than one folder.
+	sharedNames map[identity]bool
 }
 
 func newItems(source *spec.Project) items {
 	all := items{byName: map[identity]*family{}, existing: map[identity][]*spec.Item{}, assets: map[*spec.Item][]spec.Asset{}}
 	for _, item := range source.Items() {
-		if id := identityOf(item.Kind, item.Name); IsOwnSource(item.Source) {
+		if id := identityOf(item.Kind, item.LocalName()).in(item.Folder); IsOwnSource(item.Source) {
 			all.existing[id] = append(all.existing[id], item)
 		}
 	}
@@ -83,15 +94,17 @@ func (all *items) family(id identity) *family {
 }
 
 func (all *items) add(c *clientCopy) {
-	f := all.family(identityOf(c.Kind, c.Name))
-	f.copies = append(f.copies, c)
+	f := all.family(identityOf(c.Kind, c.Name).in(c.folder))
+	f.folder, f.copies = c.folder, append(f.copies, c)
 }
 
-func sourceFile(kind spec.Kind, name string) string {
+func sourceFile(kind spec.Kind, name string) string { return sourceFileIn("", kind, name) }
+
+func sourceFileIn(folder string, kind spec.Kind, name string) string {
 	if kind == spec.KindSkill {
 		name += "/SKILL"
 	}
-	return trellisdir.Name + "/" + kind.Folder() + "/" + name + ".md"
+	return sourceDir(folder) + "/" + kind.Folder() + "/" + name + ".md"
 }
 
 func (im *importer) draftItems() {
@@ -211,7 +224,7 @@ func (im *importer) owners(f *family, versions []*version) map[string]*version {
 		}
 	}
 	if f.kind == spec.KindSkill && len(versions) > 1 {
-		im.giveByFolder(versions, give)
+		giveByFolder(im.reader.PlatformsIn(f.folder), versions, give)
 	}
 	for _, borrowed := range []bool{false, true} {
 		for _, v := range versions {
@@ -234,8 +247,8 @@ func (im *importer) owners(f *family, versions []*version) map[string]*version {
 
 // giveByFolder gives each platform the skill in the folder that it prefers, so
 // that a client which is enabled later finds no other version there.
-func (im *importer) giveByFolder(versions []*version, give func(*version, ...string)) {
-	for _, p := range im.all {
+func giveByFolder(all []*platforms.Platform, versions []*version, give func(*version, ...string)) {
+	for _, p := range all {
 		for _, folder := range p.SkillFolders() {
 			inFolder := func(c *clientCopy) bool {
 				return slices.ContainsFunc(c.paths, func(file string) bool { return strings.HasPrefix(file, folder+"/") })
@@ -265,7 +278,7 @@ func (im *importer) nameIsTaken(f *family, p *platforms.Platform) bool {
 func (im *importer) draftVersion(f *family, v *version, audience []string, isVariant bool) {
 	d := v.doc.Clone()
 	if !v.saved {
-		im.placeInSource(f.kind, v, d, isVariant)
+		im.placeInSource(f, v, d, isVariant)
 	}
 	if audience != nil && (!v.saved || !slices.Equal(sortedSet(v.offered), audience)) {
 		d.Set("platforms", document.List(audience))
@@ -304,8 +317,8 @@ func (im *importer) draftVersion(f *family, v *version, audience []string, isVar
 }
 
 // placeInSource chooses a new version's file. A variant's is named after its client, as in reviewer.codex.md.
-func (im *importer) placeInSource(kind spec.Kind, v *version, d *document.Document, isVariant bool) {
-	stem, name := v.name, path.Base(v.name)
+func (im *importer) placeInSource(f *family, v *version, d *document.Document, isVariant bool) {
+	kind, stem, name := f.kind, v.name, path.Base(v.name)
 	if kind == spec.KindAgent && !spec.IsPortable(stem) {
 		stem, name = spec.Slug(kind, stem), v.name
 	}
@@ -313,14 +326,14 @@ func (im *importer) placeInSource(kind spec.Kind, v *version, d *document.Docume
 	if v.copies != nil {
 		label = cmp.Or(v.copies[0].owners...)
 	}
-	v.file = sourceFile(kind, stem)
+	v.file = sourceFileIn(f.folder, kind, stem)
 	for n := 1; n == 1 && isVariant || im.isTaken(v.file); n++ {
 		suffix := strings.TrimSuffix(fmt.Sprintf("%s-%d", label, n), "-1")
-		if v.file = sourceFile(kind, stem+"."+suffix); kind == spec.KindSkill {
-			v.file = sourceFile(kind, "for-"+suffix+"/"+stem)
+		if v.file = sourceFileIn(f.folder, kind, stem+"."+suffix); kind == spec.KindSkill {
+			v.file = sourceFileIn(f.folder, kind, "for-"+suffix+"/"+stem)
 		}
 	}
-	if kind != spec.KindSkill && v.file != sourceFile(kind, v.name) && !d.Has("name") {
+	if kind != spec.KindSkill && v.file != sourceFileIn(f.folder, kind, v.name) && !d.Has("name") {
 		d.Set("name", name)
 	}
 }

@@ -1,14 +1,13 @@
 package migrate
 
 import (
+	"cmp"
 	_ "embed"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/git"
-	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/view"
 )
@@ -55,15 +54,18 @@ func (im *importer) listLeftovers() {
 			im.Skip(root, "it belongs to "+name+", whose files are not read")
 		}
 	}
-	var nested []string
+	byReason := map[string][]string{}
 	for _, file := range im.nestedFiles() {
 		if strings.Count(path.Base(file), ".") > 1 {
 			im.Skip(file, "it is personal")
 		} else if !im.seen[file] && strings.Contains(file, "/") {
-			nested = append(nested, file)
+			why := cmp.Or(im.below.reasonFor(file), "it applies to its own folder, where clients still read it")
+			byReason[why] = append(byReason[why], file)
 		}
 	}
-	im.skipAll(nested, "it applies to its own folder, where clients still read it")
+	for why, files := range byReason {
+		im.skipAll(files, why)
+	}
 }
 
 func (im *importer) clientFolders() (roots []string) {
@@ -123,35 +125,8 @@ func (im *importer) unseenFiles(roots []string) (unseen []view.File) {
 
 // nestedFiles lists the instruction files in all folders, personal ones included.
 func (im *importer) nestedFiles() []string {
-	if im.nested != nil {
-		return im.nested
+	if im.paths != nil {
+		return im.findFolders(true).texts
 	}
-	var stems []string
-	for _, client := range im.clients {
-		own := client.Platform.Instructions
-		stems = append(stems, strings.TrimSuffix(own.File, ".md"), strings.TrimSuffix(own.Fallback, ".md"))
-	}
-	im.nested = []string{}
-	// A folder that cannot be listed has nothing to name.
-	_ = fs.WalkDir(im.Tree, ".", func(file string, entry fs.DirEntry, err error) error {
-		if err != nil {
-			return fs.SkipDir
-		}
-		name := entry.Name()
-		stem, variant, _ := strings.Cut(strings.TrimSuffix(name, ".md"), ".")
-		switch {
-		case file == ".":
-		case entry.IsDir():
-			notTheTeams := name[0] == '.' || name == "node_modules" || name == "vendor" || im.ignored()[file]
-			if notTheTeams || strings.Count(file, "/") > trellisdir.MaxFolderDepth {
-				return fs.SkipDir
-			}
-		case stem != "" && strings.HasSuffix(name, ".md") && slices.Contains(stems, stem):
-			if variant == "" || variant == "local" || variant == "override" {
-				im.nested = append(im.nested, file)
-			}
-		}
-		return nil
-	})
-	return im.nested
+	return im.below.texts
 }

@@ -146,12 +146,17 @@ func (t *trial) avoid(path, why string) {
 	}
 	for _, ours := range output.Blocks {
 		if isThere(ours.Path) {
-			t.avoidBlock(ours.Path, why)
+			for _, f := range t.folders {
+				if f.path == "" || strings.HasPrefix(ours.Path, f.path+"/") {
+					t.avoidBlock(f.path, ours.Path, why)
+				}
+			}
 		}
 	}
 	for _, m := range output.Merges {
 		if isThere(m.Path) {
 			t.avoidSettings(m, why)
+			t.avoidFolderSettings(m.Path, why)
 		}
 	}
 }

@@ -61,7 +61,9 @@ func (t *trial) compareViews() {
 		t.keepInstructions(before, after)
 		t.keepServers(before, after)
 		t.keepDormant(before, after)
-		t.Clients = append(t.Clients, t.effect(before, after))
+		effect := t.effect(before, after)
+		t.compareFolders(reader, before, after, changes, &effect)
+		t.Clients = append(t.Clients, effect)
 	}
 }
 
@@ -113,12 +115,22 @@ func (t *trial) sourceOf(output string) string {
 }
 
 // keepInstructions withholds what would create a file that hides a client's fallback,
-// unless the client gets all of that text anyway and no sub-folder has such a file.
+// unless the client gets all of that text anyway and no sub-folder that we pass over has such a file.
 func (t *trial) keepInstructions(before, after *view.View) {
 	if !before.FallsBack || after.FallsBack {
 		return
 	}
-	own := before.Platform.Instructions
+	fallback := before.Platform.Instructions.Fallback
+	isUnchecked := func(file string) bool {
+		return file != fallback && path.Base(file) == fallback && !slices.Contains(t.below.paths, path.Dir(file))
+	}
+	if t.losesText(before, after) || slices.ContainsFunc(t.nestedFiles(), isUnchecked) {
+		t.keepFallback("", before)
+	}
+}
+
+// losesText reports whether a client would no longer get the text of one of the team's instruction files.
+func (t *trial) losesText(before, after *view.View) bool {
 	var loaded strings.Builder
 	for _, file := range after.Instructions {
 		loaded.WriteString(file.Content)
@@ -128,22 +140,27 @@ func (t *trial) keepInstructions(before, after *view.View) {
 			loaded.WriteString(it.Page.Body)
 		}
 	}
-	lost := slices.ContainsFunc(before.Instructions, func(file view.Text) bool {
+	return slices.ContainsFunc(before.Instructions, func(file view.Text) bool {
 		content := strings.TrimSpace(strings.ReplaceAll(file.Content, "\r", ""))
 		return t.locked[file.Real] == nil && !strings.Contains(loaded.String(), content)
 	})
-	isNested := func(file string) bool { return file != own.Fallback && path.Base(file) == own.Fallback }
-	if lost || slices.ContainsFunc(t.nestedFiles(), isNested) {
-		for _, file := range []string{own.File, own.Private} {
-			t.avoidBlock(file, "it would need "+file+", which hides "+own.Fallback+" from "+before.Platform.Title)
-		}
+}
+
+// keepFallback withholds what would create a client's own file in a folder, given its view of that folder.
+func (t *trial) keepFallback(folder string, v *view.View) {
+	own := v.Platform.Instructions
+	for _, file := range []string{own.File, own.Private} {
+		t.avoidBlock(folder, file, "it would need "+file+", which hides "+own.Fallback+" from "+v.Platform.Title)
 	}
 }
 
-// avoidBlock withholds what would be written in an instruction file, or be pointed to from it.
-func (t *trial) avoidBlock(file, why string) {
+// avoidBlock withholds what would be written in a folder's instruction file, or be pointed to from it.
+func (t *trial) avoidBlock(folder, file, why string) {
 	var writers []string
 	for _, p := range t.planned.Platforms {
+		if folder != "" {
+			p = p.In(folder)
+		}
 		if file != "" && (p.Instructions.File == file || p.Instructions.Private == file) {
 			writers = append(writers, p.Name)
 		}
@@ -151,7 +168,8 @@ func (t *trial) avoidBlock(file, why string) {
 	for _, placed := range t.planned.Output.Placements {
 		elsewhere := func(name string) bool { return !slices.Contains(writers, name) }
 		concerned := slices.DeleteFunc(slices.Clone(placed.Platforms), elsewhere)
-		if len(concerned) > 0 && (placed.Path == file || strings.HasPrefix(placed.Path, prompt.PointedRulesDir+"/")) {
+		pointed := folder == "" && strings.HasPrefix(placed.Path, prompt.PointedRulesDir+"/")
+		if len(concerned) > 0 && (placed.Path == file || pointed) {
 			t.withhold(t.candidateOf(placed.Item.Source), concerned, why)
 		}
 	}
