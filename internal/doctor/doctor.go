@@ -36,7 +36,7 @@ const (
 
 // A Finding is the result of one check.
 type Finding struct {
-	// Check is program, outputs, unimported, git, git-hook, hooks, command, local, sandbox, trust, folder or hidden.
+	// Check is program, outputs, unimported, git, git-hook, hooks, command, local, user-hook, sandbox, trust, folder or hidden.
 	Check    string `json:"check"`
 	Platform string `json:"platform,omitempty"`
 	Status   Status `json:"status"`
@@ -88,7 +88,7 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 			return nil, err
 		}
 		findings = slices.Concat(findings, []Finding{hooks}, namedCommands(project, p),
-			checkLocalEntry(project.Root, p), checkSandbox(project, p), steps, folder, hidden.of(p))
+			checkLocalEntry(project.Root, p), checkUserHook(project, p), checkSandbox(project, p), steps, folder, hidden.of(p))
 	}
 	return findings, nil
 }
