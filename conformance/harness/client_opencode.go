@@ -45,7 +45,7 @@ func configureOpenCode(p *Project, prefix string) {
 		"provider": Input{"mock": Input{
 			"npm":     "@ai-sdk/openai-compatible",
 			"options": Input{"baseURL": p.url + "/v1", "apiKey": "dummy"},
-			"models":  Input{"mock": Input{}},
+			"models":  Input{"mock": Input{"limit": Input{"context": 200_000, "output": 32_000}}},
 		}},
 	})
 	for _, setting := range []string{

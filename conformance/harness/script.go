@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/trellis-gen/trellis-gen/conformance/mock"
 )
@@ -22,6 +23,8 @@ type script struct {
 	children map[*Step]*Conversation
 
 	requests []*mock.Request // guarded by project.mutex
+	// full is set once the model has said that its context is. The history then no longer tells the script's place.
+	full atomic.Bool
 }
 
 // Script readies a conversation that something other than Run starts, such as
@@ -57,8 +60,9 @@ func (p *Project) answer(request *mock.Request) mock.Reply {
 		}
 	}
 	reply := mock.Reply{Text: "Done."}
-	if turn < len(s.replies) {
+	if turn < len(s.replies) && !s.full.Load() {
 		reply = s.replies[turn]
+		s.full.Store(reply.Used > 0)
 	}
 	if reply.Tool == "" && findTool(request, "complete_task") != nil {
 		reply = call("complete_task", Input{"result": reply.Text}) // Gemini's sub-agents end no other way.

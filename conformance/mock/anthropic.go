@@ -43,7 +43,7 @@ func writeAnthropic(w http.ResponseWriter, request *Request, reply Reply) {
 		delta = object{"type": "input_json_delta", "partial_json": encode(reply.Input)}
 		stop = "tool_use"
 	}
-	usage := object{"input_tokens": 1, "output_tokens": 1}
+	usage := object{"input_tokens": 1 + reply.Used, "output_tokens": 1}
 	stream(w,
 		object{"type": "message_start", "message": object{
 			"id": "msg_" + reply.ID, "type": "message", "role": Assistant, "model": request.Model, "content": []any{}, "usage": usage,

@@ -2,6 +2,7 @@ package mock
 
 import (
 	"encoding/json"
+	"io"
 	"net/http"
 )
 
@@ -50,13 +51,20 @@ func (c geminiContent) text() string {
 	return texts.String()
 }
 
-func writeGemini(w http.ResponseWriter, _ *Request, reply Reply) {
+func writeGemini(w http.ResponseWriter, _ *Request, reply Reply) { stream(w, geminiAnswer(reply)) }
+
+func writeGeminiWhole(w http.ResponseWriter, _ *Request, reply Reply) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = io.WriteString(w, encode(geminiAnswer(reply)))
+}
+
+func geminiAnswer(reply Reply) object {
 	said := object{"text": reply.Text}
 	if reply.Tool != "" {
 		said = object{"functionCall": object{"id": reply.ID, "name": reply.Tool, "args": reply.Input}}
 	}
-	stream(w, object{
+	return object{
 		"candidates":    []object{{"index": 0, "finishReason": "STOP", "content": object{"role": "model", "parts": []object{said}}}},
-		"usageMetadata": object{"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
-	})
+		"usageMetadata": object{"promptTokenCount": 1 + reply.Used, "candidatesTokenCount": 1, "totalTokenCount": 2 + reply.Used},
+	}
 }

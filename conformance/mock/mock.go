@@ -51,6 +51,8 @@ type Reply struct {
 	Namespace string
 	Tool      string
 	Input     any // an object, or a string for a tool that takes free text
+	// Used is how many tokens the model says that the conversation has, beyond one.
+	Used int
 }
 
 // A protocol reads one vendor's requests and writes its replies.
@@ -91,6 +93,8 @@ func protocolOf(path string) (protocol, bool) {
 		return protocol{readChat, writeChat}, true
 	case strings.HasSuffix(path, ":streamGenerateContent"):
 		return protocol{readGemini, writeGemini}, true
+	case strings.HasSuffix(path, ":generateContent"):
+		return protocol{readGemini, writeGeminiWhole}, true
 	}
 	return protocol{}, false
 }

@@ -50,7 +50,7 @@ func writeChat(w http.ResponseWriter, request *Request, reply Reply) {
 		choice["index"] = 0
 		return object{
 			"id": "chat_" + reply.ID, "object": kind, "created": 1, "model": request.Model, "choices": []object{choice},
-			"usage": object{"prompt_tokens": 1, "completion_tokens": 1, "total_tokens": 2},
+			"usage": object{"prompt_tokens": 1 + reply.Used, "completion_tokens": 1, "total_tokens": 2 + reply.Used},
 		}
 	}
 	var wants struct{ Stream bool }
@@ -112,7 +112,7 @@ func writeResponses(w http.ResponseWriter, _ *Request, reply Reply) {
 		object{"type": "response.created", "response": object{"id": id}},
 		object{"type": "response.output_item.done", "item": responseItem(reply)},
 		object{"type": "response.completed", "response": object{
-			"id": id, "usage": object{"input_tokens": 1, "output_tokens": 1, "total_tokens": 2},
+			"id": id, "usage": object{"input_tokens": 1 + reply.Used, "output_tokens": 1, "total_tokens": 2 + reply.Used},
 		}},
 	)
 }
