@@ -22,7 +22,10 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 	}
 	layout, format := &p.Hooks.Entries, formatOf(&p.Hooks.Entries)
 	r.mergeHeader(p, entries[0].source)
-	for _, entry := range entries {
+	// A client may trust an entry by its position, so those that a team did not ask for come last.
+	asked := slices.DeleteFunc(slices.Clone(entries), func(e hookEntry) bool { return e.missing == quiet })
+	unasked := slices.DeleteFunc(slices.Clone(entries), func(e hookEntry) bool { return e.missing != quiet })
+	for _, entry := range append(asked, unasked...) {
 		event := cmp.Or(entry.under, p.Hooks.Events[entry.on])
 		place := r.placeFor(p, event)
 		path := slices.Clone(place.At)
