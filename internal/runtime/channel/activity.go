@@ -81,8 +81,19 @@ func (c Channel) Activities() ([]Activity, error) {
 	defer log.Close()
 	var activities []Activity
 	workers := c.summarize(log).Workers
+	queues := map[string]*Queue{}
 	for _, name := range slices.Sorted(maps.Keys(workers)) {
-		activities = append(activities, c.Worker(name).activity(log, workers[name]))
+		worker, state := c.Worker(name), workers[name]
+		activity := worker.activity(log, state)
+		if activities = append(activities, activity); activity.State != Stopped {
+			queues[name] = worker.NewQueue(state.Broadcasts, state.SpawnedAt)
+		}
+	}
+	fillQueues(log, queues)
+	for i, activity := range activities {
+		if queue := queues[activity.Name]; queue != nil {
+			activities[i].Queue = queue.length(workers[activity.Name])
+		}
 	}
 	return activities, log.Err()
 }
@@ -107,7 +118,6 @@ func (w Worker) activity(log *eventlog.Reader, state *workerState) Activity {
 		a.State = Asleep
 	case state.Stopped || w.vanished():
 		a.State, a.StopReason = Stopped, cmp.Or(state.StopReason, Crash)
-		return a
 	case state.OpenTurn != 0:
 		if a.State = Working; state.LatestCall != 0 {
 			a.Tool = new(callOf(log.At(state.LatestCall)))
@@ -115,18 +125,19 @@ func (w Worker) activity(log *eventlog.Reader, state *workerState) Activity {
 	case a.Question != "":
 		a.State = Asking
 	}
-	a.Queue = w.queueLength(log, state)
 	return a
 }
 
 func (w Worker) queueLength(log *eventlog.Reader, state *workerState) int {
 	queue := w.NewQueue(state.Broadcasts, state.SpawnedAt)
-	for record := range log.Forward(queue.Start(log)) {
-		queue.Consider(record)
-	}
+	fillQueues(log, map[string]*Queue{w.Name: queue})
+	return queue.length(state)
+}
+
+func (q *Queue) length(state *workerState) int {
 	// An interrupt overtakes messages, and the cursor stays behind those.
 	taken := func(input Input) bool { return input.Seq <= state.LatestTurn }
-	return len(queue.Messages) + len(slices.DeleteFunc(queue.Interrupts, taken))
+	return len(q.Messages) + len(slices.DeleteFunc(q.Interrupts, taken))
 }
 
 // Busy reports whether the worker is in a turn, or about to begin one.

@@ -62,3 +62,44 @@ func (q *Queue) Consider(record *eventlog.Record) {
 		}
 	}
 }
+
+// fillQueues reads the log once for the queues of any number of workers, given by name.
+func fillQueues(log *eventlog.Reader, queues map[string]*Queue) {
+	// A few queues each pass over most events without parsing them. With more, as when many
+	// workers have fallen asleep, it is quicker to parse an event and see whom it is for.
+	const few = 8
+	var all, listeners []string
+	start := log.End()
+	for name, queue := range queues {
+		if all, start = append(all, name), min(start, queue.Start(log)); queue.broadcasts {
+			listeners = append(listeners, name)
+		}
+	}
+	for record := range log.Forward(start) {
+		names := all
+		if len(all) > few {
+			names = addressees(record, listeners)
+		}
+		for _, name := range names {
+			if queue := queues[name]; queue != nil {
+				queue.Consider(record)
+			}
+		}
+	}
+}
+
+// addressees names the workers whose queues an event may change. listeners take broadcasts.
+func addressees(record *eventlog.Record, listeners []string) []string {
+	switch record.Kind {
+	case eventlog.Message:
+		if to := record.Event().To; len(to) > 0 {
+			return slices.Compact(slices.Sorted(slices.Values(to)))
+		}
+		return listeners
+	case eventlog.InterruptRequested:
+		return []string{record.Event().Worker}
+	case eventlog.Undeliverable:
+		return []string{record.Event().TargetWorker}
+	}
+	return nil
+}
