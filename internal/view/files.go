@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -27,14 +28,14 @@ func (r *Reader) List(folder string) ([]File, []Unreadable) {
 		case err != nil && !errors.Is(err, fsx.ErrNotFolder):
 			found.unreadable = []Unreadable{{folder, err}}
 		case info != nil && info.IsDir():
-			r.walk(&found, File{folder, target}, nil)
+			found = r.walk(File{folder, target}, nil)
 		}
 		r.listings[folder] = found
 	}
 	return found.files, found.unreadable
 }
 
-func (r *Reader) walk(found *listing, folder File, above []string) {
+func (r *Reader) walk(folder File, above []string) (found listing) {
 	entries, err := r.files.ReadDir(folder.Real)
 	if slices.Contains(above, folder.Real) || len(above) > trellisdir.MaxFolderDepth {
 		entries, err = nil, errors.New("its folders nest too deeply, or its links go round in a circle")
@@ -42,28 +43,43 @@ func (r *Reader) walk(found *listing, folder File, above []string) {
 	if err != nil {
 		found.unreadable = append(found.unreadable, Unreadable{folder.Path, err})
 	}
-	for _, entry := range entries {
-		if trellisdir.IsLitter(entry.Name()) || entry.Name() == "node_modules" {
-			continue
-		}
-		file, isDir := File{folder.Path + "/" + entry.Name(), path.Join(folder.Real, entry.Name())}, entry.IsDir()
-		if entry.Type()&fs.ModeSymlink != 0 {
-			target, info, err := r.files.Resolve(file.Real)
-			if err == nil && info == nil {
-				err = errors.New("it is a link to " + target + ", which is not there")
-			}
-			if err != nil {
-				found.unreadable = append(found.unreadable, Unreadable{file.Path, err})
-				continue
-			}
-			file.Real, isDir = target, info.IsDir()
-		}
-		if isDir {
-			r.walk(found, file, append(above, folder.Real))
-		} else {
-			found.files = append(found.files, file)
-		}
+	within := append(slices.Clip(above), folder.Real)
+	visit := func(entry fs.DirEntry) listing { return r.visit(folder, entry, within) }
+	add := func(part listing) {
+		found.files, found.unreadable = append(found.files, part.files...), append(found.unreadable, part.unreadable...)
 	}
+	if above == nil { // there may be hundreds of skills, each a folder
+		for _, part := range parallel.Map(entries, visit) {
+			add(part)
+		}
+		return found
+	}
+	for _, entry := range entries {
+		add(visit(entry))
+	}
+	return found
+}
+
+// visit lists one entry of a folder.
+func (r *Reader) visit(folder File, entry fs.DirEntry, above []string) listing {
+	if trellisdir.IsLitter(entry.Name()) || entry.Name() == "node_modules" {
+		return listing{}
+	}
+	file, isDir := File{folder.Path + "/" + entry.Name(), path.Join(folder.Real, entry.Name())}, entry.IsDir()
+	if entry.Type()&fs.ModeSymlink != 0 {
+		target, info, err := r.files.Resolve(file.Real)
+		if err == nil && info == nil {
+			err = errors.New("it is a link to " + target + ", which is not there")
+		}
+		if err != nil {
+			return listing{unreadable: []Unreadable{{file.Path, err}}}
+		}
+		file.Real, isDir = target, info.IsDir()
+	}
+	if isDir {
+		return r.walk(file, above)
+	}
+	return listing{files: []File{file}}
 }
 
 // targetItems lists the files of a target as items that are yet to be read.
