@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync/atomic"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/yamledit"
@@ -51,6 +52,8 @@ type importer struct {
 	folders []*folder
 	// drafted has the candidate behind each Markdown file of the current draft.
 	drafted map[string]*candidate
+	// heldBytes counts the assets that are in memory.
+	heldBytes atomic.Int64
 }
 
 // A candidate is something of the team's that may go into the source.

@@ -121,7 +121,7 @@ func (im *importer) readCopy(c *clientCopy) (objection string) {
 	return ""
 }
 
-// readAssets reads the files beside a skill. Those that git ignores stay the team's.
+// readAssets finds the files beside a skill. Those that git ignores stay the team's.
 func (im *importer) readAssets(c *clientCopy) error {
 	folder := path.Dir(c.Path) + "/"
 	for _, file := range c.Beside {
@@ -136,11 +136,11 @@ func (im *importer) readAssets(c *clientCopy) error {
 		if slices.Contains(im.textLinks, file.Real) {
 			return fmt.Errorf("its file %s cannot be read: %s", name, git.LinkAsTextReason)
 		}
-		content, info, err := im.Tree.With(nil).Read(file.Real, trellisdir.MaxAssetBytes)
+		content, info, err := fsx.HoldOrStore(im.Tree, file.Real, trellisdir.MaxAssetBytes, &im.heldBytes)
 		if err != nil {
 			return fmt.Errorf("its file %s cannot be read: %s", name, Reason(err))
 		}
-		c.assets = append(c.assets, spec.Asset{Path: name, Content: fsx.Bytes(content), Executable: info.Mode()&0o100 != 0})
+		c.assets = append(c.assets, spec.Asset{Path: name, Content: content, Executable: info.Mode()&0o100 != 0})
 		c.files = append(c.files, file.Real)
 	}
 	return nil
