@@ -2,6 +2,7 @@ package fsx
 
 import (
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,12 +23,13 @@ func IgnoresCase(path string) bool {
 
 // Spells reports whether the disk has a name, as Resolve gives it, in exactly that letter case.
 func (t *Tree) Spells(name string) bool {
-	dir := t.root
-	for part := range strings.SplitSeq(name, "/") {
-		if !slices.Contains(namesIn(dir), part) {
+	for ; name != "." && !t.isMount(name); name = path.Dir(name) {
+		if t.home != nil && !strings.Contains(name, "/") {
+			break // "~" or "@"
+		}
+		if !slices.Contains(namesIn(t.Abs(path.Dir(name))), path.Base(name)) {
 			return false
 		}
-		dir = filepath.Join(dir, part)
 	}
 	return true
 }

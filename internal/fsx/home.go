@@ -80,10 +80,14 @@ func (h *Home) beyondMounts(top string) (dir string, ok bool) {
 // Name is the reverse of Path. For a file below no mount it gives a name with "~" or "@".
 func (h *Home) Name(file string) string {
 	name, shortest := "", len(file)+1
-	for _, mount := range slices.Sorted(maps.Keys(h.Mounts)) {
-		rest, inside := Within(h.Mounts[mount], file)
-		if back, _ := h.Path(path.Join(mount, rest)); inside && back == file && len(rest) < shortest {
-			name, shortest = path.Join(mount, rest), len(rest)
+	for mount, dir := range h.Mounts {
+		rest, inside := strings.CutPrefix(file, dir)
+		if !inside || rest != "" && rest[0] != filepath.Separator {
+			continue
+		}
+		candidate := mount + filepath.ToSlash(rest)
+		if back, _ := h.Path(candidate); back == file && (len(rest) < shortest || len(rest) == shortest && candidate < name) {
+			name, shortest = candidate, len(rest)
 		}
 	}
 	if name != "" {
@@ -94,6 +98,11 @@ func (h *Home) Name(file string) string {
 	}
 	drive := filepath.VolumeName(file)
 	return diskName + strings.TrimSuffix(drive, ":") + filepath.ToSlash(file[len(drive):])
+}
+
+// IsBeyondMounts reports whether a home's name is one with "~" or "@".
+func IsBeyondMounts(name string) bool {
+	return strings.HasPrefix(name, homeName) || strings.HasPrefix(name, diskName)
 }
 
 // Show spells a name as its owner knows it: from "~", or else in full. A nil Home leaves it as it is.
@@ -117,7 +126,7 @@ func (h *Home) followed() *Home {
 	}
 	for _, name := range slices.Sorted(maps.Keys(onDisk.Mounts)) {
 		if link := onDisk.Mounts[name]; IsLink(link) && IsFolder(link) {
-			if target := followLinks(link); strings.ContainsAny(onDisk.Name(target)[:1], homeName+diskName) {
+			if target := followLinks(link); IsBeyondMounts(onDisk.Name(target)) {
 				onDisk.Mounts[name] = target
 			}
 		}

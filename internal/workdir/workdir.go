@@ -97,7 +97,7 @@ func fromHome(root string, mounted *fsx.Home, path string) string {
 		return filepath.ToSlash(filepath.Clean(path))
 	}
 	absolute, _ := filepath.Abs(path)
-	if name := mounted.Name(absolute); strings.HasPrefix(name, ".") {
+	if name := mounted.Name(absolute); !fsx.IsBeyondMounts(name) {
 		return name
 	}
 	tree, _ := fsx.OpenTree(root) // a home always opens

@@ -12,25 +12,22 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
-	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
-	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
-	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
-// A home differs from a project in three ways. A variable may move a client's folder between two
-// runs, and then our outputs move with it. Git cannot bring back what an import adopted, so that
-// stays, as the user's own, in a folder that we leave or clean. And an empty folder may matter, as
-// the target of a link, so we remove only those that we made.
+// A home is planned like a project, with three differences: its folders move (home_names.go),
+// what was adopted stays (home_adopted.go), and we remove only the empty folders that we made,
+// since another may be the target of a link.
 
 const homeFile = trellisdir.Runtime + "/home.json"
 
 // A homeRecord is what the lock does not say of a home.
 type homeRecord struct {
-	// Mounts are where the names in the lock were, when it was written.
+	// Mounts are those of the last run that finished, and Used has the places of all such runs.
 	Mounts map[string]string `json:"mounts"`
+	Used   []string          `json:"used"`
 	// Moving is set until a run has taken our outputs out of the folders that clients have left.
 	Moving bool `json:"moving,omitempty"`
 	// Made lists the folders that we made.
@@ -46,6 +43,8 @@ type home struct {
 	saved    []byte
 	cleaning bool
 	blocks   []*output.Block
+	// takenAlong has the old place of each mount that the user has moved with its files.
+	takenAlong *fsx.Home
 }
 
 func (p *planner) readHome(out *output.Output, cleaning bool) (err error) {
@@ -59,6 +58,7 @@ func (p *planner) readHome(out *output.Output, cleaning bool) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w; delete it", homeFile, err)
 	}
+	h.noteMoves()
 	own := map[string]string{}
 	for name, text := range h.OwnText {
 		own[h.nameNow(name, lock.Block)] = text
@@ -66,42 +66,6 @@ func (p *planner) readHome(out *output.Output, cleaning bool) (err error) {
 	h.OwnText, p.home = own, h
 	return nil
 }
-
-// nameNow returns the name that a recorded file has in this run. If its folder has moved, and
-// the user has not taken the file along, that is the name of the old place.
-func (h *home) nameNow(name string, kind lock.Kind) string {
-	before, recorded := (&fsx.Home{Dir: h.tree.Home().Dir, Mounts: h.Mounts}).Path(name)
-	now, mounted := h.tree.Home().Path(name)
-	if recorded && before != now && (!mounted || fsx.Exists(before)) {
-		old := h.tree.NameOf(before)
-		name, h.Moving = old, h.Moving || old != name
-	}
-	if kind != lock.Whole { // a shared file goes by where its links lead, and may have been linked since
-		if target, _, err := h.tree.Resolve(name); err == nil {
-			return target
-		}
-	}
-	return name
-}
-
-// update returns a lock's text with the names of this run.
-func (h *home) update(text []byte) []byte {
-	if h == nil || text == nil {
-		return text
-	}
-	updated, changed := lock.Parse(text), false
-	for i, record := range updated.Records {
-		updated.Records[i].Path = h.nameNow(record.Path, record.Kind)
-		changed = changed || updated.Records[i] != record
-	}
-	if !changed {
-		return text
-	}
-	return updated.Bytes()
-}
-
-// releases reports whether adopted things stay once they are no longer generated.
-func (h *home) releases() bool { return h != nil && (h.cleaning || h.Moving) }
 
 var errNotAtHome = errors.New("it is in none of the folders that the platforms' user.toml files list under [home]")
 
@@ -116,101 +80,6 @@ func (h *home) admits(name string) error {
 	return nil
 }
 
-// release makes the adopted entries of the stale outputs the user's again, and returns the
-// adopted files, which are to stay too.
-func (p *planner) release(stale map[string][]lock.Record) (files map[string]bool) {
-	if !p.home.releases() {
-		return nil
-	}
-	text, _ := p.readLock(foundFile) // noteFound reports an error before anything is written
-	found, files := subjectsOf(lock.Parse(text).Records), map[string]bool{}
-	isAdoptedEntry := func(record lock.Record) bool { return record.Key != "" && found[record.Subject()] }
-	for path := range stale {
-		files[path] = found[lock.Record{Path: path, Kind: lock.Whole}]
-		p.owned[path] = slices.DeleteFunc(slices.Clone(p.owned[path]), isAdoptedEntry)
-	}
-	return files
-}
-
-// compareReleased takes our notice out of an adopted file, which has one if we have rewritten it.
-func (p *planner) compareReleased(path string) comparison {
-	change, before, err := p.readShared(path, "")
-	after := bytes.Replace(before, []byte("# "+prompt.Notice+text.LineEnd(before)), nil, 1)
-	if err != nil || len(after) == len(before) {
-		return comparison{}
-	}
-	change.After = fsx.Bytes(after)
-	return comparison{path: change.Path, change: change}
-}
-
-// leftBehind returns the records of foundFile that a run must keep, in case it is killed while it releases them.
-func (h *home) leftBehind(found []byte) []lock.Record {
-	if !h.releases() {
-		return nil
-	}
-	return lock.Parse(found).Records
-}
-
-// saysGenerated reports whether a file in a home has our notice. Such a file is not the user's
-// own even if it was there first: a dotfiles repository may bring it from another machine.
-func (h *home) saysGenerated(record lock.Record) bool {
-	if h == nil || record.Kind != lock.Whole {
-		return false
-	}
-	content, _ := fsx.ReadFile(h.tree, record.Path, trellisdir.MaxTextBytes) // a larger one is an asset, with no notice
-	return bytes.Contains(content, []byte(prompt.Notice))
-}
-
-// restore turns the removal of a block into that of all but the adopted text in it.
-func (h *home) restore(change *Change, content []byte, at block.Span) {
-	if h.releases() && at.Line != 0 && h.OwnText[change.Path] != "" {
-		change.Action, change.After = Update, fsx.Bytes(block.Put(content, at, h.OwnText[change.Path]))
-		change.Removed = []string{"the generated block, but for your own text"}
-	}
-}
-
-// placeFor returns where a block goes, given where it is. A new one goes around the adopted text
-// if the file has that, as it does after a clean, so that the text is not there twice.
-func (h *home) placeFor(ours *output.Block, content []byte, at block.Span) block.Span {
-	if h == nil || at.Line != 0 {
-		return at
-	}
-	own := []byte(strings.TrimSuffix(text.WithLineEndsOf(content, h.adoptedText(ours)), text.LineEnd(content)))
-	before, after, found := bytes.Cut(content, own)
-	startsLine := len(bytes.TrimPrefix(before, []byte("\ufeff"))) == 0 || bytes.HasSuffix(before, []byte("\n"))
-	rest, endsLine := bytes.CutPrefix(after, []byte(text.LineEnd(content)))
-	if len(own) == 0 || !found || !startsLine || !endsLine && len(after) > 0 {
-		return at
-	}
-	return block.Span{Start: len(before), End: len(content) - len(rest), Line: bytes.Count(before, []byte("\n")) + 1}
-}
-
-// adoptedText returns the parts of a block whose `places` name its file.
-func (h *home) adoptedText(ours *output.Block) string {
-	isHere := func(place string) bool { target, _, _ := h.tree.Resolve(place); return target == ours.Path }
-	var texts []string
-	for _, part := range ours.Parts {
-		if part.Item != nil && slices.ContainsFunc(part.Item.Places, isHere) {
-			texts = append(texts, part.Text)
-		}
-	}
-	return strings.Join(texts, "\n")
-}
-
-// ownText returns the adopted text that each block has after this run. It is the user's only
-// where it was found: on another machine the same source adds it.
-func (p *Plan) ownText() map[string]string {
-	h, own := p.planner.home, map[string]string{}
-	for _, ours := range h.blocks {
-		isNew := slices.ContainsFunc(p.comparisons, func(f comparison) bool { return f.path == ours.Path && f.added != nil })
-		wasFound := h.OwnText[ours.Path] != "" || p.planner.options.EndsImport || !p.planner.tracks(ours.Path, lock.Block)
-		if adopted := h.adoptedText(ours); adopted != "" && !isNew && wasFound {
-			own[ours.Path] = adopted
-		}
-	}
-	return own
-}
-
 // prepareHome records what the changes will make or take over, before any of them is made.
 func (p *Plan) prepareHome() error {
 	h := p.planner.home
@@ -219,15 +88,6 @@ func (p *Plan) prepareHome() error {
 	}
 	if err := h.tree.MakePrivate(); err != nil {
 		return err
-	}
-	for _, name := range []string{lock.File, localLockFile, pendingLockFile, foundFile} {
-		if text, err := p.planner.readLock(name); err != nil {
-			return err
-		} else if h.Moving { // from here on their names are read by the new mounts
-			if err := p.putLock(name, text); err != nil {
-				return err
-			}
-		}
 	}
 	made := setOf(h.Made)
 	for i, change := range p.Changes {
@@ -241,7 +101,7 @@ func (p *Plan) prepareHome() error {
 			p.Changes[i].mode &^= 0o077
 		}
 	}
-	h.Made, h.Mounts = slices.Sorted(maps.Keys(made)), p.tree.Home().Mounts
+	h.Made = slices.Sorted(maps.Keys(made))
 	maps.Copy(h.OwnText, p.ownText())
 	return p.saveHome()
 }
@@ -259,19 +119,30 @@ func (p *Plan) settleHome() error {
 	if h == nil {
 		return nil
 	}
+	if h.Moving {
+		if err := p.storeAgain(); err != nil {
+			return err
+		}
+	}
 	for _, dir := range slices.Backward(h.Made) {
 		if !fsx.IsLink(dir) && fsx.IsFolder(dir) {
 			_ = os.Remove(dir) // if it is empty now
 		}
 	}
 	h.Made = slices.DeleteFunc(h.Made, func(dir string) bool { return !fsx.Exists(dir) })
-	h.Moving, h.OwnText = false, p.ownText()
+	h.Mounts, h.Moving, h.OwnText = p.tree.Home().Mounts, false, p.ownText()
+	h.Used = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(h.Used, maps.Values(h.Mounts)))))
 	return p.saveHome()
 }
 
 func (p *Plan) saveHome() error {
 	h := p.planner.home
-	text, _ := json.MarshalIndent(h.homeRecord, "", "  ") // it holds nothing but text
+	record := h.homeRecord
+	record.OwnText = map[string]string{}
+	for name, text := range h.OwnText {
+		record.OwnText[h.storedName(name)] = text
+	}
+	text, _ := json.MarshalIndent(record, "", "  ") // it holds nothing but text
 	if bytes.Equal(text, h.saved) {
 		return nil
 	}
