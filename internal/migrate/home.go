@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/secret"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -54,4 +56,13 @@ func (im *importer) keepCopiesPrivate(v *version, c *clientCopy) {
 	for _, asset := range v.assets {
 		im.keepPrivate(path.Dir(v.file)+"/"+asset.Path, path.Dir(c.Path)+"/"+asset.Path)
 	}
+}
+
+// mayBeToken says why a server or a hook stays where it is, or is "". A repository's settings have
+// been through review. A home's are where people paste their tokens, under any name.
+func (im *importer) mayBeToken(values ...any) string {
+	if im.atHome && secret.LooksRandom(text.JSON(values)) {
+		return "it has a value that may be a token; if it is none, add this to the source by hand"
+	}
+	return ""
 }

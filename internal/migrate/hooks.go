@@ -33,6 +33,9 @@ func (im *importer) gatherHook(p *platforms.Platform, element view.Hook) {
 		if err == nil && (p.Hooks.Entries.Layout == platforms.List || !slices.Contains(p.Hooks.Entries.Files(), element.File)) {
 			err = errors.New("the source would register it in " + p.Hooks.Entries.File)
 		}
+		if why := im.mayBeToken(h.Command, h.Options); err == nil && why != "" {
+			err = errors.New(why)
+		}
 		if err != nil {
 			im.leave(&found.candidate, err.Error())
 			return

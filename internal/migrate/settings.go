@@ -147,6 +147,10 @@ func (im *importer) gatherServer(p *platforms.Platform, found settings.FoundServ
 		}
 		return
 	}
+	if why := im.mayBeToken(found.Texts(), found.Overrides); why != "" {
+		im.Skip(found.File, what+why)
+		return
+	}
 	if slices.Contains(document.Words(im.switchOf(p, p.Import.ServersOff)), found.Name) {
 		found.Platforms = spec.PlatformList{p.Name}
 	}
