@@ -132,7 +132,8 @@ func (p *Platform) fitToMachine() {
 			continue
 		}
 		isUnread := func(place string) bool { return slices.Contains(places, place) }
-		for _, list := range []*[]string{&own.AlsoReads, &p.Skill.Folders, &p.Skill.AlsoReads, &p.Agent.AlsoReads, &p.Command.AlsoReads} {
+		lists := []*[]string{&own.AlsoReads, &p.Skill.Folders, &p.Skill.AlsoReads, &p.Agent.AlsoReads, &p.Command.AlsoReads}
+		for _, list := range lists {
 			*list = slices.DeleteFunc(*list, isUnread)
 		}
 		for _, file := range []*string{&own.File, &own.Fallback} {

@@ -5,6 +5,7 @@ package output
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/callback"
@@ -100,6 +101,8 @@ func (f *File) BytesIn(scratch *bytes.Buffer) ([]byte, error) {
 type Block struct {
 	Path  string
 	Parts []Part
+	// Personal is true in a home folder.
+	Personal bool
 }
 
 // Text is the block with its marker lines.
@@ -107,6 +110,9 @@ func (b *Block) Text() string {
 	parts := make([]string, len(b.Parts))
 	for i, part := range b.Parts {
 		parts[i] = part.Text
+	}
+	if b.Personal { // a model reads the first line in any repository, where .trellis/ is the project's
+		return strings.Replace(block.Text(b.Path, parts), trellisdir.Name+"/", "your personal source, by -g", 1)
 	}
 	return block.Text(b.Path, parts)
 }

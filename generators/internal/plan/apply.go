@@ -89,7 +89,7 @@ func (p *Plan) putLock(name string, text []byte) error {
 		return fmt.Errorf("%s must not be a link", name)
 	}
 	if len(text) > 0 {
-		return writeError(name, fsx.WriteAlone(p.tree.Abs(target), text, 0o666))
+		return writeError(name, fsx.WriteAlone(p.tree.Abs(target), p.planner.home.stored(name, text), 0o666))
 	}
 	return fsx.Remove(p.tree.Abs(target))
 }

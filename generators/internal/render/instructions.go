@@ -215,7 +215,7 @@ func (r *renderer) blockIn(file string) *output.Block {
 func (r *renderer) openBlock(file string) *output.Block {
 	block := r.blockIn(file)
 	if block == nil {
-		block = &output.Block{Path: file}
+		block = &output.Block{Path: file, Personal: r.Project.Config.Personal}
 		r.Output.Blocks = append(r.Output.Blocks, block)
 	}
 	return block
