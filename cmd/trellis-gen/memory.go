@@ -5,35 +5,34 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"slices"
 	"sync"
 )
 
-// budgets are the memory within which we keep a large project and a huge one, less the 15 MB
-// that the program's own file takes.
-var budgets = []int64{34 << 20, 176 << 20}
+// The heaps with which a large project stays under 50 MB, and a huge one under 200 MB.
+const (
+	largeHeap = 24 << 20
+	hugeHeap  = 136 << 20
+)
 
 // collectGarbageRarely suits a run that keeps most of what it allocates, where an early
-// collection frees little. It collects only to stay within the smallest budget that the
-// project fits in, so a small project is never collected. The user's own settings win.
+// collection frees little. It collects only to stay within the smaller heap that the project
+// fits in, so a small project is never collected. The user's own settings win.
 var collectGarbageRarely = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(-1)
-		chooseBudget(0)
+		setNextCollection(0)
 	}
 })
 
-// chooseBudget runs again after each collection.
-func chooseBudget(live int64) {
-	const bookkeeping = 8 << 20 // the Go runtime's own
-	limit := live + live/8 + bookkeeping
-	if i := slices.IndexFunc(budgets, func(budget int64) bool { return limit < budget }); i >= 0 {
-		limit = budgets[i]
-	} else {
-		limit += (limit - slices.Max(budgets)) / 2 // past the last budget, time counts for more
+// setNextCollection runs again after each collection.
+func setNextCollection(live int64) {
+	goal := int64(largeHeap)
+	if live > largeHeap*2/3 {
+		// Past the huge heap, time counts for more and more.
+		goal = max(hugeHeap, live+live/12+max(0, live-hugeHeap)/2)
 	}
-	debug.SetMemoryLimit(limit)
-	runtime.AddCleanup(new([64]byte), func(struct{}) { chooseBudget(liveBytes()) }, struct{}{})
+	const leastHeap = 4 << 20 // Go lets the heap reach this for each 100 percent, however little is live
+	debug.SetGCPercent(int(min(100*goal/leastHeap, 100*(goal-live)/max(live, 1))))
+	runtime.AddCleanup(new([64]byte), func(struct{}) { setNextCollection(liveBytes()) }, struct{}{})
 }
 
 func liveBytes() int64 {

@@ -38,7 +38,7 @@ func New(project *spec.Project, enabled place.Platforms, repo *Repo) *State {
 	// Most platforms get a file for most items. Growing these lists would leave five times their size as garbage.
 	copies := len(enabled) * (len(project.Agents) + len(project.Skills) + len(project.Commands) + len(project.Rules))
 	out.Files, out.Placements = make([]*output.File, 0, copies), make([]output.Placement, 0, copies*3/4)
-	out.Losses = make([]loss.Loss, 0, copies/2)
+	out.Losses = make([]loss.Loss, 0, copies*5/8)
 	out.Imports = map[string][]string{}
 	for _, p := range enabled {
 		out.AlwaysOn[p.Name] = new(output.AlwaysOn)

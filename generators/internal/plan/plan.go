@@ -11,7 +11,6 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
 	"io/fs"
 	"path"
 	"slices"
@@ -258,82 +257,6 @@ func (p *Plan) orCompare(out *output.Output, compare func(*output.File) comparis
 		}
 		return compare(file)
 	}
-}
-
-// collect fills the plan from its comparisons.
-func (p *Plan) collect() error {
-	var problems schemas.Diagnostics
-	changed, comparisons := map[string]*Change{}, p.comparisons
-	p.Changes, p.Conflicts, p.Abandoned = nil, nil, nil
-	p.locks.wanted = lock.Lock{Revision: output.Revision, Records: make([]lock.Record, 0, len(comparisons)+len(comparisons)/16)}
-	var changing []*comparison
-	for i := range comparisons {
-		if f := &comparisons[i]; f.change != nil && f.change.Action == Remove {
-			changed[f.path] = f.change
-		}
-	}
-	for i, f := range comparisons {
-		if f.obstacle != "" && !p.clearedBy(changed, f.obstacle) {
-			f.err = fmt.Errorf("%s is in the way; move it", f.obstacle)
-		}
-		if other := changed[f.path]; f.change != nil && other != nil && other != f.change {
-			if !sameContent(other.After, f.change.After) { // links lead two outputs to one file
-				f.err = fmt.Errorf("links lead the outputs of both %s and %s here", other.Source, f.change.Source)
-			}
-			f.change = nil
-		}
-		if f.change != nil && f.change.After != nil && f.err == nil {
-			f.err = checkSize(f.change.After.Size())
-		}
-		problems.Add(f.problems()...)
-		if f.change != nil {
-			f.change.replacesFolder = f.obstacle == f.path
-			changed[f.path] = f.change
-			changing = append(changing, &comparisons[i])
-		}
-		if f.abandoned {
-			p.Abandoned = append(p.Abandoned, f.path)
-		}
-		p.Conflicts = append(p.Conflicts, f.conflicts...)
-		p.locks.wanted.Records = append(p.locks.wanted.Records, f.records...)
-	}
-	slices.SortFunc(changing, func(a, b *comparison) int { return strings.Compare(a.change.Path, b.change.Path) })
-	p.Changes = slices.Grow(p.Changes, len(changing))
-	for i, f := range changing {
-		p.Changes = append(p.Changes, *f.change)
-		f.change = &p.Changes[i] // so that there is one copy
-	}
-	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
-	if !p.cleaning && !p.planner.options.Release {
-		p.locks.wanted.Imported = p.importedRecords()
-		p.locks.wantedText = p.locks.wanted.Bytes()
-	}
-	return problems.Sorted().Err()
-}
-
-// checkSize refuses to write what the next run would refuse to read.
-func checkSize(size int64) error {
-	if size > output.MaxBytes {
-		return fmt.Errorf("it would be larger than the limit of %d MiB", output.MaxBytes>>20)
-	}
-	return nil
-}
-
-func pathProblem(path string, err error) schemas.Diagnostic {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && fs.ValidPath(pathErr.Path) {
-		path, err = pathErr.Path, pathErr.Err
-	}
-	return schemas.Errorf(schemas.FileStart(path), "cannot write here: %v", err)
-}
-
-// clearedBy reports whether the removals leave nothing of a file or folder.
-func (p *Plan) clearedBy(changed map[string]*Change, obstacle string) bool {
-	return fs.WalkDir(p.tree, obstacle, func(path string, entry fs.DirEntry, err error) error {
-		if change := changed[path]; err == nil && !entry.IsDir() && (change == nil || change.Action != Remove) {
-			return fs.ErrExist
-		}
-		return err
-	}) == nil
 }
 
 // resolve follows an output's links, and keeps it out of the source.

@@ -39,10 +39,12 @@ type draft struct {
 	carried []string
 }
 
+// newDraft starts a draft, in place of the one before it.
 func (r *renderer) newDraft(item *spec.Item, s *place.Location, served []string, kept string) *draft {
 	body, problems := item.Body.For(s.Owner.Name)
 	r.Problems.Add(problems...)
-	d := &draft{r: r, item: item, at: s, platforms: served, name: r.nameAt(item, s, kept), kept: kept}
+	d := &r.draft
+	*d = draft{r: r, item: item, at: s, platforms: served, name: r.nameAt(item, s, kept), kept: kept}
 	if d.body = body; r.links.MayChange(item, body) {
 		d.body = r.links.Text(item, body, d.asCopy())
 	}

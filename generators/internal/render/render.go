@@ -27,6 +27,7 @@ type renderer struct {
 	plain     *platforms.Platform // holds the built-in shared templates
 	choosers  choosers
 	links     *link.Linker
+	draft     draft // reused, since there is one for each output
 	limits    *limits.Translator
 	// limitsByHook is the platforms on which our hook can hold an agent to its limit.
 	limitsByHook place.Set

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/trellis-gen/trellis-gen/generators/internal/output"
+	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/schemas"
+)
+
+// collect fills the plan from its comparisons.
+func (p *Plan) collect() error {
+	p.Conflicts, p.Abandoned = nil, nil
+	removed, records := map[string]bool{}, 0
+	for i := range p.comparisons {
+		f := &p.comparisons[i]
+		if records += len(f.records); f.change != nil && f.change.Action == Remove {
+			removed[f.path] = true
+		}
+	}
+	p.locks.wanted = lock.Lock{Revision: output.Revision, Records: make([]lock.Record, 0, records)}
+	problems := p.collectChanges()
+	for _, f := range p.comparisons {
+		if f.obstacle != "" && !p.clearedBy(removed, f.obstacle) {
+			f.err = fmt.Errorf("%s is in the way; move it", f.obstacle)
+		}
+		if f.change != nil && f.change.After != nil && f.err == nil {
+			f.err = checkSize(f.change.After.Size())
+		}
+		problems.Add(f.problems()...)
+		if f.abandoned {
+			p.Abandoned = append(p.Abandoned, f.path)
+		}
+		p.Conflicts = append(p.Conflicts, f.conflicts...)
+		p.locks.wanted.Records = append(p.locks.wanted.Records, f.records...)
+	}
+	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
+	if !p.cleaning && !p.planner.options.Release {
+		p.locks.wanted.Imported = p.importedRecords()
+		p.locks.wantedText = p.locks.wanted.Bytes()
+	}
+	return problems.Sorted().Err()
+}
+
+// collectChanges lists one change for each path, in order.
+func (p *Plan) collectChanges() (problems schemas.Diagnostics) {
+	var changing []int32
+	for i := range p.comparisons {
+		if p.comparisons[i].change != nil {
+			changing = append(changing, int32(i))
+		}
+	}
+	slices.SortFunc(changing, func(a, b int32) int {
+		return cmp.Or(strings.Compare(p.comparisons[a].path, p.comparisons[b].path), int(a-b))
+	})
+	p.Changes = slices.Grow([]Change(nil), len(changing))
+	for _, i := range changing {
+		f := &p.comparisons[i]
+		if last := len(p.Changes) - 1; last >= 0 && p.Changes[last].Path == f.path { // links lead two outputs to one file
+			if other := p.Changes[last]; !sameContent(other.After, f.change.After) {
+				problems.Add(pathProblem(f.path, fmt.Errorf("links lead the outputs of both %s and %s here", other.Source, f.change.Source)))
+			}
+			continue
+		}
+		f.change.replacesFolder = f.obstacle == f.path
+		p.Changes = append(p.Changes, *f.change)
+		f.change = &p.Changes[len(p.Changes)-1] // so that there is one copy
+	}
+	return problems
+}
+
+// checkSize refuses to write what the next run would refuse to read.
+func checkSize(size int64) error {
+	if size > output.MaxBytes {
+		return fmt.Errorf("it would be larger than the limit of %d MiB", output.MaxBytes>>20)
+	}
+	return nil
+}
+
+func pathProblem(path string, err error) schemas.Diagnostic {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && fs.ValidPath(pathErr.Path) {
+		path, err = pathErr.Path, pathErr.Err
+	}
+	return schemas.Errorf(schemas.FileStart(path), "cannot write here: %v", err)
+}
+
+// clearedBy reports whether the removals leave nothing of a file or folder.
+func (p *Plan) clearedBy(removed map[string]bool, obstacle string) bool {
+	return fs.WalkDir(p.tree, obstacle, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !removed[path] {
+			return fs.ErrExist
+		}
+		return err
+	}) == nil
+}
