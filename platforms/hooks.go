@@ -15,7 +15,9 @@ import (
 // sends them, and which answers it understands.
 type Hooks struct {
 	// Absent says that the client runs no hooks for a project, so that none are missing from the platform.
-	Absent  bool        `toml:"absent"`
+	Absent bool `toml:"absent"`
+	// ByUser says that such a client runs a user's own hooks, which then serve each project that it trusts.
+	ByUser  bool        `toml:"by_user"`
 	Entries HookEntries `toml:"entries"`
 	// Events maps the canonical events that the client has to its own names.
 	Events map[spec.Event]string `toml:"events"`
@@ -55,6 +57,8 @@ type HookCalls struct {
 	NamesAgent bool `toml:"names_agent"`
 	// HidesAgent says that such a call looks just like one of the main conversation's.
 	HidesAgent bool `toml:"hides_agent"`
+	// MainAgent is the agent_id that the client gives the main conversation, if it gives one.
+	MainAgent string `toml:"main_agent"`
 	// ReadsByShell says that the client has no tool but the shell to read with.
 	ReadsByShell bool `toml:"reads_by_shell"`
 	// PowerShellOnWindows lists the shell tools that take PowerShell only there, unless
@@ -163,9 +167,12 @@ func (p *Platform) HookGap() *HookGap {
 		return &HookGap{problem, fix}
 	}
 	switch {
+	case h.ByUser && h.Entries.File == "":
+		return &HookGap{"it runs only a user's own hooks", "once each user has run `trellis-gen init -g --platforms " + p.Name +
+			"`, those hold the project's rules, and `accept` can say so"}
 	case h.Absent && h.Entries.File == "":
 		fix := "live with that by `accept: [" + p.Name + "]`, or take " + p.Name + " out of `platforms` in " + trellisdir.Config
-		return &HookGap{"the client runs no hooks for a project", fix}
+		return &HookGap{"it runs no hooks for a project", fix}
 	case h.Entries.File == "":
 		return gap("the platform describes no hooks", "add [hooks]")
 	case h.Events[spec.PreToolUse] == "":
@@ -314,6 +321,9 @@ func (e *HookEntries) Groups(event spec.Event) bool {
 	return e.Layout == Groups || e.Layout == ToolGroups && event.AboutTool()
 }
 
+// OneList reports whether the entries of all events are in one list, where each names its event.
+func (e *HookEntries) OneList() bool { return e.Layout == List || e.Layout == Tables }
+
 // Controls lists every file that decides whether our entries run.
 func (e *HookEntries) Controls() []string {
 	if e.Script.File != "" {
@@ -378,6 +388,7 @@ const (
 	Flat       HookLayout = "flat"        // EVENT: [{type, command, timeout, matcher}]
 	ToolGroups HookLayout = "tool-groups" // Groups for the tool events, Flat for the rest
 	List       HookLayout = "list"        // [{name, trigger, matcher, action: {type, command}, timeout}]
+	Tables     HookLayout = "tables"      // in TOML: [{event, matcher, command, timeout}]
 	Plugin     HookLayout = "plugin"      // a script that calls the adapter
 )
 

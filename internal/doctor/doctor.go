@@ -111,6 +111,9 @@ func checkOutputs(plan *generators.Plan) Finding {
 }
 
 func checkHooks(project *generators.Project, plan *generators.Plan, p *platforms.Platform) (Finding, error) {
+	if p.Hooks.ByUser && !project.Source.Config.Personal {
+		return checkUsersHooks(project, p)
+	}
 	finding := Finding{Check: "hooks", Platform: p.Name, Status: Failed}
 	if gap := p.HookGap(); gap != nil && slices.ContainsFunc(project.Output.Losses, func(l loss.Loss) bool {
 		return l.Platform == p.Name && l.Class == loss.Widened && !l.Accepted && (l.Kind == "hook" || l.Kind == "permission")

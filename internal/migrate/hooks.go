@@ -30,7 +30,7 @@ func (im *importer) gatherHook(p *platforms.Platform, element view.Hook) {
 	found := &foundHook{candidate: candidate{path: element.File, what: "a " + element.Event + " hook: "}, element: &element}
 	for _, handler := range element.Handlers() {
 		h, err := readHook(p, element.Event, handler)
-		if err == nil && (p.Hooks.Entries.Layout == platforms.List || !slices.Contains(p.Hooks.Entries.Files(), element.File)) {
+		if err == nil && (p.Hooks.Entries.OneList() || !slices.Contains(p.Hooks.Entries.Files(), element.File)) {
 			err = errors.New("the source would register it in " + p.Hooks.Entries.File)
 		}
 		if why := im.mayBeToken(h.Command, h.Options); err == nil && why != "" {

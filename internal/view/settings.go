@@ -48,7 +48,8 @@ func Hooks(place platforms.HookPlace, values spec.Fields) (hooks []Hook) {
 			value, _ := member.(spec.Fields)
 			claim := merge.Entry{Path: path, Value: member, Element: true}.Claim()
 			trigger, _ := value.Get("trigger").(string)
-			hooks = append(hooks, Hook{settings.Origin{File: place.File, Claims: []merge.Claim{claim}}, cmp.Or(event, trigger), value})
+			named, _ := value.Get("event").(string)
+			hooks = append(hooks, Hook{settings.Origin{File: place.File, Claims: []merge.Claim{claim}}, cmp.Or(event, trigger, named), value})
 		}
 	}
 	table := values.Get(place.At...)

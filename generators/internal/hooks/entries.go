@@ -29,7 +29,7 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 		event := cmp.Or(entry.under, p.Hooks.Events[entry.on])
 		place := r.placeFor(p, event)
 		path := slices.Clone(place.At)
-		if layout.Layout != platforms.List {
+		if !layout.OneList() {
 			path = append(path, event)
 		}
 		line := r.commandLine(p, entry)
@@ -50,6 +50,9 @@ func (r *renderer) mergeHeader(p *platforms.Platform, source string) {
 }
 
 func formatOf(layout *platforms.HookEntries) merge.Format {
+	if layout.Layout == platforms.Tables {
+		return merge.TOML
+	}
 	if layout.Comments {
 		return merge.JSONC
 	}
@@ -84,6 +87,8 @@ func (r *renderer) entryValue(p *platforms.Platform, entry hookEntry, line strin
 	}
 	options := entryOptions(&p.Hooks, entry)
 	switch {
+	case layout.Layout == platforms.Tables:
+		return slices.Concat(spec.Fields{{Key: "event", Value: p.Hooks.Events[entry.on]}}, matcher, command[1:], options)
 	case layout.Layout == platforms.List:
 		head := spec.Fields{{Key: "name", Value: entryName(entry)}, {Key: "trigger", Value: p.Hooks.Events[entry.on]}}
 		return slices.Concat(head, matcher, spec.Fields{{Key: "action", Value: command}}, options)

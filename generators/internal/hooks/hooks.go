@@ -61,7 +61,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 	r := &renderer{state, templates, limitedByHook}
 	r.Output.HookEntries = map[string][]callback.Hook{}
 	for _, p := range r.Platforms {
-		entries := combineEntries(p, slices.Concat(r.withScopedEntries(p, r.handlerEntries(p)), r.userEntries(p)))
+		entries := combineEntries(p, slices.Concat(r.withScopedEntries(p, r.withProjectEvents(p, r.handlerEntries(p))), r.userEntries(p)))
 		for i := range entries {
 			entries[i].User = r.Project.Config.Personal
 		}
@@ -83,7 +83,8 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 			}
 		}
 	}
-	if len(r.Output.HookEntries) > 0 || slices.ContainsFunc(r.Platforms, r.hasStandIns) {
+	if len(r.Output.HookEntries) > 0 || slices.ContainsFunc(r.Platforms, r.hasStandIns) ||
+		slices.ContainsFunc(r.Platforms, r.leftToUser) {
 		r.Write(&output.File{Path: trellisdir.Policy, Source: trellisdir.Config, Content: r.policy().Marshal(), Tracked: true})
 	}
 	r.writeScopeIndex()
@@ -95,8 +96,12 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 	var entries []hookEntry
 	add := func(event spec.Event, reply platforms.ReplyKind, what string) {
 		if dialect.Events[event] == "" || dialect.Reply(reply, event) == nil {
+			detail, fix := "no hook can "+what, "tell the agent yourself on this client"
+			if r.leftToUser(p) {
+				detail, fix = "only a user's own hook can "+what, "have each user run `trellis-gen init -g --platforms "+p.Name+"`"
+			}
 			r.Report(loss.Loss{Class: loss.Lost, Kind: "hook", Name: string(event), Source: trellisdir.Config, Platform: p.Name,
-				Detail: "no hook can " + what, Cause: what, Fix: "tell the agent yourself on this client"})
+				Detail: detail, Cause: what, Fix: fix})
 			return
 		}
 		entries = append(entries, newHookEntry(p, event, event))
@@ -244,6 +249,8 @@ func userEntry(p *platforms.Platform, h spec.Hook) (entry *hookEntry, lacks stri
 	dialect := &p.Hooks
 	e := newHookEntry(p, h.Event, h.Event)
 	switch {
+	case dialect.Absent && dialect.Entries.File == "":
+		return nil, "the client runs no hooks for a project"
 	case h.Native && dialect.Entries.Layout == platforms.Plugin:
 		return nil, "the client has no command hooks of its own"
 	case dialect.Events[h.Event] != "" && h.Native:

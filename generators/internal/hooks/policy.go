@@ -32,7 +32,7 @@ func (r *renderer) policy() policy.Policy {
 			if rule.Effect != spec.Allow && packpin.Holds(rule.At.File) {
 				compiled.PackRules[rule.String()] = rule.At.File
 			}
-			if permission.HookEnforces(p, rule) || permission.HookBacks(p, rule) {
+			if permission.HookEnforces(p, rule) || permission.HookBacks(p, rule) || r.leftToUser(p) && restricts(rule) {
 				enforced.Add(rule)
 			} else if r.standsIn(p, rule) {
 				enforced.Below.Add(rule)

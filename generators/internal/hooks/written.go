@@ -32,8 +32,8 @@ func (r *renderer) runsAsWritten(p *platforms.Platform, h spec.Hook) bool {
 }
 
 func registersAsWritten(p *platforms.Platform, h spec.Hook) bool {
-	layout := p.Hooks.Entries.Layout
-	return h.Origin == p.Name && p.Hooks.Events[h.Event] != "" && layout != platforms.Plugin && layout != platforms.List
+	entries := &p.Hooks.Entries
+	return h.Origin == p.Name && p.Hooks.Events[h.Event] != "" && entries.Layout != platforms.Plugin && !entries.OneList()
 }
 
 // mergeWritten adds the entries of the hooks whose origin is p.

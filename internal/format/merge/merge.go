@@ -40,7 +40,7 @@ type Entry struct {
 	Path []string
 	// Value is anything that encoding/json can write. spec.Fields keep their order.
 	Value any
-	// Element makes Value an element of the array at Path. Not for TOML.
+	// Element makes Value an element of the array at Path. In TOML it must be a table.
 	Element bool
 	// Default is written only where the team has no value of its own. A default
 	// element is added only to an array that we create.
@@ -156,7 +156,7 @@ func pastLimit(err error) error {
 }
 
 func applyOnce(file string, format Format, existing []byte, want []Entry, owned []Claim, force bool) (Result, error) {
-	p, err := newPlan(file, format, want, owned)
+	p, err := newPlan(file, want, owned)
 	if err != nil {
 		return Result{}, err
 	}

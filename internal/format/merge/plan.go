@@ -50,7 +50,7 @@ type plan struct {
 	marks map[Claim]bool
 }
 
-func newPlan(file string, format Format, want []Entry, owned []Claim) (*plan, error) {
+func newPlan(file string, want []Entry, owned []Claim) (*plan, error) {
 	p := &plan{byKey: map[string]*wanted{}, ranks: map[string]int{}, marks: map[Claim]bool{}}
 	for _, claim := range owned {
 		if claim.IsMark() {
@@ -61,9 +61,6 @@ func newPlan(file string, format Format, want []Entry, owned []Claim) (*plan, er
 		return p, nil
 	}
 	for _, entry := range want {
-		if entry.Element && format == TOML {
-			return nil, fmt.Errorf("%s: elements cannot be merged into a TOML array", file)
-		}
 		if err := p.add(entry); err != nil {
 			return nil, fmt.Errorf("%s: %w", file, err)
 		}

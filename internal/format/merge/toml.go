@@ -112,9 +112,12 @@ func (d *tomlDocument) lookUp(path []string) (table map[string]any, key string) 
 }
 
 func (d *tomlDocument) find(at address) (found, bool) {
+	if at.element != "" {
+		return d.findElement(at)
+	}
 	table, key := d.lookUp(at.path)
 	value, ok := table[key]
-	if !ok || at.element != "" {
+	if !ok {
 		return found{}, false
 	}
 	f := found{value: value}
@@ -146,6 +149,9 @@ func (d *tomlDocument) obstacle(w *wanted) (address, found, bool) {
 			return at, f, true
 		}
 	}
+	if w.Element {
+		return d.editedCopy(w)
+	}
 	return address{}, found{}, false
 }
 
@@ -160,6 +166,9 @@ func (d *tomlDocument) put(w *wanted) error {
 	if s := d.inlineAround(w.path); s != nil {
 		hint := "write it as a [" + encode.TOMLKey(s.path...) + "] section"
 		return d.errorAt(s.offset, hint, "%s cannot be added to an inline table", encode.TOMLKey(w.path...))
+	}
+	if w.Element {
+		return d.putElement(w)
 	}
 	first := slices.IndexFunc(d.statements, func(s *statement) bool { return s.under(w.path) })
 	isSection := w.value.open == '{'
@@ -250,6 +259,10 @@ func (d *tomlDocument) isBlank(i int) bool {
 func (d *tomlDocument) reorder(*wanted) {} // a table has no order
 
 func (d *tomlDocument) remove(at address) {
+	if at.element != "" {
+		d.removeElement(at)
+		return
+	}
 	table, key := d.lookUp(at.path)
 	delete(table, key)
 	for i := len(d.statements) - 1; i >= 0; i-- {

@@ -117,6 +117,9 @@ func (r *renderer) reportRule(p *platforms.Platform, rule spec.Permission, spell
 		lose(loss.Lost, "in %s, %s", p.Title, p.Permissions.NoAllow)
 	case rule.Effect == spec.Allow:
 		lose(loss.Lost, "%s has no rule that allows this and no more", p.Title)
+	case !byHook && p.Hooks.Absent && p.HookGap() != nil:
+		gap := p.HookGap()
+		lose(loss.Widened, "%s has no such rule, and %s; %s", p.Title, gap.Problem, gap.Fix)
 	case !byHook:
 		lose(loss.Widened, "%s has no such rule, and its hooks cannot tell these calls%s", p.Title, hookAdvice(p))
 	case rule.Effect == spec.Ask && !p.Hooks.CanAsk():

@@ -27,7 +27,9 @@ func (e *Event) decode(values object) bool {
 		e.ContextLimit = cmp.Or(dialect.ResultLimit, e.ContextLimit)
 	}
 	// CodeBuddy gives the main conversation an agent type too, but no id.
-	e.AgentID = payload.text("agent_id")
+	if id := payload.text("agent_id"); id != dialect.MainAgent {
+		e.AgentID = id
+	}
 	e.InSubagent = e.AgentID != ""
 	fired := payload.text("hook_event_name")
 	e.Failed = fired != "" && fired == dialect.FailureEvent

@@ -41,23 +41,28 @@ func workRoot(dir string) string {
 
 // forProject judges a call in the place of a project's own entry, which some clients do not load
 // when they start below its root. It runs the enforcing handlers alone, and none of the project's commands.
+// For a client that has no project hooks at all it runs each of our handlers, wherever the client starts.
 func (a *adapter) forProject(dir string) Reply {
-	if !a.platform.Hooks.Entries.ForProjects || a.Event != PreToolUse {
+	sole := a.platform.Hooks.ByUser
+	if !a.platform.Hooks.Entries.ForProjects || a.Event != PreToolUse && !sole {
 		return Reply{}
 	}
 	start := cmp.Or(os.Getenv(a.platform.Hooks.ProjectVariable), dir)
 	root := rootOf(start)
-	if root == "" || root == filepath.Clean(start) || !fsx.Exists(filepath.Join(root, trellisdir.Policy)) ||
-		shell.Real(root) == shell.Real(start) || !a.Trusts(a.platform, root) {
+	if root == "" || root == filepath.Clean(start) && !sole || !fsx.Exists(filepath.Join(root, trellisdir.Policy)) ||
+		shell.Real(root) == shell.Real(start) && !sole || !a.Trusts(a.platform, root) {
 		return Reply{}
 	}
 	project := &adapter{payload: a.payload, payloadErr: a.payloadErr, Call: Call{
 		Platform: a.platform.Name, Event: a.Event, Dir: a.Dir,
-		Handlers: a.handlersWhere(func(h Handler) bool { return h.Enforcing }),
+		Handlers: a.handlersWhere(func(h Handler) bool { return h.Enforcing || sole }),
 	}}
 	defer func() { a.log.WriteString(project.log.String()) }()
 	if project.openFrom(root) != nil || Registered(start, project.platform, PreToolUse) {
 		return Reply{}
+	}
+	if sole {
+		project.platform.Hooks = a.platform.Hooks
 	}
 	home, applies := project.event(root, dir)
 	if _, enabled := home.Policy.Platforms[project.Platform]; !applies || !enabled && home.policyErr == nil {
