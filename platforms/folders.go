@@ -23,7 +23,8 @@ type Folders struct {
 	PathsFromRoot bool `toml:"paths_from_root"`
 	// Skills lists the skill folders that it loads from a sub-folder once it works there.
 	Skills []string `toml:"skills"`
-	// OwnSkills and OwnSettings are true if, started in a sub-folder, it takes those from there and not from the root.
+	// These are true if, started in a sub-folder, it takes scoped rules, skills or settings from there and not from the root.
+	OwnRules    bool `toml:"own_rules"`
 	OwnSkills   bool `toml:"own_skills"`
 	OwnSettings bool `toml:"own_settings"`
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
+	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -64,9 +65,9 @@ func (f *folder) followRoot(root *ruleWriter) {
 			if canDoWithout && !f.hasOwnFile(f.Platforms[i]) {
 				*own = platforms.Instructions{File: own.Fallback, Import: own.Import, MaxBytes: own.MaxBytes}
 			}
-		case p.Folders.HidesBelow && root.ownFile(p) != "":
-			// The fallback is hidden. If our file hides it, the team's text there must still arrive.
-			if root.r.hasOwnFile(p) || f.Repo.TeamFile(own.Fallback).Text == "" {
+		case p.Folders.HidesBelow && (root.ownFile(p) != "" || root.r.copiesText&(1<<i) != 0):
+			// The fallback is hidden, from every start or from some. If our file hides it, the team's text must still arrive.
+			if root.r.hasOwnFile(p) || root.ownFile(p) != "" && f.Repo.TeamFile(own.Fallback).Text == "" {
 				own.Fallback = ""
 			}
 			f.copiesText |= 1 << i
@@ -88,6 +89,7 @@ func (f *folder) connectAll(root *ruleWriter) {
 				Fix: "`trellis-gen import` brings its text into the source", Cause: "hidden from below",
 			})
 		}
+		f.repeatFileNames(p)
 		if p.Folders.OwnFileOnly {
 			f.keepFallbackAtStart(via, p)
 		}
@@ -99,6 +101,19 @@ func (f *folder) connectAll(root *ruleWriter) {
 				f.reportCut(block, via.platform, len(block.Text())+len(f.Repo.TeamFile(file).Text))
 			}
 		}
+	}
+}
+
+// repeatFileNames gives the folder the root's setting that names a client's instruction files, if a start there misses it.
+func (f *folder) repeatFileNames(p *platforms.Platform) {
+	setting := p.Instructions.NamedIn
+	if setting == nil || !p.Folders.OwnSettings {
+		return
+	}
+	format := merge.FormatOf(setting.File)
+	values, _ := merge.Decode(setting.File, format, f.Repo.Read(setting.File)) // a broken file sets nothing
+	if names := values.Get(setting.Path...); names != nil {
+		f.Merge(p, f.path+"/"+setting.File, format, merge.Entry{Path: setting.Path, Value: names, Default: true, Source: setting.File})
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
 // Handler sends scoped text, and follows the events after which a model no longer has it.
@@ -108,7 +109,7 @@ func (c call) send(hits []scopeindex.Hit, r *record) string {
 		switch {
 		case known[hit.File], hit.Folder != "" && match.PathWithin(r.Start, hit.Folder):
 			continue
-		case c.clientSends(hit), c.printed(hit):
+		case c.clientSends(hit, r.Start), c.printed(hit):
 			r.Sent = append(r.Sent, hit.File)
 		case hit.Matched != nil:
 			due = append(due, hit)
@@ -122,8 +123,11 @@ func (c call) send(hits []scopeindex.Hit, r *record) string {
 	return context
 }
 
-// clientSends reports whether this call makes the client load the text by itself.
-func (c call) clientSends(hit scopeindex.Hit) bool {
+// clientSends reports whether this call makes the client load the text by itself, given where it started.
+func (c call) clientSends(hit scopeindex.Hit, start string) bool {
+	if hit.Own == platforms.AsRule && start != "" && c.Platform.Folders.OwnRules {
+		return false
+	}
 	dialect := &c.Platform.Hooks
 	tools := dialect.Loads[hit.Own]
 	if c.Failed || !slices.ContainsFunc(hit.Matched, func(file string) bool { return !c.touched[file].elsewhere }) {
