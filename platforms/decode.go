@@ -1,8 +1,10 @@
 package platforms
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
+	"sync"
 )
 
 // decode fills a struct, by its toml tags, from values that its schema accepts.
@@ -16,17 +18,17 @@ func assign(target reflect.Value, value any) (err error) {
 	}
 	values, isTable := value.(table)
 	list, isList := value.([]any)
+	text, isText := value.(string)
 	switch kind := target.Kind(); {
 	case kind == reflect.Pointer:
 		target.Set(reflect.New(target.Type().Elem()))
 		return assign(target.Elem(), value)
 	case kind == reflect.Struct && isTable:
-		for i := 0; i < target.NumField() && err == nil; i++ {
-			field := target.Type().Field(i)
-			if key := field.Tag.Get("toml"); key == "" && field.Anonymous {
-				err = assign(target.Field(i), values)
-			} else if key != "" && values[key] != nil {
-				err = assign(target.Field(i), values[key])
+		for i, key := range keysOf(target.Type()) {
+			if inner := values[key]; key == embedded {
+				err = cmp.Or(err, assign(target.Field(i), values))
+			} else if key != "" && inner != nil {
+				err = cmp.Or(err, assign(target.Field(i), inner))
 			}
 		}
 	case kind == reflect.Map && isTable:
@@ -43,10 +45,33 @@ func assign(target reflect.Value, value any) (err error) {
 		for i := 0; i < len(list) && err == nil; i++ {
 			err = assign(target.Index(i), list[i])
 		}
+	case kind == reflect.String && isText:
+		target.SetString(text)
 	case reflect.ValueOf(value).CanConvert(target.Type()):
 		target.Set(reflect.ValueOf(value).Convert(target.Type()))
 	default:
 		return fmt.Errorf("cannot use %v as a %s", value, kind)
 	}
 	return err
+}
+
+// embedded stands for the key of a field whose own fields are in the same table.
+const embedded = "\x00"
+
+var knownKeys sync.Map // reflect.Type to []string
+
+// keysOf returns the key of each field of a struct, or "" for one that has none.
+func keysOf(structType reflect.Type) []string {
+	if known, ok := knownKeys.Load(structType); ok {
+		return known.([]string)
+	}
+	keys := make([]string, structType.NumField())
+	for i := range keys {
+		field := structType.Field(i)
+		if keys[i] = field.Tag.Get("toml"); keys[i] == "" && field.Anonymous {
+			keys[i] = embedded
+		}
+	}
+	knownKeys.Store(structType, keys)
+	return keys
 }

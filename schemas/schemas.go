@@ -49,8 +49,9 @@ func Text(kind Kind) ([]byte, error) {
 // A schema is built on first use, in two steps: compiling takes over a
 // millisecond, which a hook cannot spare.
 type schema struct {
-	shape    func() *shape
-	compiled func() *jsonschema.Schema
+	shape     func() *shape
+	compiled  func() *jsonschema.Schema
+	assembled func() *jsonschema.Schema
 }
 
 var built sync.Map // Kind to *schema
@@ -64,9 +65,11 @@ func schemaOf(kind Kind) *schema {
 		mustDo(err)
 		return text
 	})
+	root := sync.OnceValue(func() *shape { return parseShape(text()) })
 	s, _ := built.LoadOrStore(kind, &schema{
-		shape:    sync.OnceValue(func() *shape { return parseShape(text()) }),
-		compiled: sync.OnceValue(func() *jsonschema.Schema { return compile(kind, text()) }),
+		shape:     root,
+		assembled: sync.OnceValue(func() *jsonschema.Schema { return root().assemble(root()) }),
+		compiled:  sync.OnceValue(func() *jsonschema.Schema { return compile(kind, text()) }),
 	})
 	return s.(*schema)
 }

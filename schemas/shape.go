@@ -26,6 +26,7 @@ type shape struct {
 	CommaList   bool              `json:"x-comma-list"`
 	// Message replaces the validator's wording for a failed pattern or choice.
 	Message string `json:"x-message"`
+	limits
 }
 
 type typeNames []string

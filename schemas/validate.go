@@ -12,7 +12,11 @@ import (
 
 func (d *Document) validate(kind Kind) (problems Diagnostics) {
 	s := schemaOf(kind)
-	err := s.compiled().Validate(Value(d.Root))
+	value := Value(d.Root)
+	if isAssembled(kind) && s.assembled().Validate(value) == nil {
+		return nil
+	}
+	err := s.compiled().Validate(value)
 	if failure, ok := errors.AsType[*jsonschema.ValidationError](err); ok {
 		for _, cause := range causes(failure) {
 			problems.Add(d.explain(cause, s.shape()))

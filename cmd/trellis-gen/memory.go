@@ -4,7 +4,6 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
-	"runtime/metrics"
 	"sync"
 )
 
@@ -31,12 +30,11 @@ func setNextCollection(live int64) {
 		goal = max(hugeHeap, live+live/12+max(0, live-hugeHeap)/2)
 	}
 	const leastHeap = 4 << 20 // Go lets the heap reach this for each 100 percent, however little is live
-	debug.SetGCPercent(int(min(100*goal/leastHeap, 100*(goal-live)/max(live, 1))))
-	runtime.AddCleanup(new([64]byte), func(struct{}) { setNextCollection(liveBytes()) }, struct{}{})
-}
-
-func liveBytes() int64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(sample)
-	return int64(sample[0].Value.Uint64())
+	percent := min(100*goal/leastHeap, 100*(goal-live)/max(live, 1))
+	debug.SetGCPercent(int(percent))
+	runtime.AddCleanup(new([64]byte), func(struct{}) {
+		var stats runtime.MemStats
+		runtime.ReadMemStats(&stats)
+		setNextCollection(int64(stats.NextGC) * 100 / (100 + percent))
+	}, struct{}{})
 }
