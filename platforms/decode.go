@@ -24,7 +24,7 @@ func assign(target reflect.Value, value any) (err error) {
 		target.Set(reflect.New(target.Type().Elem()))
 		return assign(target.Elem(), value)
 	case kind == reflect.Struct && isTable:
-		for i, key := range keysOf(target.Type()) {
+		for i, key := range fieldKeys(target.Type()) {
 			if inner := values[key]; key == embedded {
 				err = cmp.Or(err, assign(target.Field(i), values))
 			} else if key != "" && inner != nil {
@@ -60,8 +60,8 @@ const embedded = "\x00"
 
 var knownKeys sync.Map // reflect.Type to []string
 
-// keysOf returns the key of each field of a struct, or "" for one that has none.
-func keysOf(structType reflect.Type) []string {
+// fieldKeys returns the key of each field of a struct, or "" for one that has none.
+func fieldKeys(structType reflect.Type) []string {
 	if known, ok := knownKeys.Load(structType); ok {
 		return known.([]string)
 	}
