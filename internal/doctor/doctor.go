@@ -4,6 +4,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -21,6 +22,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/trust"
 	"github.com/trellis-gen/trellis-gen/platforms"
+	"github.com/trellis-gen/trellis-gen/spec"
 )
 
 // A Status is how a check came out.
@@ -199,7 +201,17 @@ func checkLocalEntry(root string, p *platforms.Platform) []Finding {
 // checkFolder finds what a client would not load, because dir is below the root.
 func checkFolder(root, dir string, p *platforms.Platform, parts map[string]bool) ([]Finding, error) {
 	facts, err := p.Trust()
-	missed := needed(facts.RootOnly, parts)
+	rootOnly := facts.RootOnly
+	// A folder of the source has our entries, which hold the denies, asks and guardrails.
+	if p.Folders.OwnSettings && slices.ContainsFunc([]spec.Event{spec.PreToolUse, spec.SessionStart}, func(event spec.Event) bool {
+		return hook.Registered(dir, p, event)
+	}) {
+		rootOnly = nil
+		for _, part := range facts.RootOnly {
+			rootOnly = append(rootOnly, cmp.Or(map[string]string{"permissions": "allows", "hooks": "own hooks"}[part], part))
+		}
+	}
+	missed := needed(rootOnly, parts)
 	if err != nil || len(missed) == 0 || fsx.HomeAt(root) != nil || shell.Real(dir) == shell.Real(root) {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ func partsFor(project *generators.Project, p *platforms.Platform) map[string]boo
 	}
 	parts["hooks"] = len(project.Output.HookEntries[p.Name]) > 0 ||
 		slices.ContainsFunc(source.Hooks, func(hook spec.Hook) bool { return hook.Targets(p.Name) })
+	parts["own hooks"] = slices.ContainsFunc(source.Hooks, func(h spec.Hook) bool { return h.Targets(p.Name) })
 	parts["mcp"] = slices.ContainsFunc(source.Settings.Servers, func(server *spec.Server) bool { return server.Targets(p.Name) })
 	parts["permissions"] = len(source.Settings.Permissions) > 0
 	parts["allows"] = slices.ContainsFunc(source.Settings.Permissions,

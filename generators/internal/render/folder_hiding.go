@@ -45,12 +45,22 @@ func (w *ruleWriter) ownFile(p *platforms.Platform) string {
 			return file
 		}
 	}
+	// connect gives a client an empty file, to keep it from a fallback that is not meant for it.
+	for _, via := range w.routes {
+		fallback := p.Instructions.Fallback
+		if via.platform == p && p.Instructions.Shares != "" && via.shared == "" && w.hasText(fallback) &&
+			w.r.Repo.TeamFile(fallback).Whole() == "" {
+			return via.file
+		}
+	}
 	return ""
 }
 
 // fallsBack reports whether a platform gets text from its fallback, which a folder could hide.
 func (w *ruleWriter) fallsBack(p *platforms.Platform) bool {
-	return p.Folders.HidesAbove && w.ownFile(p) == "" && w.hasText(p.Instructions.Fallback)
+	own := p.Instructions
+	isForIt := own.Shares == "" || w.fromShared&w.r.Only(p) != 0 || w.r.Repo.TeamFile(own.Fallback).Whole() != ""
+	return p.Folders.HidesAbove && w.ownFile(p) == "" && w.hasText(own.Fallback) && isForIt
 }
 
 // followRoot makes each client read the same kind of file in the folder as it does at the root.

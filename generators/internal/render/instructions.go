@@ -202,21 +202,14 @@ func (r *renderer) pointToFallback(via route) {
 }
 
 // blockIn returns our block in a file, or nil if there is none.
-func (r *renderer) blockIn(file string) *output.Block {
-	for _, block := range r.Output.Blocks {
-		if block.Path == file {
-			return block
-		}
-	}
-	return nil
-}
+func (r *renderer) blockIn(file string) *output.Block { return r.blocks[file] }
 
 // openBlock returns our block in a file, and starts one if there is none.
 func (r *renderer) openBlock(file string) *output.Block {
 	block := r.blockIn(file)
 	if block == nil {
 		block = &output.Block{Path: file, Personal: r.Project.Config.Personal}
-		r.Output.Blocks = append(r.Output.Blocks, block)
+		r.Output.Blocks, r.blocks[file] = append(r.Output.Blocks, block), block
 	}
 	return block
 }

@@ -33,6 +33,8 @@ type renderer struct {
 	limitsByHook place.Set
 	// limitedByHook lists, by platform, the agents whose limit is left to our hook.
 	limitedByHook map[string][]*spec.Agent
+	// blocks has the Output's, by file.
+	blocks map[string]*output.Block
 	// folders has each sub-folder by its path. Within is set on the renderer of one.
 	folders map[string]*folder
 	within  *folder
@@ -55,6 +57,7 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 	}
 	r := &renderer{
 		State: state, templates: page.NewTemplates(state), plain: platforms.Plain(), limitedByHook: map[string][]*spec.Agent{},
+		blocks: map[string]*output.Block{},
 	}
 	r.limits = limits.NewTranslator(project)
 	r.noteKeptInstructions()
