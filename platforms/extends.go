@@ -149,7 +149,7 @@ func (c *Catalog) inherit(name string, file *tomlFile, children []string) (descr
 func dropIdentity(parent, child table) {
 	for _, path := range []string{
 		"title", "opt_in", "former_names", "detect", "detect_text", "default", "confirmed", "session", "logs", "folders",
-		"hooks.borrowers", "hooks.context.loads", "hooks.context.plain_read",
+		"hooks.borrowers", "hooks.context.loads", "hooks.context.loads_once", "hooks.context.plain_read",
 		"worker.command", "import.rulesync", "import.rulesync_shared",
 	} {
 		take(parent, path)

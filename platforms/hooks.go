@@ -96,12 +96,16 @@ type HookContext struct {
 	ContextTag string `toml:"tag"`
 	// Loads lists the canonical tools with which the client loads scoped text by itself. See SendsScoped.
 	Loads map[OwnLoading][]string `toml:"loads"`
+	// LoadsOnce is set if it does not do so again after a compaction.
+	LoadsOnce OnceFor `toml:"loads_once"`
 	// PlainRead matches the command lines that the client takes for a Read when it does that.
 	PlainRead *Pattern `toml:"plain_read"`
 	// A client that fires no SessionStart after a compaction may have a CompactEvent for it, or
 	// write a CompactedMark in the conversation's log.
 	CompactEvent  string `toml:"compact_event"`
 	CompactedMark string `toml:"compacted_mark"`
+	// LostOnResume says that a resumed conversation lacks the text that hooks added to calls.
+	LostOnResume bool `toml:"lost_on_resume"`
 }
 
 // DeleteTool is the key in [tools] for tools that delete a file. The source has

@@ -17,3 +17,12 @@ const (
 func (h *Hooks) SendsScoped(own OwnLoading) bool {
 	return h.Entries.File != "" && h.GivesContext(spec.PostToolUse) && (own == NotLoaded || len(h.Loads[own]) > 0)
 }
+
+// OnceFor says for whom a client loads a text only once while it runs.
+type OnceFor string
+
+// The values of OnceFor.
+const (
+	EachAgent OnceFor = "agent"        // the main conversation, and each sub-agent
+	AllAgents OnceFor = "conversation" // whichever of them touches a file first
+)

@@ -23,8 +23,8 @@ type script struct {
 	children map[*Step]*Conversation
 
 	requests []*mock.Request // guarded by project.mutex
-	// full is set once the model has said that its context is. The history then no longer tells the script's place.
-	full atomic.Bool
+	// next is the script's place once the model has said that its context is full, since the history no longer tells.
+	next atomic.Int64
 }
 
 // Script readies a conversation that something other than Run starts, such as
@@ -60,9 +60,10 @@ func (p *Project) answer(request *mock.Request) mock.Reply {
 		}
 	}
 	reply := mock.Reply{Text: "Done."}
-	if turn < len(s.replies) && !s.full.Load() {
-		reply = s.replies[turn]
-		s.full.Store(reply.Used > 0)
+	if turn = s.placeAfterCompaction(request, turn); turn < len(s.replies) {
+		if reply = s.replies[turn]; reply.Used > 0 {
+			s.next.Store(int64(turn) + 1)
+		}
 	}
 	if reply.Tool == "" && findTool(request, "complete_task") != nil {
 		reply = call("complete_task", Input{"result": reply.Text}) // Gemini's sub-agents end no other way.

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
@@ -23,34 +22,37 @@ import (
 // later gets its texts once more.
 const recordLife = 14 * 24 * time.Hour
 
-// A record is what one model's context holds. A sub-agent has its own.
+// A record is what the models of one conversation have. Its maps hold the files of texts by
+// sub-agent, with "" for the main conversation.
 type record struct {
-	Sent []string `json:"sent,omitempty"` // the files of the texts that it has, from us or from the client
+	// Sent are the texts that are in a model's context, from us or from the client.
+	Sent map[string][]string `json:"sent"`
+	// Spent are those that the client has loaded, if it does that only once.
+	Spent map[string][]string `json:"spent"`
 	// Start is the folder in which the client started, from the project root. It is empty for the root.
 	Start string `json:"start,omitempty"`
 	// LogRead is how much of the conversation's log has been searched for a compaction.
 	LogRead int64 `json:"logRead,omitempty"`
-	// Agents counts the sub-agents at work, where their calls look like the conversation's own.
-	// Sent is then theirs, and Outer the conversation's.
-	Agents int      `json:"agents,omitempty"`
-	Outer  []string `json:"outer,omitempty"`
+	// Launched counts the sub-agents at work, where their calls look like the conversation's own.
+	Launched int `json:"launched,omitempty"`
 }
 
-func (r *record) forget() { r.Sent, r.Outer = nil, nil }
+// anyLaunched stands for all those sub-agents.
+const anyLaunched = "launched"
 
-func (r *record) agentStarts() {
-	if r.Agents == 0 {
-		r.Outer = r.Sent
+// agentOf returns who makes a call.
+func (r *record) agentOf(e *hook.Event) string {
+	if r.Launched > 0 {
+		return anyLaunched
 	}
-	r.Agents, r.Sent = r.Agents+1, nil
+	return e.AgentID
 }
 
-// agentEnds goes back to the conversation's texts even if others still run. So a launch whose
-// end we never hear of can make a text arrive twice, and never keeps one away.
-func (r *record) agentEnds() {
-	if r.Agents > 0 {
-		r.Agents, r.Sent = r.Agents-1, slices.Clone(r.Outer)
-	}
+// countLaunched notes that such a sub-agent starts or ends. Either way their texts are forgotten,
+// so a launch whose end we never hear of keeps none from a later one.
+func (r *record) countLaunched(change int) {
+	r.Launched = max(r.Launched+change, 0)
+	delete(r.Sent, anyLaunched)
 }
 
 // followLog forgets the texts if the log has gained the client's mark of a compaction.
@@ -63,11 +65,11 @@ func (r *record) followLog(path, mark string) {
 		return
 	}
 	from := r.LogRead
-	if r.LogRead = info.Size(); len(r.Sent)+len(r.Outer) == 0 || from == info.Size() {
+	if r.LogRead = info.Size(); len(r.Sent) == 0 || from == info.Size() {
 		return
 	}
 	if from > info.Size() || holds(path, from, info.Size(), mark) { // a shorter log was written anew
-		r.forget()
+		clear(r.Sent)
 	}
 }
 
@@ -88,83 +90,64 @@ func holds(path string, from, to int64, text string) bool {
 	return false
 }
 
-// A memory is where one record is kept. All worktrees share the folder.
-type memory struct {
-	dir string
-	// own names the record, and main that of the conversation, which is another for a sub-agent.
-	own, main string
+// recordsDir returns the folder of the records, which all worktrees share.
+func recordsDir(e *hook.Event) string {
+	if e.Personal {
+		return filepath.Join(inPersonalState(trellisdir.Runtime), "scoped")
+	}
+	return filepath.Join(session.SharedDir(e.Root), "scoped")
 }
 
-func memoryOf(e *hook.Event) memory {
-	name := func(agent string) string {
-		return fmt.Sprintf("%s_%.12x.json", e.Platform.Name, sha256.Sum256([]byte(e.Session+"\n"+agent)))
-	}
-	state := inPersonalState(trellisdir.Runtime)
-	if !e.Personal {
-		state = session.SharedDir(e.Root)
-	}
-	return memory{dir: filepath.Join(state, "scoped"), own: name(e.AgentID), main: name("")}
-}
-
-// read returns an empty record for one that is missing or damaged.
-func (m memory) read(name string) (r record, found bool) {
-	data, err := fsx.ReadFile(os.DirFS(m.dir), name, 16<<20)
-	if err != nil || json.Unmarshal(data, &r) != nil {
-		return record{}, false
-	}
-	return r, true
-}
-
-// update changes the record under a lock, since a client runs the hooks of parallel calls at once.
-func (m memory) update(change func(*record)) error {
-	unlock, err := fsx.Lock(m.dir + ".lock")
+// update changes a conversation's record under a lock, since a client runs the hooks of parallel calls at once.
+func update(e *hook.Event, change func(*record)) error {
+	dir, name := recordsDir(e), fmt.Sprintf("%s_%.12x.json", e.Platform.Name, sha256.Sum256([]byte(e.Session)))
+	unlock, err := fsx.Lock(dir + ".lock")
 	if err != nil {
 		return err
 	}
 	defer unlock()
-	r, found := m.read(m.own)
-	if !found && m.own != m.main {
-		conversation, _ := m.read(m.main)
-		r.Start = conversation.Start
+	var r record
+	data, _ := fsx.ReadFile(os.DirFS(dir), name, 16<<20)
+	if json.Unmarshal(data, &r) != nil || r.Sent == nil || r.Spent == nil { // it is missing or damaged
+		r = record{Sent: map[string][]string{}, Spent: map[string][]string{}}
 	}
 	before, _ := json.Marshal(r) // a record holds only text and numbers
 	change(&r)
 	if after, _ := json.Marshal(r); !bytes.Equal(before, after) {
-		return fsx.WriteFile(filepath.Join(m.dir, m.own), after, 0o666)
+		return fsx.WriteFile(filepath.Join(dir, name), after, 0o666)
 	}
 	return nil
 }
 
-func (m memory) sessionStarts(e *hook.Event) error {
+func sessionStarts(e *hook.Event) error {
 	if e.Source == "compact" {
-		return m.update((*record).forget)
+		return update(e, func(r *record) { delete(r.Sent, e.AgentID) })
 	} else if e.InSubagent {
 		return nil
 	}
-	m.sweep()
+	sweep(recordsDir(e))
 	start, inside := fsx.Within(shell.Real(e.Root), shell.Real(e.Dir))
 	if !inside || start == "." {
 		start = ""
 	}
-	return m.update(func(r *record) {
-		for r.Agents > 0 { // they ended with the client
-			r.agentEnds()
-		}
-		if r.Start = start; e.Source == "clear" {
-			r.forget()
+	return update(e, func(r *record) {
+		r.Start, r.Launched = start, 0 // the client has started anew
+		clear(r.Spent)
+		if e.Source == "clear" || e.Source == "resume" && e.Platform.Hooks.LostOnResume {
+			clear(r.Sent)
 		}
 	})
 }
 
 // sweep removes the records that have expired.
-func (m memory) sweep() {
-	if fsx.IsLink(m.dir) || fsx.IsLink(filepath.Dir(m.dir)) {
+func sweep(dir string) {
+	if fsx.IsLink(dir) || fsx.IsLink(filepath.Dir(dir)) {
 		return // it may lead to files that are not ours
 	}
-	entries, _ := os.ReadDir(m.dir) // missing until the first text is sent
+	entries, _ := os.ReadDir(dir) // missing until the first text is sent
 	for _, entry := range entries {
 		if info, err := entry.Info(); err == nil && time.Since(info.ModTime()) > recordLife {
-			_ = os.Remove(filepath.Join(m.dir, entry.Name())) // the next start tries again
+			_ = os.Remove(filepath.Join(dir, entry.Name())) // the next start tries again
 		}
 	}
 }

@@ -40,11 +40,11 @@ func handle(e *hook.Event) (hook.Reply, error) {
 	hidden := e.Platform.Hooks.HidesAgent
 	switch {
 	case e.Name == hook.SessionStart:
-		err = memoryOf(e).sessionStarts(e)
+		err = sessionStarts(e)
 	case e.Name == hook.SubagentStart && hidden:
-		err = memoryOf(e).update((*record).agentStarts)
+		err = update(e, func(r *record) { r.countLaunched(+1) })
 	case e.Name == hook.PostToolUse && e.Tool.Name == "Agent" && hidden:
-		err = memoryOf(e).update((*record).agentEnds)
+		err = update(e, func(r *record) { r.countLaunched(-1) })
 	case e.Name == hook.PostToolUse:
 		return afterCall(e)
 	}
@@ -70,7 +70,7 @@ func afterCall(e *hook.Event) (reply hook.Reply, _ error) {
 	if len(hits) == 0 {
 		return reply, err
 	}
-	err = memoryOf(e).update(func(r *record) {
+	err = update(e, func(r *record) {
 		r.followLog(e.Transcript, e.Platform.Hooks.CompactedMark)
 		reply.Context = c.send(hits, r)
 	})
@@ -100,27 +100,39 @@ func (c call) search() ([]scopeindex.Hit, error) {
 
 // send returns the texts that the model lacks, and adds to the record all that it now has.
 func (c call) send(hits []scopeindex.Hit, r *record) string {
-	var due []scopeindex.Hit
-	known := map[string]bool{}
-	for _, file := range r.Sent {
-		known[file] = true
+	agent, once := r.agentOf(c.Event), c.Platform.Hooks.LoadsOnce
+	spender := agent
+	if once == platforms.AllAgents {
+		spender = ""
 	}
+	has, spent := setOf(r.Sent[agent]), setOf(r.Spent[spender])
+	var due []scopeindex.Hit
 	for _, hit := range hits {
-		switch {
-		case known[hit.File], hit.Folder != "" && match.PathWithin(r.Start, hit.Folder):
-			continue
-		case c.clientSends(hit, r.Start), c.printed(hit):
-			r.Sent = append(r.Sent, hit.File)
-		case hit.Matched != nil:
-			due = append(due, hit)
-		default:
-			continue
+		byClient := !spent[hit.File] && c.clientSends(hit, r.Start)
+		if byClient && once != "" {
+			r.Spent[spender] = append(r.Spent[spender], hit.File)
 		}
-		known[hit.File] = true
+		switch {
+		case has[hit.File], hit.Folder != "" && match.PathWithin(r.Start, hit.Folder):
+		case byClient, c.printed(hit):
+			has[hit.File], r.Sent[agent] = true, append(r.Sent[agent], hit.File)
+		case hit.Matched != nil:
+			has[hit.File], due = true, append(due, hit)
+		}
 	}
 	context, sent := c.compose(due)
-	r.Sent = append(r.Sent, sent...)
+	if sent != nil {
+		r.Sent[agent] = append(r.Sent[agent], sent...)
+	}
 	return context
+}
+
+func setOf(files []string) map[string]bool {
+	set := make(map[string]bool, len(files))
+	for _, file := range files {
+		set[file] = true
+	}
+	return set
 }
 
 // clientSends reports whether this call makes the client load the text by itself, given where it started.
