@@ -183,7 +183,7 @@ func (d *jsonDocument) put(w *wanted) error {
 		inner := container.enter(it)
 		if step == len(steps)-1 {
 			rewritten := it.value != nil
-			it.value = w.value
+			it.value, container.rising = w.value, container.rising && !rewritten
 			if it.value.layOut(inner.indent, inner.ownLine, d.style); rewritten {
 				d.reorder(w)
 			}
@@ -266,7 +266,7 @@ func (w *wanted) limit(siblings []*item) int {
 
 func (d *jsonDocument) reorder(w *wanted) {
 	container, it := d.locate(w.address)
-	if w.Order == nil || it == nil {
+	if w.Order == nil || it == nil || it.name != CatchAll && w.findsRising(container.node) {
 		return
 	}
 	i, limit := slices.Index(container.items, it), w.limit(container.items)

@@ -57,8 +57,11 @@ type Entry struct {
 	Shorthand bool
 	// Order places a member where the last match wins. It is given a sibling,
 	// and returns below zero if the entry must come before that, above if after.
-	Order  func(key, value string) int
-	Source string // the source file, for messages
+	Order func(key, value string) int
+	// Strength, if set, spares most calls of Order. It promises that Order never puts the entry
+	// before a sibling with a weaker or equal value, or a CatchAll, nor after a stronger or equal one.
+	Strength func(value string) int
+	Source   string // the source file, for messages
 }
 
 // A Conflict is a hand-edited entry of ours, or a foreign one in the way.

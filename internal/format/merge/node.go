@@ -22,6 +22,7 @@ type node struct {
 	line    int
 	ours    bool             // the layout of this list is ours to choose, and this run changed it
 	index   map[string]*item // by name; built on first use
+	rising  bool             // the members are known to go from weak to strong
 	ahead   *lookahead       // valid while items are only added in the planned order
 }
 

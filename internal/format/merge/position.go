@@ -1,6 +1,7 @@
 package merge
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -10,18 +11,48 @@ import (
 func (d *jsonDocument) position(container *node, it *item, w *wanted, step int) int {
 	rankOf := func(it *item) int { return d.plan.ranks[w.child(step, it.name).key()] }
 	rank := rankOf(it)
-	if w.Order != nil && step == len(w.steps())-1 {
-		container.ahead = nil
-		i := w.limit(container.items)
-		for i > 0 && w.orderOf(container.items[i-1]) <= 0 && rankOf(container.items[i-1]) > rank {
-			i--
+	ordered := w.Order != nil && step == len(w.steps())-1
+	if !ordered || w.findsRising(container) {
+		if container.ahead == nil || rank < container.ahead.reached {
+			container.ahead = lookAhead(container.items, rank, rankOf)
 		}
-		return i
+		i := len(container.items) - container.ahead.advance(rank)
+		if container.rising = ordered && w.keepsRising(container.items, i, it.name); container.rising || !ordered {
+			return i
+		}
 	}
-	if container.ahead == nil || rank < container.ahead.reached {
-		container.ahead = lookAhead(container.items, rank, rankOf)
+	container.ahead = nil
+	i := w.limit(container.items)
+	for i > 0 && w.orderOf(container.items[i-1]) <= 0 && rankOf(container.items[i-1]) > rank {
+		i--
 	}
-	return len(container.items) - container.ahead.advance(rank)
+	return i
+}
+
+// findsRising reports whether the members of w's container go from weak to strong, as we write
+// them. Then every Order holds, and need not be asked about each pair.
+func (w *wanted) findsRising(container *node) bool {
+	if w.Strength == nil {
+		return false
+	}
+	container.rising = container.rising || slices.IsSortedFunc(container.items, func(a, b *item) int {
+		return cmp.Compare(w.strengthOf(a.name, a.value), w.strengthOf(b.name, b.value))
+	})
+	return container.rising
+}
+
+// keepsRising reports whether w's value, under a name, fits at position i of rising members.
+func (w *wanted) keepsRising(members []*item, i int, name string) bool {
+	own := w.strengthOf(name, w.value)
+	return name != CatchAll && (i == 0 || w.strengthOf(members[i-1].name, members[i-1].value) <= own) &&
+		(i == len(members) || own <= w.strengthOf(members[i].name, members[i].value))
+}
+
+func (w *wanted) strengthOf(name string, value *node) int {
+	if name == CatchAll {
+		return math.MinInt
+	}
+	return w.Strength(value.text)
 }
 
 // A lookahead remembers the items at the end of a container that are planned to follow the last

@@ -154,14 +154,17 @@ func listEntries(data *platforms.Permissions, rules []nativeRule) []merge.Entry 
 }
 
 func mapEntries(data *platforms.Permissions, rules []nativeRule) []merge.Entry {
+	words := []string{data.Effects[spec.Allow], data.Effects[spec.Ask], data.Effects[spec.Deny]}
+	strength := func(value string) int { return slices.Index(words, value) }
 	entries := make([]merge.Entry, len(rules))
 	for i, rule := range rules {
 		keys := strings.SplitN(rule.text, ":", 2)
 		entries[i] = merge.Entry{
 			Path: under(data.At, keys...), Value: data.Effects[rule.effect], Shorthand: true,
 			// An allow never replaces the team's own entry, which may ask or deny.
-			Default: rule.effect == spec.Allow,
-			Order:   lastMatchOrder(data, keys[len(keys)-1], rule.effect),
+			Default:  rule.effect == spec.Allow,
+			Order:    lastMatchOrder(keys[len(keys)-1], rule.effect == spec.Allow, strength(data.Effects[rule.effect]), strength),
+			Strength: strength,
 		}
 	}
 	return entries
@@ -170,9 +173,7 @@ func mapEntries(data *platforms.Permissions, rules []nativeRule) []merge.Entry {
 // lastMatchOrder keeps a rule after the weaker ones that it overlaps and before
 // the stronger ones, be they ours or the team's. A catch-all is the team's
 // default, to which our rules are exceptions.
-func lastMatchOrder(data *platforms.Permissions, pattern string, effect spec.Effect) func(key, value string) int {
-	words := []string{data.Effects[spec.Allow], data.Effects[spec.Ask], data.Effects[spec.Deny]}
-	own, isAllow := slices.Index(words, data.Effects[effect]), effect == spec.Allow
+func lastMatchOrder(pattern string, isAllow bool, own int, strength func(value string) int) func(key, value string) int {
 	return func(key, value string) int {
 		switch {
 		case key == merge.CatchAll:
@@ -182,7 +183,7 @@ func lastMatchOrder(data *platforms.Permissions, pattern string, effect spec.Eff
 		case !isAllow && !mayOverlap(pattern, key):
 			return 0
 		}
-		return cmp.Compare(own, slices.Index(words, value))
+		return cmp.Compare(own, strength(value))
 	}
 }
 
