@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
-	"github.com/trellis-gen/trellis-gen/internal/format/settings"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/internal/view"
@@ -220,9 +219,12 @@ func (t *trial) effect(before, after *view.View) Effect {
 	}
 	e.Gains[string(spec.KindInstructions)] = len(after.Instructions) - len(before.Instructions)
 	e.Gains[kindServer] = countServers(after) - countServers(before)
+	hadRule := map[spec.Tool]bool{}
+	for _, own := range before.Rules {
+		hadRule[own.Identity()] = true
+	}
 	for _, rule := range t.settings.rules {
-		isSame := func(own settings.FoundRule) bool { return own.Identity() == rule.Identity() }
-		if !rule.left && !slices.ContainsFunc(before.Rules, isSame) {
+		if !rule.left && !hadRule[rule.Identity()] {
 			e.Gains[kindRule]++
 		}
 	}

@@ -66,6 +66,19 @@ func (r *reader) effectOf(word any) spec.Effect {
 	return ""
 }
 
+// weakestAfterEach returns, for each member, the weakest effect of those after it. Rules usually
+// go from weak to strong, and then none need be compared with the later ones.
+func (r *reader) weakestAfterEach(members spec.Fields) []spec.Effect {
+	after, weakest := make([]spec.Effect, len(members)), spec.Deny
+	for i, member := range slices.Backward(members) {
+		after[i] = weakest
+		if effect := r.effectOf(member.Value); effect != "" && weakest.Outranks(effect) {
+			weakest = effect
+		}
+	}
+	return after
+}
+
 // ruleMap reads a map in which the last match wins. In the source the strongest
 // wins, so a rule to which a later one makes an exception cannot move.
 func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
@@ -73,9 +86,9 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 	if word, ok := content.(string); ok {
 		r.leave(file, word+" for every tool", "the source has no rule for all tools")
 	}
-	read := func(members spec.Fields, i int, keys ...string) {
+	read := func(members spec.Fields, i int, weakestLater spec.Effect, keys ...string) {
 		rule := nativeRule{r.effectOf(members[i].Value), strings.Join(keys, ":")}
-		if slices.ContainsFunc(members[i+1:], func(later spec.Field) bool {
+		if rule.effect.Outranks(weakestLater) && slices.ContainsFunc(members[i+1:], func(later spec.Field) bool {
 			weaker := r.effectOf(later.Value)
 			return weaker != "" && rule.effect.Outranks(weaker) && mayOverlap(members[i].Key, later.Key)
 		}) {
@@ -92,13 +105,15 @@ func (r *reader) ruleMap(file string, content any) (written []writtenRule) {
 		written = append(written, writtenRule{rule, originOf(file, entry)})
 	}
 	tools, _ := content.(spec.Fields)
+	afterTool := r.weakestAfterEach(tools)
 	for i, tool := range tools {
 		patterns, isTable := tool.Value.(spec.Fields)
+		afterPattern := r.weakestAfterEach(patterns)
 		for j, pattern := range patterns {
-			read(patterns, j, tool.Key, pattern.Key)
+			read(patterns, j, afterPattern[j], tool.Key, pattern.Key)
 		}
 		if !isTable {
-			read(tools, i, tool.Key)
+			read(tools, i, afterTool[i], tool.Key)
 		}
 	}
 	return written
