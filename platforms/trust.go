@@ -41,6 +41,8 @@ type TrustStep struct {
 	Do      string `toml:"do"`
 	// Any one of Proofs shows that the step was taken. With none, nothing can tell.
 	Proofs []Proof `toml:"proofs"`
+	// Any one of Refusals outranks them.
+	Refusals []Proof `toml:"refusals"`
 }
 
 // A Proof is a value in a client's settings, or in the environment.

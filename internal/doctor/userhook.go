@@ -33,7 +33,8 @@ func checkUserHook(project *generators.Project, p *platforms.Platform) []Finding
 	finding := Finding{Check: "user-hook", Platform: p.Name, Status: OK, Detail: "rules hold when it starts at the root"}
 	switch {
 	case !hook.IsRegistered(home, atHome, callback.Hook{Platform: p.Name, Event: spec.PreToolUse, User: true}):
-		finding.Fix = "to hold them from any sub-folder, add our hook to your home folder: `trellis-gen init -g --platforms " + p.Name + "`"
+		finding.Fix = "to hold them from any sub-folder, add our hook to your home folder: " +
+			"`trellis-gen init -g --platforms " + p.Name + "`"
 	case !trust.Trusts(atHome, project.Root):
 		finding.Fix = "to hold them from any sub-folder, start " + p.Title + " in " + project.Root + " and trust that folder"
 	default:

@@ -19,7 +19,6 @@ func Trusts(p *platforms.Platform, root string) bool {
 	}
 	// Git's files are not asked for the main checkout, since a folder can claim to be any repository's worktree.
 	r := recordsAt(p, trust, root)
-	holds := func(proof platforms.Proof) bool { return r.holds(proof, subject{}) }
 	i := slices.IndexFunc(trust.Steps, func(step platforms.TrustStep) bool { return step.Each == "" })
-	return i >= 0 && (!r.wants(trust.Steps[i]) || slices.ContainsFunc(trust.Steps[i].Proofs, holds))
+	return i >= 0 && (!r.wants(trust.Steps[i]) || r.taken(trust.Steps[i], subject{}))
 }

@@ -49,7 +49,7 @@ func Missing(p *platforms.Platform, root string) ([]Step, error) {
 		}
 		var lacking []string
 		for _, s := range r.subjects(step.Each) {
-			if !slices.ContainsFunc(step.Proofs, func(proof platforms.Proof) bool { return r.holds(proof, s) }) {
+			if !r.taken(step, s) {
 				lacking = append(lacking, s.label)
 			}
 		}
@@ -68,6 +68,12 @@ func Missing(p *platforms.Platform, root string) ([]Step, error) {
 // wants reports whether the client, as it is set up, asks for a step.
 func (r *records) wants(step platforms.TrustStep) bool {
 	return step.When == nil || r.firstHeld(step.When) != ""
+}
+
+// taken reports whether the client's records show that the user has taken a step for a subject.
+func (r *records) taken(step platforms.TrustStep, s subject) bool {
+	holds := func(proof platforms.Proof) bool { return r.holds(proof, s) }
+	return slices.ContainsFunc(step.Proofs, holds) && !slices.ContainsFunc(step.Refusals, holds)
 }
 
 // HooksOff names the setting that turns a client's hooks off, or returns "".

@@ -28,7 +28,8 @@ func inOwnWords(message string, personal bool) string {
 	if !personal {
 		return message
 	}
-	return strings.NewReplacer("this project", "your personal set-up", "trellis-gen doctor", "trellis-gen doctor -g").Replace(message)
+	message = strings.ReplaceAll(message, "this project", "your personal set-up")
+	return strings.ReplaceAll(message, "trellis-gen doctor", "trellis-gen doctor -g")
 }
 
 // commandLine is the entry's line for the shells that the platform lists.

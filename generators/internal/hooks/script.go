@@ -32,7 +32,9 @@ func (r *renderer) writeScript(p *platforms.Platform, entries []hookEntry) {
 	}
 	report := func(class loss.Class, name, detail, fix string) {
 		detail = "no plugin loads in " + script.For + ", " + detail
-		r.Report(loss.Loss{Class: class, Kind: "hook", Name: name, Source: trellisdir.Config, Platform: p.Name, Detail: detail, Fix: fix})
+		r.Report(loss.Loss{
+			Class: class, Kind: "hook", Name: name, Source: trellisdir.Config, Platform: p.Name, Detail: detail, Fix: fix,
+		})
 	}
 	if slices.ContainsFunc(entries, func(e hookEntry) bool { return len(e.Commands) > 0 }) {
 		report(loss.Lost, "plugin", "so the hooks of hooks.yaml do not run there", "do not rely on them there")

@@ -48,7 +48,8 @@ func HookBacks(p *platforms.Platform, rule spec.Permission) bool {
 // HookStandsIn reports whether our hook checks a deny or an ask only after a start in a
 // sub-folder, where the client has not loaded it.
 func HookStandsIn(p *platforms.Platform, rule spec.Permission) bool {
-	return p.Folders.OwnSettings && rule.Effect != spec.Allow && hookCanJudge(p, rule) && !HookEnforces(p, rule) && !HookBacks(p, rule)
+	return p.Folders.OwnSettings && rule.Effect != spec.Allow && hookCanJudge(p, rule) &&
+		!HookEnforces(p, rule) && !HookBacks(p, rule)
 }
 
 func hookCanJudge(p *platforms.Platform, rule spec.Permission) bool {
