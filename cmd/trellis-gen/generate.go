@@ -112,6 +112,7 @@ func generate(cmd *cobra.Command, root string, options generators.Options, flags
 			return append(losses, project.Warnings...)
 		}
 	}
+	project.Source.DropHeaders()
 	done := showProgress("generating")
 	run := project.Plan
 	if flags.writes() {

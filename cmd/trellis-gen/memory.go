@@ -10,8 +10,11 @@ import (
 // The heaps with which a large project stays under 50 MB, and a huge one under 200 MB.
 const (
 	largeHeap = 24 << 20
-	hugeHeap  = 136 << 20
+	hugeHeap  = 128 << 20
 )
+
+// leastHeap is what Go lets the heap reach for each 100 percent, however little is live.
+const leastHeap = 4 << 20
 
 // collectGarbageRarely suits a run that keeps most of what it allocates, where an early
 // collection frees little. It collects only to stay within the smaller heap that the project
@@ -29,8 +32,11 @@ func setNextCollection(live int64) {
 		// Past the huge heap, time counts for more and more.
 		goal = max(hugeHeap, live+live/12+max(0, live-hugeHeap)/2)
 	}
-	const leastHeap = 4 << 20 // Go lets the heap reach this for each 100 percent, however little is live
-	percent := min(100*goal/leastHeap, 100*(goal-live)/max(live, 1))
+	// We may hear of a collection late, so the percent must do no harm if it is used twice.
+	percent := min(100, 100*(goal-live)/max(live, 1))
+	if live <= leastHeap {
+		percent = 100 * largeHeap / leastHeap
+	}
 	debug.SetGCPercent(int(percent))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		var stats runtime.MemStats

@@ -181,7 +181,8 @@ func (m *meter) pointedRules(p *platforms.Platform, counted map[string]bool) (lo
 			if sent[file.Path] {
 				what += ", sent by our hook"
 			}
-			loads = append(loads, newLoad(what, file.Path, len(file.Content)))
+			content, _ := file.Bytes() // planning has reported a fault
+			loads = append(loads, newLoad(what, file.Path, len(content)))
 		}
 	}
 	return loads

@@ -58,8 +58,11 @@ func Printable(s string) string {
 
 // IsPrintable reports whether Printable would leave s as it is.
 func IsPrintable[T string | []byte](s T) bool {
-	for _, r := range string(s) {
-		if (r < ' ' || r > '~') && steersTerminal(r) {
+	for i := range len(s) {
+		if c := s[i]; c >= ' ' && c <= '~' || c == '\n' || !utf8.RuneStart(c) {
+			continue
+		}
+		if r, _ := utf8.DecodeRuneInString(string(s[i:min(len(s), i+utf8.UTFMax)])); steersTerminal(r) {
 			return false
 		}
 	}

@@ -29,6 +29,7 @@ type State struct {
 
 	// reported finds a loss in the Output by a hash, since keys of their own would double their size.
 	reported   map[uint64]int
+	lastSaid   map[saying]string
 	deliveries map[deliveryKey]delivery
 }
 
@@ -43,7 +44,9 @@ func New(project *spec.Project, enabled place.Platforms, repo *Repo) *State {
 	for _, p := range enabled {
 		out.AlwaysOn[p.Name] = new(output.AlwaysOn)
 	}
-	return &State{Project: project, Platforms: enabled, Repo: repo, Output: out, reported: map[uint64]int{}}
+	return &State{
+		Project: project, Platforms: enabled, Repo: repo, Output: out, reported: map[uint64]int{}, lastSaid: map[saying]string{},
+	}
 }
 
 // Write adds a file that is wholly ours.
@@ -86,10 +89,24 @@ func (s *State) Note(class loss.Class, item *spec.Item, p *platforms.Platform, f
 func (s *State) Advise(class loss.Class, item *spec.Item, p *platforms.Platform, fix, format string, args ...any) {
 	detail := format
 	if len(args) > 0 {
-		detail = fmt.Sprintf(format, args...)
+		detail = s.Shared(p, format, fmt.Sprintf(format, args...))
 	}
 	s.Report(loss.Loss{
 		Class: class, Kind: string(item.Kind), Name: item.Name, Source: item.Source, Platform: p.Name,
 		Detail: detail, Fix: fix, Cause: format,
 	})
+}
+
+type saying struct {
+	platform *platforms.Platform
+	subject  string
+}
+
+// Shared returns text. Most items draw the same words on a subject, and then share their bytes.
+func (s *State) Shared(p *platforms.Platform, subject, text string) string {
+	if said := s.lastSaid[saying{p, subject}]; said == text {
+		return said
+	}
+	s.lastSaid[saying{p, subject}] = text
+	return text
 }

@@ -70,6 +70,15 @@ type Layout interface {
 	LayOut(*bytes.Buffer) error
 }
 
+// Text is the Layout of a file that is just that.
+type Text string
+
+// LayOut implements Layout.
+func (t Text) LayOut(out *bytes.Buffer) error {
+	_, err := out.WriteString(string(t))
+	return err
+}
+
 // Values is the Layout of a JSON or TOML file that has just its Fields.
 type Values interface {
 	Layout

@@ -217,9 +217,10 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 		return nil, err
 	}
 	comparisons := make([]comparison, 0, len(out.Files)+len(out.Blocks)+len(out.Merges))
+	shared := make(chan []comparison) // they are few and slow, so they start first
+	go func() { shared <- compareAll(compareAll(nil, out.Blocks, p.compareBlock), out.Merges, p.compareMerge) }()
 	comparisons = parallel.Append(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
-	comparisons = compareAll(comparisons, out.Blocks, p.compareBlock)
-	comparisons = compareAll(comparisons, out.Merges, p.compareMerge)
+	comparisons = append(comparisons, <-shared...)
 	plan.Outputs = make([]string, len(comparisons))
 	for i := range comparisons {
 		plan.Outputs[i] = comparisons[i].path

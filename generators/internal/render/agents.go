@@ -78,7 +78,7 @@ func (r *renderer) agent(agent *spec.Agent, s *place.Location, served []string, 
 	if preface == nil {
 		d.body = escape(d.body)
 	} else {
-		d.body, d.parts = "", []string{escape(prompt.Preface(preface)), escape(d.body)}
+		d.body, d.parts = "", []string{r.Shared(p, "preface", escape(prompt.Preface(preface))), escape(d.body)}
 	}
 	r.Output.AlwaysOn[p.Name].Descriptions += len(agent.Description)
 	d.write()

@@ -240,7 +240,7 @@ func (w *ruleWriter) point(rule *spec.Rule, unscoped place.Set) {
 	// It is tracked, as the instructions that point to it are.
 	r.Write(&output.File{
 		Path: file, Source: rule.Source, Item: &rule.Item, Platforms: served, Tracked: true,
-		Content: []byte(r.links.Text(&rule.Item, r.sharedBody(&rule.Item, file, unscoped), pointed)),
+		Layout: output.Text(r.links.Text(&rule.Item, r.sharedBody(&rule.Item, file, unscoped), pointed)),
 	})
 	r.Output.Placements = append(r.Output.Placements, output.Placement{Item: &rule.Item, Path: file, Platforms: served})
 	subject, detail := text.OneLine(rule.Summary()), "the client has no rules on request, so its instructions point to this one"
