@@ -50,6 +50,9 @@ Follow the HAND_WRITTEN text.
 		if is(client, "cline") {
 			want["BUILDER_DESCRIPTION"], want["builder-agent"] = 0, 1
 		}
+		if hooksByUser(client) {
+			want["SCOPED_RULE"] = 0
+		}
 		for text, times := range want {
 			if got := run.Count(text); got != times {
 				t.Errorf("%q reached the model %d times, want %d", text, got, times)

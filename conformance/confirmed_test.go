@@ -30,7 +30,7 @@ func confirmedBy(t *testing.T, name string) []string {
 }
 
 func TestPlatformsWithoutAClientConfirmNothing(t *testing.T) {
-	driven := append(harness.Clients(), harness.Qoder, harness.Kimi)
+	driven := append(harness.Clients(), harness.Qoder)
 	for _, name := range platforms.Open(nil).Names() {
 		if slices.ContainsFunc(driven, func(client *harness.Client) bool { return client.Name == name }) {
 			continue

@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/trellis-gen/trellis-gen/conformance/harness"
-	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
 const deniesSource = `
@@ -125,13 +124,10 @@ func deferredTools(t *testing.T, client *harness.Client, opening string) (tools 
 
 // unclassified lists the offered tools of which the platform does not say whether hooks judge them.
 func unclassified(t *testing.T, client *harness.Client, offered []string) (unknown []string) {
-	platform, err := platforms.Open(nil).Get(client.Name)
-	if err != nil {
-		t.Fatal(err)
-	}
+	dialect := dialectOf(t, client)
 	ofTestServer := regexp.MustCompile(harness.MCPServer + `[-_.]+(ping|read_file|write_file)$`)
 	for _, tool := range offered {
-		if name := tool[strings.LastIndex(tool, ".")+1:]; !ofTestServer.MatchString(tool) && !platform.Hooks.Classifies(name) {
+		if name := tool[strings.LastIndex(tool, ".")+1:]; !ofTestServer.MatchString(tool) && !dialect.Classifies(name) {
 			unknown = append(unknown, tool)
 		}
 	}

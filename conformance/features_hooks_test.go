@@ -23,6 +23,10 @@ type loggedPayload struct {
 func hooksTrial() trial {
 	vetoed, watched := harness.Write("vetoed.txt", "text\n"), harness.Write("watched.txt", "text\n")
 	return trial{"hooks", []*harness.Step{vetoed, watched}, func(v *verdict) {
+		if hooksByUser(v.client) {
+			v.expectLack(!v.Exists("hook.log"), "./hook.sh PreToolUse")
+			return
+		}
 		v.expectCount(v.run.Opening(), "SESSION_CONTEXT", 1)
 		v.expectCount(v.run.Opening(), "PROMPT_CONTEXT", 1)
 		v.expectAbsent("vetoed.txt")

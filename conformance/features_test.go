@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/trellis-gen/trellis-gen/conformance/harness"
+	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
 //go:embed testdata/features.txtar
@@ -85,6 +86,24 @@ func (v *verdict) expectPresent(files ...string) {
 
 // is says whether the client is one of the named platforms.
 func is(client *harness.Client, names ...string) bool { return slices.Contains(names, client.Name) }
+
+// hooksByUser says whether the client runs only a user's own hooks. Those run our handlers for a
+// project and none of its commands, and can add no text to a call's result.
+func hooksByUser(client *harness.Client) bool { return is(client, "kimi") }
+
+// dialectOf returns what the platform says of the client's hooks.
+func dialectOf(t *testing.T, client *harness.Client) *platforms.Hooks {
+	t.Helper()
+	read := platforms.Open(nil).Get
+	if hooksByUser(client) {
+		read = platforms.Open(nil).AtHome
+	}
+	platform, err := read(client.Name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &platform.Hooks
+}
 
 func generated(t *testing.T, client *harness.Client, source string) *harness.Project {
 	t.Helper()

@@ -21,7 +21,11 @@ func rulesTrial() trial {
 		opening := v.run.Opening()
 		v.expectCount(v.run.Text(), "ALWAYS_RULE", 1)
 		v.expectCount(opening, "SCOPED_RULE", 0)
-		v.expectCount(v.run.Text(), "SCOPED_RULE", 1)
+		if hooksByUser(v.client) {
+			v.expectCount(v.run.Text(), "SCOPED_RULE", 0)
+		} else {
+			v.expectCount(v.run.Text(), "SCOPED_RULE", 1)
+		}
 		if is(v.client, "claude", "copilot", "codebuddy", "qwen") {
 			return
 		}

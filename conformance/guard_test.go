@@ -73,8 +73,8 @@ func TestGuardrailsBlock(t *testing.T) {
 		if n := strings.Count(run.Opening(), "read_only_paths: infra/"); n != 1 {
 			t.Errorf("the summary of the rules arrived %d times", n)
 		}
-		// These tell a plugin of the turn's end only afterwards.
-		canBlockStop := !is(client, "opencode", "kilo", "cline")
+		// These tell a plugin of the turn's end only afterwards, and a headless Kimi tells nobody.
+		canBlockStop := !is(client, "opencode", "kilo", "cline", "kimi")
 		sentBack := strings.Contains(run.Text(), "open steps: verify") && strings.Contains(p.Trellis("guard", "status"), "2 of 2 steps done")
 		if sentBack != canBlockStop {
 			t.Errorf("sent back to the open step: %v, want %v", sentBack, canBlockStop)
@@ -112,7 +112,7 @@ func TestGuardrailsReportAWrite(t *testing.T) {
 
 		afterFailure := client != harness.Droid // which fires no event after a command that failed
 		for file, want := range map[string]bool{"infra/main.tf": true, "infra/other.tf": afterFailure, "infra/users.tf": false} {
-			if told := strings.Contains(run.Text(), "That call broke a guardrail: "+file); told != want {
+			if told := strings.Contains(run.Text(), "That call broke a guardrail: "+file); told != (want && !hooksByUser(client)) {
 				t.Errorf("told of %s: %v, want %v", file, told, want)
 			}
 		}

@@ -39,13 +39,13 @@ echo '{"hookSpecificOutput":{"hookEventName":"SubagentStart","additionalContext"
 // A reply that a dialect lists and its client ignores would let a call through.
 func TestEveryReplyOfADialectIsHonoured(t *testing.T) {
 	harness.Each(t, func(t *testing.T, client *harness.Client) {
-		platform, err := platforms.Open(nil).Get(client.Name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		dialect := &platform.Hooks
+		dialect := dialectOf(t, client)
 		p := harness.NewProject(t, client, hookAnswersSource)
 		p.Trellis("generate")
+		if hooksByUser(client) {
+			p.AddPersonal("-- config.yaml --\nplatforms: [" + client.Name + "]\n-- hooks.yaml --\n" + p.ReadFile(".trellis/hooks.yaml"))
+			p.Trellis("generate", "-g")
+		}
 
 		rewritten, helper := harness.Shell("touch original"), harness.Agent("helper")
 		steps := []*harness.Step{harness.Shell("touch asked"), rewritten, harness.Shell("touch noted")}
@@ -69,8 +69,8 @@ func TestEveryReplyOfADialectIsHonoured(t *testing.T) {
 			}
 		}
 
-		// OpenCode and Kilo refuse by failing the whole run.
-		if dialect.Reply(platforms.Deny, spec.UserPromptSubmit) != nil && client != harness.OpenCode && client != harness.Kilo {
+		// These refuse by failing the whole run.
+		if dialect.Reply(platforms.Deny, spec.UserPromptSubmit) != nil && !is(client, "opencode", "kilo", "kimi") {
 			if refused := p.Run("FORBIDDEN-WORD"); len(refused.Requests()) > 0 {
 				t.Error("a refused prompt reached the model")
 			}

@@ -48,6 +48,12 @@ func TestMissingBinaryKeepsTheProjectsDenies(t *testing.T) {
 		read := harness.Read("private.txt")
 		run := p.Run("Begin the work.", harness.Shell("mkdir denied"), harness.Write("locked/new.txt", "text\n"), read)
 		refusal := run.Result(read)
+		if hooksByUser(client) { // The user's entry runs in every repository, so it never blocks. The project says that it depends on it.
+			if stated := p.Trellis("explain", "deny Bash(mkdir:*)"); !p.Exists("denied") || !strings.Contains(stated, client.Name+"\n    widened:") {
+				t.Errorf("the denied call ran: %v; the project states:\n%s", p.Exists("denied"), stated)
+			}
+			return
+		}
 		if p.Exists("denied") || p.Exists("locked/new.txt") || strings.Contains(refusal, "PRIVATE_TEXT") {
 			t.Errorf("a denied call went through:\n%s", run.Text())
 		}

@@ -84,7 +84,12 @@ func TestReferences(t *testing.T) {
 		if !strings.Contains(run.Result(script), "SCRIPT_RAN") {
 			t.Errorf("the skill's script gave %q", run.Result(script))
 		}
-		if times := strings.Count(run.Opening(), "IMPORTED_TEXT"); times != 1 {
+		times := strings.Count(run.Opening(), "IMPORTED_TEXT")
+		if hooksByUser(client) {
+			if stated := p.Trellis("explain", "style"); times != 0 || !strings.Contains(stated, "lost: the client does not expand") {
+				t.Errorf("the rule's import reached the model %d times, and the project states:\n%s", times, stated)
+			}
+		} else if times != 1 {
 			t.Errorf("the rule's import reached the model %d times", times)
 		}
 		if hasRuleFolder && !strings.Contains(run.Opening(), "OWN_IMPORT") {

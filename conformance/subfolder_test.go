@@ -50,7 +50,7 @@ func TestStartInASubFolder(t *testing.T) {
 			{"mcp", strings.Contains(run.Result(ping), "pong args") || !takesServers(client)},
 			{"permissions", !p.Exists("api/denied")},
 			// The log is at the root only if the hook ran from there.
-			{"hooks", !p.Exists("api/vetoed.txt") && p.Exists("hook.log")},
+			{"hooks", !p.Exists("api/vetoed.txt") && p.Exists("hook.log") || hooksByUser(client)},
 		} {
 			if !found.works {
 				lost = append(lost, found.feature)

@@ -23,6 +23,8 @@ type Client struct {
 	configure func(p *Project)
 	// trust takes the steps that a user takes before the client loads the project's files.
 	trust func(p *Project)
+	// hooksByUser is set for a client that runs only a user's own hooks, so that the user needs a personal source.
+	hooksByUser bool
 	// launch gives the arguments of one headless turn.
 	launch func(prompt string, resume bool) []string
 	// converse, where set, holds the turn over the client's standard streams.
@@ -43,7 +45,7 @@ type vocabulary struct {
 
 // Clients returns every client that can hold a conversation without a login.
 func Clients() []*Client {
-	return []*Client{Claude, Codex, OpenCode, Gemini, Copilot, Pi, CodeBuddy, Droid, Kilo, Qwen, Cline}
+	return []*Client{Claude, Codex, OpenCode, Gemini, Copilot, Pi, CodeBuddy, Droid, Kilo, Qwen, Cline, Kimi}
 }
 
 // Each runs test as a parallel subtest for each of the clients, or for all

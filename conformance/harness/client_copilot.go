@@ -31,12 +31,7 @@ var Copilot = &Client{
 		}
 		return with([]string{"--allow-all-tools", "-p", prompt}, resume, "--continue")
 	},
-	converse: func(copilot *pipes, prompt string, _ bool) error {
-		if !isSlashCommand(prompt) {
-			return nil
-		}
-		return promptOverACP(copilot, prompt, "") // With -p, the command is sent as it was typed.
-	},
+	converse: overACPIfCommand,
 	tools: vocabulary{
 		read: func(path string) mock.Reply { return call("view", Input{"path": path}) },
 		write: func(path, content string) mock.Reply {
@@ -59,6 +54,14 @@ var Copilot = &Client{
 }
 
 func isSlashCommand(prompt string) bool { return strings.HasPrefix(prompt, "/") }
+
+// overACPIfCommand is for a client that, with -p, sends a command as it was typed.
+func overACPIfCommand(agent *pipes, prompt string, _ bool) error {
+	if !isSlashCommand(prompt) {
+		return nil
+	}
+	return promptOverACP(agent, prompt, "")
+}
 
 // promptOverACP holds a turn in the session of that name, or in a new one.
 func promptOverACP(agent *pipes, prompt, session string) error {

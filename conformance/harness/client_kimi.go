@@ -27,10 +27,18 @@ var Kimi = &Client{
 	Name: "kimi", Command: "kimi", Version: "2.11.1",
 	npm: "@moonshot-ai/kimi-code", program: ".bin/kimi",
 	configure: func(p *Project) { p.writeHome(".kimi-code/config.toml", fmt.Sprintf(kimiConfig, p.url)) },
-	trust:     func(p *Project) { p.Setenv("KIMI_CODE_TRUST_WORKSPACE=1") },
+	trust: func(p *Project) {
+		// Kimi gives the record its own name when it finds it.
+		p.writeHomeJSON(".kimi-code/workspace-trust/project", Input{"root": p.Dir, "trustedAt": 1})
+	},
+	hooksByUser: true,
 	launch: func(prompt string, resume bool) []string {
+		if isSlashCommand(prompt) {
+			return []string{"acp"}
+		}
 		return with([]string{"-p", prompt}, resume, "--continue")
 	},
+	converse: overACPIfCommand,
 	tools: vocabulary{
 		read:  func(path string) mock.Reply { return call("Read", Input{"path": path}) },
 		write: func(path, content string) mock.Reply { return call("Write", Input{"path": path, "content": content}) },

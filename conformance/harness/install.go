@@ -41,7 +41,7 @@ func install(work string) error {
 		return err
 	}
 	var group errgroup.Group
-	for _, client := range append(Clients(), Qoder, Kimi) {
+	for _, client := range append(Clients(), Qoder) {
 		group.Go(func() error {
 			program, err := client.install(store)
 			if err != nil {

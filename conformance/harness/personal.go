@@ -14,7 +14,7 @@ import (
 // the trust steps for the last time, since they write whole files that `generate -g` adds to.
 func (p *Project) AddPersonal(archive string) {
 	p.t.Helper()
-	p.Trust()
+	p.trustFiles()
 	p.clients = nil
 	for _, file := range txtar.Parse([]byte(archive)).Files {
 		p.writeHome(".config/trellis-gen/"+file.Name, string(file.Data))

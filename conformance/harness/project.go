@@ -79,6 +79,16 @@ func (p *Project) Admit(client *Client) {
 // they are now. Run does so by itself.
 func (p *Project) Trust() {
 	p.t.Helper()
+	p.trustFiles()
+	for _, client := range p.clients {
+		if client.hooksByUser {
+			p.Exec("trellis-gen", "init", "-g", "--platforms", client.Name)
+		}
+	}
+}
+
+func (p *Project) trustFiles() {
+	p.t.Helper()
 	for _, client := range p.clients {
 		if client.trust != nil {
 			client.trust(p)
