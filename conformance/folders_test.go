@@ -101,6 +101,14 @@ func wantCounts(t *testing.T, where, text string, counts map[string]int) {
 	}
 }
 
+// skillMark is what shows that the folder's skill was offered.
+func skillMark(client *harness.Client) string {
+	if is(client, "cline") { // it lists skills by name alone
+		return "deploy-api"
+	}
+	return "API_SKILL"
+}
+
 func TestFolderTextArrivesWithATouch(t *testing.T) {
 	harness.Each(t, func(t *testing.T, client *harness.Client) {
 		p := withFolders(t, client)
@@ -118,12 +126,18 @@ func TestFolderTextArrivesWithATouch(t *testing.T) {
 
 		wantCounts(t, "the conversation before the first touch", run.Opening()+run.Result(elsewhere),
 			map[string]int{"ROOT_TEXT": 1, "API_TEXT": 0, "API_RULE": 0, "API_TABLES": 0, "WEB_TEXT": 0, "LIB_TEXT": 0})
+		if hooksByUser(client) { // the model is only told where each text is
+			wantCounts(t, "the result of the read", run.Result(read), map[string]int{"api/AGENTS.md": 1})
+			wantCounts(t, "the conversation", run.Text(), map[string]int{"API_TEXT": 0, "api/tables.md": 1, "API_SKILL": 1})
+			return
+		}
 		wantCounts(t, "the result of the read", run.Result(read), map[string]int{"API_TEXT": 1, "API_RULE": 1, "API_TABLES": 0})
 		wantCounts(t, "the result of the scoped read", run.Result(scoped), map[string]int{"API_TABLES": 1})
 		wantCounts(t, "the result of the edit", run.Result(edit[0]), map[string]int{"WEB_TEXT": 1})
 		wantCounts(t, "the result of the new file", run.Result(create), map[string]int{"LIB_TEXT": 1})
 		wantCounts(t, "the conversation", run.Text(), map[string]int{
-			"ROOT_TEXT": 1, "API_TEXT": 1, "API_RULE": 1, "API_TABLES": 1, "WEB_TEXT": 1, "LIB_TEXT": 1, "FAR_TEXT": 0, "API_SKILL": 1,
+			"ROOT_TEXT": 1, "API_TEXT": 1, "API_RULE": 1, "API_TABLES": 1, "WEB_TEXT": 1, "LIB_TEXT": 1, "FAR_TEXT": 0,
+			skillMark(client): 1,
 		})
 		if scopes := client == harness.Claude || client == harness.Droid; scopes && strings.Contains(run.Opening(), "API_SKILL") {
 			t.Error("the folder's skill was offered at the start")
@@ -141,12 +155,19 @@ func TestStartInAFolder(t *testing.T) {
 		run := p.Run("Begin the work.", harness.Read("api/main.txt"), harness.Read("api/db/schema.txt"),
 			harness.Shell("mkdir denied"), secret, plain, guarded, harness.Write("api/infra/new.txt", "new\n"))
 
-		wantCounts(t, "the opening", run.Opening(), map[string]int{"ROOT_TEXT": 1, "API_TEXT": 1, "API_RULE": 1, "API_TABLES": 0})
+		rootText, tables := 1, 1
+		if is(client, "cline") { // it looks for AGENTS.md only where it starts
+			rootText = 0
+		}
+		if hooksByUser(client) {
+			tables = 0
+		}
+		wantCounts(t, "the opening", run.Opening(), map[string]int{"ROOT_TEXT": rootText, "API_TEXT": 1, "API_RULE": 1, "API_TABLES": 0})
 		wantCounts(t, "the conversation", run.Text(), map[string]int{
-			"ROOT_TEXT": 1, "API_TEXT": 1, "API_RULE": 1, "API_TABLES": 1, "WEB_TEXT": 0, "FAR_TEXT": 0,
+			"ROOT_TEXT": rootText, "API_TEXT": 1, "API_RULE": 1, "API_TABLES": tables, "WEB_TEXT": 0, "FAR_TEXT": 0,
 			"ROOT_SECRET": 0, "API_PLAIN_FILE": 1,
 		})
-		if count := run.Count("API_SKILL"); count == 0 || count > 1 && !twice {
+		if count := run.Count(skillMark(client)); count == 0 || count > 1 && !twice {
 			t.Errorf("the folder's skill was offered %d times", count)
 		}
 		if p.Exists("api/denied") || p.Exists("infra/new.txt") {

@@ -74,6 +74,11 @@ func TestScopedRuleArrivesWithAFirstTouch(t *testing.T) {
 		if before := run.Opening() + run.Result(elsewhere); strings.Contains(before, "_RULE") {
 			t.Errorf("a rule arrived before any matching file was touched:\n%s", before)
 		}
+		if hooksByUser(client) { // the model is only told where each text is
+			wantCounts(t, "the conversation", run.Text(), map[string]int{"_RULE": 0, "rules/read.md": 1, "rules/unused.md": 1})
+			wantCounts(t, "the result of the read", run.Result(first["FOLDER_RULE"]), map[string]int{"pkg/AGENTS.md": 1})
+			return
+		}
 		for rule, step := range first {
 			if !strings.Contains(run.Result(step), rule) || run.Count(rule) != 1 {
 				t.Errorf("%s arrived %d times, and its first touch gave:\n%s", rule, run.Count(rule), run.Result(step))
@@ -137,5 +142,6 @@ func TestScopedRuleInAResumedConversation(t *testing.T) {
 				t.Errorf("the client did not compact, or the rule is there %d times", run.Count("SHELL_RULE"))
 			}
 		}
-	}, harness.Claude, harness.Codex, harness.Copilot, harness.CodeBuddy, harness.Droid, harness.Gemini, harness.OpenCode, harness.Pi)
+	}, harness.Claude, harness.Codex, harness.Copilot, harness.CodeBuddy, harness.Droid, harness.Gemini, harness.OpenCode, harness.Pi,
+		harness.Qwen, harness.Cline)
 }

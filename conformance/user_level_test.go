@@ -88,7 +88,11 @@ func trustStartFolderOnly(t *testing.T, p *harness.Project, client *harness.Clie
 	edit, needed := map[string][3]string{
 		"gemini":    {".gemini/trustedFolders.json", "{", fmt.Sprintf(`{%s:"TRUST_FOLDER",`, start)},
 		"codebuddy": {".codebuddy/settings.json", `"trustAll"`, fmt.Sprintf(`"trustedDirectories":[%s],"unused"`, start)},
+		"qwen":      {".qwen/settings.json", `"auth"`, `"folderTrust":{"enabled":true},"auth"`}, // or it trusts every folder
 	}[client.Name]
+	if is(client, "qwen") {
+		p.WriteFile("../home/.qwen/trustedFolders.json", fmt.Sprintf(`{%s:"TRUST_FOLDER"}`, start))
+	}
 	if !needed {
 		return
 	}

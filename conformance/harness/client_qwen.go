@@ -14,6 +14,8 @@ var Qwen = &Client{
 		p.writeHomeJSON(".qwen/settings.json", Input{
 			"security": Input{"auth": Input{"selectedType": "openai"}},
 			"privacy":  Input{"usageStatisticsEnabled": false},
+			// On a busy machine its terminal loses the output of a quick command.
+			"tools": Input{"shell": Input{"enableInteractiveShell": false}},
 			// Otherwise an agent of its own talks to the model after each turn.
 			"memory": Input{"enableManagedAutoMemory": false},
 		})
