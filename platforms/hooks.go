@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -297,6 +298,8 @@ type HookEntries struct {
 	MCPMatcher string `toml:"mcp_matcher"`
 	// Milliseconds says that timeouts are not in seconds.
 	Milliseconds bool `toml:"milliseconds"`
+	// MaxSeconds is the longest timeout that the client understands; 0 is any.
+	MaxSeconds int `toml:"max_seconds"`
 	// Combine lists the events on which only one entry's answer counts.
 	Combine []spec.Event `toml:"combine"`
 	// Expands says that the client replaces $NAME in a command, even in quotes.
@@ -308,6 +311,14 @@ type HookEntries struct {
 	// ContextFields are added to entries that may answer with context.
 	ContextFields map[string]any `toml:"context_fields"`
 	Missing       WhenMissing    `toml:"missing"`
+}
+
+// Allowed returns as much of a timeout as the client understands.
+func (e *HookEntries) Allowed(timeout time.Duration) time.Duration {
+	if e.MaxSeconds == 0 {
+		return timeout
+	}
+	return min(timeout, time.Duration(e.MaxSeconds)*time.Second)
 }
 
 // OnlyPOSIX reports whether an entry's line is read by no other kind of shell.

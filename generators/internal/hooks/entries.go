@@ -112,7 +112,7 @@ func entryOptions(dialect *platforms.Hooks, entry hookEntry) spec.Fields {
 	if dialect.Entries.Milliseconds {
 		unit = time.Millisecond
 	}
-	options := spec.Fields{{Key: "timeout", Value: int64(entry.timeout / unit)}}
+	options := spec.Fields{{Key: "timeout", Value: int64(dialect.Entries.Allowed(entry.timeout) / unit)}}
 	add := func(fields map[string]any) {
 		for _, key := range slices.Sorted(maps.Keys(fields)) {
 			options = append(options, spec.Field{Key: key, Value: fields[key]})

@@ -263,6 +263,9 @@ func userEntry(p *platforms.Platform, h spec.Hook) (entry *hookEntry, lacks stri
 		return nil, "the client has no " + string(h.Event) + " event"
 	}
 	e.Commands, e.timeout, e.source = []string{h.Command}, h.Timeout(), h.At.File
+	if lacks == "" && dialect.Entries.Allowed(e.timeout) < e.timeout {
+		lacks = fmt.Sprintf("the client stops a hook after %d seconds", dialect.Entries.MaxSeconds)
+	}
 	return &e, lacks
 }
 
