@@ -130,9 +130,9 @@ function describe({ snapshot, tool, toolCall, input }) {
 // prettier-ignore
 async function contextFrom(work, { agentId }) {
   await inTime(work.then(({ context }) => overdue.set(agentId, paragraphs(overdue.get(agentId), context))))
-  const appendContext = overdue.get(agentId) || undefined
+  const appendContext = overdue.get(agentId)
   overdue.delete(agentId)
-  return { appendContext }
+  return appendContext ? { appendContext } : {}
 }
 
 // prettier-ignore
@@ -168,7 +168,8 @@ const hooks = {
     const { subagent_type, ...input } = reply.call.tool_input
     if (subagent_type) launches.push(reply.call.tool_input)
     const changed = asked !== JSON.stringify([event.snapshot.agentId, call.tool_name, reply.call.tool_input])
-    return { input: changed ? (input.value ?? input) : undefined, appendContext: reply.context || undefined }
+    // Cline would hand the next plugin even an undefined input.
+    return { ...(changed && { input: input.value ?? input }), ...(reply.context && { appendContext: reply.context }) }
   },
   afterTool(event) {
     const call = { ...describe(event), tool_response: event.result.output }
@@ -179,5 +180,6 @@ const hooks = {
   },
 };
 
+// Of two plugins with one name, Cline loads only the last.
 // prettier-ignore
 export default { name: "trellis", manifest: { capabilities: ["hooks"] }, hooks, setup: (_, context) => void (host = context) };
