@@ -73,28 +73,34 @@ func TestNoFolderTextIsHidden(t *testing.T) {
 		}
 		reader := view.NewReader(tree, project.Platforms)
 		for _, p := range project.Platforms {
-			for _, rule := range project.Source.Rules {
-				if !rule.Targets(p.Name) {
-					continue
-				}
-				atRoot := reader.Of(p)
-				loaded := loadedText(atRoot)
-				if rule.Folder != "" {
-					loaded += loadedText(reader.In(rule.Folder, atRoot))
-				}
-				if !strings.Contains(loaded, rule.Body.Text) {
-					r.Fatalf("%s does not get %s in %q", p.Name, rule.Source, files)
-				}
-				if folder := hiddenIn(root, project, p, atRoot); rule.Folder == "" && folder != "" {
-					r.Fatalf("%s, started in %s, does not get the root's text in %q", p.Name, folder, files)
-				}
+			if fault := hiddenText(project, reader, p); fault != "" {
+				r.Fatalf("%s does not get %s in %q", p.Name, fault, files)
 			}
 		}
 	})
 }
 
+// hiddenText names a text that is meant for a client and does not reach it, or is "".
+func hiddenText(project *generators.Project, reader *view.Reader, p *platforms.Platform) string {
+	atRoot := reader.Of(p)
+	for _, rule := range project.Source.Rules {
+		loaded := loadedText(atRoot)
+		if rule.Folder != "" {
+			loaded += loadedText(reader.In(rule.Folder, atRoot))
+		}
+		switch folder := hiddenIn(project, p, atRoot); {
+		case !rule.Targets(p.Name):
+		case !strings.Contains(loaded, rule.Body.Text):
+			return rule.Source
+		case rule.Folder == "" && folder != "":
+			return rule.Source + " from a start in " + folder
+		}
+	}
+	return ""
+}
+
 // hiddenIn returns a folder whose file hides the root's fallback from a client, with no loss reported.
-func hiddenIn(root string, project *generators.Project, p *platforms.Platform, atRoot *view.View) string {
+func hiddenIn(project *generators.Project, p *platforms.Platform, atRoot *view.View) string {
 	reported := slices.ContainsFunc(project.Output.Losses, func(lost generators.Loss) bool {
 		return lost.Platform == p.Name && strings.HasPrefix(lost.Detail, "started in")
 	})
@@ -104,7 +110,7 @@ func hiddenIn(root string, project *generators.Project, p *platforms.Platform, a
 	for _, folder := range project.Source.Folders {
 		own := p.In(folder).Instructions
 		for _, file := range []string{own.File, own.Private} {
-			if _, err := os.Stat(filepath.Join(root, file)); err == nil && file != "" {
+			if _, err := os.Stat(filepath.Join(project.Root, file)); err == nil && file != "" {
 				return folder
 			}
 		}

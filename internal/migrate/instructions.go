@@ -53,7 +53,7 @@ func (im *importer) gatherInstructions(f *folder) {
 	readers := map[string][]string{}
 	for _, client := range f.clients {
 		for _, file := range client.Instructions {
-			im.seen[file.Path] = true
+			im.seen[file.Path], im.seen[file.Real] = true, true
 			if readers[file.Real] == nil && (!file.Imported || im.isSharedFile(f, file.Real)) {
 				files = append(files, file)
 			} else if readers[file.Real] == nil {

@@ -24,7 +24,9 @@ var starters embed.FS
 
 // Kinds lists the kinds of item that New can start.
 func Kinds() []string {
-	return []string{string(spec.KindAgent), string(spec.KindSkill), string(spec.KindCommand), string(spec.KindRule), string(spec.KindInstructions)}
+	return []string{
+		string(spec.KindAgent), string(spec.KindSkill), string(spec.KindCommand), string(spec.KindRule), string(spec.KindInstructions),
+	}
 }
 
 // A file is a source file to write, by its path from the project root.

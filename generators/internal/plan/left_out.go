@@ -22,7 +22,8 @@ func (p *Plan) skipLeftOut(folders []string) error {
 			}
 		}
 		if outdated {
-			problems.Add(schemas.Errorf(schemas.Position{File: folder}, "this folder is not checked out, and its outputs may have to change").
+			at := schemas.Position{File: folder}
+			problems.Add(schemas.Errorf(at, "this folder is not checked out, and its outputs may have to change").
 				WithHint("add it with `git sparse-checkout add %s`", folder))
 		}
 	}

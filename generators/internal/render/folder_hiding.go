@@ -77,7 +77,7 @@ func (f *folder) followRoot(root *ruleWriter) {
 			}
 		case p.Folders.HidesBelow && (root.ownFile(p) != "" || root.r.copiesText&(1<<i) != 0):
 			// The fallback is hidden, from every start or from some. If our file hides it, the team's text must still arrive.
-			if root.r.hasOwnFile(p) || root.ownFile(p) != "" && f.Repo.TeamFile(own.Fallback).Text == "" {
+			if root.r.hasOwnFile(p) || root.ownFile(p) != "" && f.Repo.TeamFile(own.Fallback).Whole() == "" {
 				own.Fallback = ""
 			}
 			f.copiesText |= 1 << i
@@ -93,10 +93,14 @@ func (f *folder) connectAll(root *ruleWriter) {
 		p := root.r.Platforms[i]
 		file := f.texts.ownFile(f.platformIn(f.path, p))
 		if file != "" && root.fallsBack(p) {
+			fix := "`trellis-gen import` brings its text into the source"
+			if f.Repo.TeamFile(p.Instructions.Fallback).Text == "" {
+				fix = "delete `places` from its source, and the text moves to the client's own file"
+			}
 			f.Report(loss.Loss{
 				Class: loss.Lost, Kind: string(spec.KindInstructions), Name: p.Instructions.Fallback, Platform: p.Name,
 				Source: p.Instructions.Fallback, Detail: "started in " + f.path + ", the client reads " + file + " and not this file",
-				Fix: "`trellis-gen import` brings its text into the source", Cause: "hidden from below",
+				Fix: fix, Cause: "hidden from below",
 			})
 		}
 		f.repeatFileNames(p)

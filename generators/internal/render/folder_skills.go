@@ -45,7 +45,8 @@ func (r *renderer) placeFolderSkill(skill *spec.Item) (*place.Choice, keptFiles)
 		return remark.Class == loss.Widened && skill.Targets(remark.Platform)
 	})
 	for p := range r.Each(atRoot) {
-		remark := loss.Loss{Class: loss.Changed, Platform: p.Name, Detail: "the client cannot scope a skill, so it gets this one at the root"}
+		remark := loss.Loss{Class: loss.Changed, Platform: p.Name}
+		remark.Detail = "the client cannot scope a skill, so it gets this one at the root"
 		switch only := r.Only(p); {
 		case scoping&only != 0:
 			remark.Class, remark.Detail = loss.Overlap, "the client reads the copy that others need at the root, in every conversation"

@@ -118,7 +118,8 @@ func (w *ruleWriter) placeOfFolder(rule *spec.Rule) (*place.Choice, keptFiles) {
 	scoping := f.loading(platforms.LoadsAtStart, platforms.LoadsOnRead)
 	// A client that loads the file in every conversation does better with a rule, unless others need that file.
 	for p := range f.Each(f.loading(platforms.LoadsAlways)) {
-		if audience&scoping&f.Where(func(other *platforms.Platform) bool { return other.Instructions.File == p.Instructions.File }) != 0 {
+		sharesFile := func(other *platforms.Platform) bool { return other.Instructions.File == p.Instructions.File }
+		if audience&scoping&f.Where(sharesFile) != 0 {
 			scoping |= f.Only(p)
 		}
 	}
@@ -167,7 +168,7 @@ func (f *folder) write(root *ruleWriter, rule *spec.Rule) {
 	if typed.Activation == spec.Always {
 		f.native[&rule.Item] = served
 	}
-	// Who reads a copy that was not chosen for it still wants the text, so only those below are told of.
+	// The unserved get it at the root. A client that it is meant for is no unwanted reader, though it may find two copies.
 	choice.Unserved, choice.Served = 0, nil
 	choice.Remarks = slices.DeleteFunc(slices.Clone(choice.Remarks), func(remark loss.Loss) bool {
 		return remark.Class == loss.Widened && rule.Targets(remark.Platform)

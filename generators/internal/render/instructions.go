@@ -73,7 +73,7 @@ func (r *renderer) sharingRoute(p *platforms.Platform, othersUseShared, ownCopy 
 	switch {
 	case r.linkedByTeam(p):
 		return route{platform: p, file: private, shared: shared, linkedByTeam: true}
-	case othersUseShared && r.copiesFallback(p):
+	case r.copiesFallback(p) && (othersUseShared || r.readsTeamFallback(p)):
 		return route{platform: p, file: private}
 	case r.readsTeamFallback(p):
 		return route{platform: p, file: private, shared: shared}

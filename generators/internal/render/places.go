@@ -43,7 +43,7 @@ func (r *renderer) kept(item *spec.Item, locate func(file string) *place.Locatio
 			}
 			continue
 		}
-		if at.Serves&audience == 0 {
+		if (at.Serves|at.Dedupes)&audience == 0 {
 			continue
 		}
 		i := slices.IndexFunc(k.paths, func(other string) bool { return r.Repo.Real(other) == r.Repo.Real(file) })
@@ -121,6 +121,9 @@ func (w *ruleWriter) keptInstructions(item *spec.Item) keptFiles {
 			p, isFile := via.platform, func(other string) bool { return r.Repo.Real(other) == at.Path }
 			if at.Path == via.file || at.Path == via.shared || slices.ContainsFunc(p.InstructionFiles(), isFile) {
 				at.Serves |= 1 << i
+			}
+			if isFile(p.Instructions.Fallback) && r.copiesFallback(p) { // the file stays, though the client's copy hides it
+				at.Dedupes |= 1 << i
 			}
 			known = known || isFile(p.Instructions.Fallback) || isFile(p.Instructions.Shares) ||
 				slices.ContainsFunc(p.Instructions.FirstOf, isFile)

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -177,7 +178,7 @@ func (w *ruleWriter) writeCopy(rule *spec.Rule, s *place.Location, served []stri
 // inline puts always-on text in an instruction file.
 func (w *ruleWriter) inline(rule *spec.Rule, s *place.Location, served []string, kept bool) {
 	r := w.r
-	audience := s.Serves & r.Audience(&rule.Item)
+	audience := cmp.Or(s.Serves&r.Audience(&rule.Item), s.Dedupes&r.Audience(&rule.Item))
 	body := r.links.Text(&rule.Item, r.sharedBody(&rule.Item, s.Path, audience), link.Copy{
 		Path: s.Path, For: r.Names(audience), Kept: kept, AlwaysOn: rule.Folder == "",
 		Importers: r.Where(func(p *platforms.Platform) bool { return p.Instructions.Import != "" }),
