@@ -51,7 +51,7 @@ without what needs this program, which is listed.`,
 			case len(plan.Changes) == 0:
 				fmt.Fprintln(cmd.OutOrStdout(), "Nothing to clean.")
 			case dryRun:
-				planReport{stdout: cmd.OutOrStdout(), plan: plan}.printChanges(plan.Changes)
+				return planReport{stdout: cmd.OutOrStdout(), plan: plan}.printChanges(plan.Changes)
 			default:
 				fmt.Fprintf(cmd.OutOrStdout(), "Cleaned: %s.\n", countChanges(plan.Changes))
 			}
@@ -96,7 +96,9 @@ func handOver(cmd *cobra.Command, root string, options generators.Options, dryRu
 	}
 	printLeftovers(stderr, plan)
 	if dryRun {
-		planReport{stdout: stdout, plan: plan}.printChanges(plan.Changes)
+		if err := (planReport{stdout: stdout, plan: plan}).printChanges(plan.Changes); err != nil {
+			return err
+		}
 		printLine(stdout, "Nothing written. A run would leave you %s.", text.Count(len(plan.Outputs), "file"))
 	} else {
 		printLine(stdout, "Kept %s as your own. No client reads the source in %s/ any more.",

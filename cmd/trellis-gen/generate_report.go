@@ -33,14 +33,8 @@ func (r planReport) print() error {
 	}
 	stale := len(changes) > 0 || r.plan.LockOutdated
 	printDiagnostics(r.stderr, r.project.Warnings)
-	if r.flags.json {
-		if err := r.printJSON(changes); err != nil {
-			return err
-		}
-	} else if !r.flags.writes() {
-		if err := r.printChanges(changes); err != nil {
-			return err
-		}
+	if err := r.list(changes); err != nil {
+		return err
 	}
 	if r.flags.check && (stale || len(r.plan.Conflicts) > 0) {
 		printDiagnostics(r.stderr, guard.MissingHooks(r.project.Root))
@@ -61,6 +55,16 @@ func (r planReport) print() error {
 		fmt.Fprintln(r.stdout, r.headline(changes))
 	}
 	return nil
+}
+
+func (r planReport) list(changes []generators.Change) error {
+	switch {
+	case r.flags.json:
+		return r.printJSON(changes)
+	case r.flags.writes():
+		return nil
+	}
+	return r.printChanges(changes)
 }
 
 // warnIfHooksCannotRun is silent in a check, which often runs where no client does.

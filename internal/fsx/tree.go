@@ -128,7 +128,8 @@ func (t *Tree) folder(name string, links int) (folder, error) {
 	}
 	found := folder{target: resolved, exists: info != nil}
 	// What lies in a missing folder is missing too, and costs no system call to find out.
-	if parent, known := t.folders.Load(path.Dir(name)); found.exists || known && parent.(folder).exists || !strings.Contains(name, "/") {
+	parent, known := t.folders.Load(path.Dir(name))
+	if found.exists || known && parent.(folder).exists || !strings.Contains(name, "/") {
 		t.folders.Store(name, found)
 	}
 	return found, nil
