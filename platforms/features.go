@@ -44,7 +44,8 @@ func (p *Platform) Features(config spec.Config) []Feature {
 		either(subagents, either(p.Limits.Style != Flags, native, either(p.Hooks.NamesAgent, hook, "partial")), "prompt"),
 		either(len(p.Skill.Folders) > 0, native, none),
 		either(p.Command.Path == "", none, either(p.Command.As == "", native, standIn)),
-		p.MCP.support(), either(p.Permissions.Files == nil && !p.Hooks.CanDeny(), either(p.Hooks.ByUser, "personal", none), p.Permissions.support()),
+		p.MCP.support(),
+		either(p.Permissions.Files == nil && !p.Hooks.CanDeny(), either(p.Hooks.ByUser, "personal", none), p.Permissions.support()),
 		p.Hooks.support(),
 	}
 	features := make([]Feature, len(support))

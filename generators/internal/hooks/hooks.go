@@ -61,7 +61,8 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 	r := &renderer{state, templates, limitedByHook}
 	r.Output.HookEntries = map[string][]callback.Hook{}
 	for _, p := range r.Platforms {
-		entries := combineEntries(p, slices.Concat(r.withScopedEntries(p, r.withProjectEvents(p, r.handlerEntries(p))), r.userEntries(p)))
+		ours := r.withScopedEntries(p, r.withProjectEvents(p, r.handlerEntries(p)))
+		entries := combineEntries(p, slices.Concat(ours, r.userEntries(p)))
 		for i := range entries {
 			entries[i].User = r.Project.Config.Personal
 		}
