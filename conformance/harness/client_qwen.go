@@ -2,7 +2,11 @@
 
 package harness
 
-import "github.com/trellis-gen/trellis-gen/conformance/mock"
+import (
+	"path/filepath"
+
+	"github.com/trellis-gen/trellis-gen/conformance/mock"
+)
 
 // Qwen is Qwen Code.
 var Qwen = &Client{
@@ -11,11 +15,13 @@ var Qwen = &Client{
 	configure: func(p *Project) {
 		p.Setenv("OPENAI_API_KEY=dummy", "OPENAI_BASE_URL="+p.url+"/v1", "OPENAI_MODEL=mock",
 			"QWEN_CODE_NO_RELAUNCH=true", "QWEN_CODE_LEGACY_MCP_BLOCKING=1")
+		// It stops reading when the shell exits, so on a busy machine it would lose the output of a quick command.
+		linger := filepath.Join(p.Home, "linger.sh")
+		p.write(linger, "trap 'sleep 0.05' EXIT\n")
+		p.Setenv("BASH_ENV=" + linger)
 		p.writeHomeJSON(".qwen/settings.json", Input{
 			"security": Input{"auth": Input{"selectedType": "openai"}},
 			"privacy":  Input{"usageStatisticsEnabled": false},
-			// On a busy machine its terminal loses the output of a quick command.
-			"tools": Input{"shell": Input{"enableInteractiveShell": false}},
 			// Otherwise an agent of its own talks to the model after each turn.
 			"memory": Input{"enableManagedAutoMemory": false},
 		})
