@@ -5,7 +5,6 @@ package build
 import (
 	"fmt"
 	"hash/maphash"
-	"slices"
 	"sync"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
@@ -31,6 +30,7 @@ type State struct {
 	reported   map[uint64]int
 	lastSaid   map[saying]string
 	deliveries map[deliveryKey]delivery
+	merges     map[string]*output.Merge // by path
 }
 
 // New starts a render for the enabled platforms, which must be in order of name.
@@ -46,6 +46,7 @@ func New(project *spec.Project, enabled place.Platforms, repo *Repo) *State {
 	}
 	return &State{
 		Project: project, Platforms: enabled, Repo: repo, Output: out, reported: map[uint64]int{}, lastSaid: map[saying]string{},
+		merges: map[string]*output.Merge{},
 	}
 }
 
@@ -58,12 +59,11 @@ func (s *State) Merge(p *platforms.Platform, path string, format merge.Format, e
 		return
 	}
 	path = s.Repo.Real(path)
-	i := slices.IndexFunc(s.Output.Merges, func(m *output.Merge) bool { return m.Path == path })
-	if i < 0 {
-		i = len(s.Output.Merges)
-		s.Output.Merges = append(s.Output.Merges, &output.Merge{Path: path, Format: format})
+	m := s.merges[path]
+	if m == nil {
+		m = &output.Merge{Path: path, Format: format}
+		s.Output.Merges, s.merges[path] = append(s.Output.Merges, m), m
 	}
-	m := s.Output.Merges[i]
 	m.Entries = append(m.Entries, entries...)
 	m.Platforms = text.AppendNew(m.Platforms, p.Name)
 }
@@ -98,15 +98,14 @@ func (s *State) Advise(class loss.Class, item *spec.Item, p *platforms.Platform,
 }
 
 type saying struct {
-	platform *platforms.Platform
-	subject  string
+	platform, subject string
 }
 
 // Shared returns text. Most items draw the same words on a subject, and then share their bytes.
 func (s *State) Shared(p *platforms.Platform, subject, text string) string {
-	if said := s.lastSaid[saying{p, subject}]; said == text {
+	if said := s.lastSaid[saying{p.Name, subject}]; said == text {
 		return said
 	}
-	s.lastSaid[saying{p, subject}] = text
+	s.lastSaid[saying{p.Name, subject}] = text
 	return text
 }

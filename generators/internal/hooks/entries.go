@@ -20,33 +20,46 @@ func (r *renderer) mergeEntries(p *platforms.Platform, entries []hookEntry) {
 	if len(entries) == 0 {
 		return
 	}
-	layout, format := &p.Hooks.Entries, formatOf(&p.Hooks.Entries)
 	r.mergeHeader(p, entries[0].source)
-	// A client may trust an entry by its position, so those that a team did not ask for come last.
-	asked := slices.DeleteFunc(slices.Clone(entries), func(e hookEntry) bool { return e.missing == quiet })
-	unasked := slices.DeleteFunc(slices.Clone(entries), func(e hookEntry) bool { return e.missing != quiet })
-	for _, entry := range append(asked, unasked...) {
-		event := cmp.Or(entry.under, p.Hooks.Events[entry.on])
-		place := r.placeFor(p, event)
-		path := slices.Clone(place.At)
-		if !layout.OneList() {
-			path = append(path, event)
-		}
-		line := r.commandLine(p, entry)
-		r.Merge(p, place.File, format, merge.Entry{
-			Path: path, Value: r.entryValue(p, entry, line), Element: true, Identity: line, Source: entry.source,
-		})
+	for _, entry := range inOrder(entries) {
+		place := r.placeFor(p, entry.nativeEvent(p))
+		r.Merge(p, place.File, formatOf(&p.Hooks.Entries), r.setting(p, entry, place.At))
 	}
 }
 
-// mergeHeader adds the other keys that the client's hook file needs.
+// inOrder puts last the entries that a team did not ask for, since a client may trust an entry by its position.
+func inOrder(entries []hookEntry) []hookEntry {
+	asked := slices.DeleteFunc(slices.Clone(entries), func(e hookEntry) bool { return e.missing == quiet })
+	unasked := slices.DeleteFunc(slices.Clone(entries), func(e hookEntry) bool { return e.missing != quiet })
+	return append(asked, unasked...)
+}
+
+// nativeEvent is the client's name for the event that the entry is registered for.
+func (e *hookEntry) nativeEvent(p *platforms.Platform) string {
+	return cmp.Or(e.under, p.Hooks.Events[e.on])
+}
+
+// setting is an entry as it stands in a file that has its hooks at some path.
+func (r *renderer) setting(p *platforms.Platform, entry hookEntry, at []string) merge.Entry {
+	path := slices.Clone(at)
+	if !p.Hooks.Entries.OneList() {
+		path = append(path, entry.nativeEvent(p))
+	}
+	line := r.commandLine(p, entry)
+	return merge.Entry{Path: path, Value: r.entryValue(p, entry, line), Element: true, Identity: line, Source: entry.source}
+}
+
 func (r *renderer) mergeHeader(p *platforms.Platform, source string) {
 	layout := &p.Hooks.Entries
+	r.Merge(p, layout.File, formatOf(layout), headerOf(layout, source)...)
+}
+
+// headerOf returns the other keys that the client's hook file needs.
+func headerOf(layout *platforms.HookEntries, source string) (header []merge.Entry) {
 	for _, key := range slices.Sorted(maps.Keys(layout.Header)) {
-		r.Merge(p, layout.File, formatOf(layout), merge.Entry{
-			Path: []string{key}, Value: layout.Header[key], Companion: true, Source: source,
-		})
+		header = append(header, merge.Entry{Path: []string{key}, Value: layout.Header[key], Companion: true, Source: source})
 	}
+	return header
 }
 
 func formatOf(layout *platforms.HookEntries) merge.Format {

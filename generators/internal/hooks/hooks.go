@@ -74,7 +74,7 @@ func Render(state *build.State, templates *page.Templates, limitedByHook map[str
 			r.mergeEntries(p, entries)
 			r.reportProgram(p, entries)
 		}
-		r.writeInFolders(p, entries)
+		r.writeInFolders(p, ours)
 		for _, entry := range entries {
 			if !entry.native {
 				if namesCommands(&p.Hooks.Entries, entry) {
@@ -110,7 +110,7 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 	preTool, judgesCalls := r.preToolEntry(p)
 	// A session's start also renews the personal copy of the entry that judges calls.
 	renewsCopy := judgesCalls && dialect.Entries.Local != ""
-	if r.Project.Config.Builtin || guard.HasRules() || renewsCopy || r.Output.Imports[p.Name] != nil {
+	if r.hasWorkAtStart(p) || renewsCopy {
 		add(spec.SessionStart, platforms.Context, "give context at the start of a session")
 	}
 	if r.Project.Config.Builtin {
@@ -136,6 +136,11 @@ func (r *renderer) handlerEntries(p *platforms.Platform) []hookEntry {
 		add(spec.Stop, platforms.Deny, "keep a turn going while a task's steps are open")
 	}
 	return entries
+}
+
+// hasWorkAtStart reports whether the workflow, the guardrails or imported files need a session's start.
+func (r *renderer) hasWorkAtStart(p *platforms.Platform) bool {
+	return r.Project.Config.Builtin || r.Project.Guard.HasRules() || r.Output.Imports[p.Name] != nil
 }
 
 func newHookEntry(p *platforms.Platform, event, on spec.Event) hookEntry {

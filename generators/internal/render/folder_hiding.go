@@ -15,15 +15,9 @@ import (
 // reads the fallback at the root and in every folder, or gets a file of its own in each. That file
 // holds a copy, since the client drops an import that leads out of the folder where it starts.
 
-// hiddenFromBelow returns the platforms from which some folder would hide the root's fallback.
-func (r *renderer) hiddenFromBelow() (hidden place.Set) {
-	hiding := r.Where(func(p *platforms.Platform) bool { return p.Folders.HidesAbove && p.Instructions.Shares != "" })
-	for _, name := range r.Project.Folders {
-		if f := r.folders[name]; hiding&^hidden != 0 {
-			hidden |= hiding & (f.Where(f.hasOwnFile) | f.newRuleWriter(0).needOwnCopy())
-		}
-	}
-	return hidden
+// needOwnFile returns the platforms that have a file of their own in the folder, or will get one.
+func (f *folder) needOwnFile() place.Set {
+	return f.Where(f.hasOwnFile) | f.newRuleWriter(0).needOwnCopy()
 }
 
 // copiesFallback reports whether a platform gets a copy of the shared file's text in place of that
@@ -91,8 +85,7 @@ func (f *folder) connectAll(root *ruleWriter) {
 	for i, via := range f.texts.routes {
 		f.connect(via, f.texts.fromShared&(1<<i) != 0)
 		p := root.r.Platforms[i]
-		file := f.texts.ownFile(f.platformIn(f.path, p))
-		if file != "" && root.fallsBack(p) {
+		if file := f.fileHidingRoot(root, p); file != "" {
 			fix := "`trellis-gen import` brings its text into the source"
 			if f.Repo.TeamFile(p.Instructions.Fallback).Text == "" {
 				fix = "delete `places` from its source, and the text moves to the client's own file"
@@ -116,6 +109,14 @@ func (f *folder) connectAll(root *ruleWriter) {
 			}
 		}
 	}
+}
+
+// fileHidingRoot returns the folder's file that keeps a platform from the root's text when it starts there, or "".
+func (f *folder) fileHidingRoot(root *ruleWriter, p *platforms.Platform) string {
+	if !root.fallsBack(p) {
+		return ""
+	}
+	return f.texts.ownFile(f.platformIn(f.path, p))
 }
 
 // repeatFileNames gives the folder the root's setting that names a client's instruction files, if a start there misses it.

@@ -13,6 +13,7 @@ import (
 // for the rest. Those that see no skill of the root's when started in the folder get both.
 func (r *renderer) placeFolderSkill(skill *spec.Item) (*place.Choice, keptFiles) {
 	f, audience := r.folders[skill.Folder], r.Audience(skill)
+	defer f.enter()()
 	scoping := f.Where(func(p *platforms.Platform) bool { return p.Folders.Skills != nil })
 	root := r.choosers.skills.Choose(audience &^ scoping)
 	choice, kept := &place.Choice{Unserved: root.Unserved}, f.keptSkills(skill)

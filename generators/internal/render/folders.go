@@ -19,7 +19,9 @@ import (
 type folder struct {
 	*renderer
 	path string
-	// texts writes its rules. It is nil until the root's instruction files are known.
+	// atRoot are the project's platforms. The renderer has its own only between enter and leave.
+	atRoot place.Platforms
+	// texts writes its rules, once the root's instruction files are known.
 	texts *ruleWriter
 	// typed has, for each of its rules, the version in its project.
 	typed map[*spec.Item]*spec.Rule
@@ -41,12 +43,10 @@ func (r *renderer) openFolders() {
 		state, inner := *r.State, *r
 		state.Project, state.Platforms, state.Problems = new(*r.Project), nil, nil
 		state.Project.Rules = nil
-		for _, p := range r.Platforms {
-			state.Platforms = append(state.Platforms, r.platformIn(name, p))
-		}
 		inner.State, inner.choosers = &state, choosers{rulesByItem: map[*spec.Item]*spec.Rule{}}
 		inner.within = &folder{
-			renderer: &inner, path: name, typed: map[*spec.Item]*spec.Rule{}, native: map[*spec.Item]place.Set{},
+			renderer: &inner, path: name, atRoot: r.Platforms,
+			typed: map[*spec.Item]*spec.Rule{}, native: map[*spec.Item]place.Set{},
 			delivered: map[string]place.Set{},
 		}
 		r.folders[name] = inner.within
@@ -56,7 +56,31 @@ func (r *renderer) openFolders() {
 			r.folders[rule.Folder].add(rule)
 		}
 	}
-	r.copiesText = r.hiddenFromBelow()
+	hiding := r.Where(func(p *platforms.Platform) bool { return p.Folders.HidesAbove && p.Instructions.Shares != "" })
+	for _, name := range r.Project.Folders {
+		f := r.folders[name]
+		leave := f.enter()
+		for item, typed := range f.typed {
+			if typed.Activation != spec.Always {
+				f.native[item] = f.servedByPlaces(typed)
+			}
+		}
+		if hiding&^r.copiesText != 0 {
+			r.copiesText |= hiding & f.needOwnFile()
+		}
+		leave()
+	}
+}
+
+// enter gives the folder its platforms until leave is called. They take too much memory to keep for every folder.
+func (f *folder) enter() (leave func()) {
+	if f.Platforms != nil { // a link in one of its texts leads to one of its skills
+		return func() {}
+	}
+	for _, p := range f.atRoot {
+		f.Platforms = append(f.Platforms, f.platformIn(f.path, p))
+	}
+	return func() { f.Platforms, f.texts = nil, nil }
 }
 
 // platformIn is Platform.In, without instruction files if a link leads one of them out of the
@@ -77,9 +101,6 @@ func (f *folder) add(rule *spec.Rule) {
 	typed.Activation, typed.Paths = rule.Local.Activation, rule.Local.Paths
 	f.Project.Rules, f.rules = append(f.Project.Rules, typed), append(f.rules, rule)
 	f.typed[&rule.Item], f.choosers.rulesByItem[&typed.Item] = typed, typed
-	if typed.Activation != spec.Always {
-		f.native[&rule.Item] = f.servedByPlaces(typed)
-	}
 }
 
 // servedByPlaces returns the platforms that get a scoped rule from the files that the team wrote for it.
@@ -137,6 +158,7 @@ func (w *ruleWriter) folderRules() {
 		if f.rules == nil {
 			continue
 		}
+		leave := f.enter()
 		f.links = r.links
 		f.followRoot(w)
 		f.texts = f.newRuleWriter(0)
@@ -153,6 +175,7 @@ func (w *ruleWriter) folderRules() {
 			}
 		}
 		f.connectAll(w)
+		leave()
 	}
 }
 
@@ -193,8 +216,8 @@ func (f *folder) write(root *ruleWriter, rule *spec.Rule) {
 // closeFolders collects what went wrong in them.
 func (r *renderer) closeFolders() {
 	for _, f := range r.folders {
-		for _, problem := range f.Problems {
-			if !slices.Contains(r.Problems, problem) { // a rule's places are looked up more than once
+		for i, problem := range f.Problems {
+			if !slices.Contains(f.Problems[:i], problem) { // a rule's places are looked up more than once
 				r.Problems.Add(problem)
 			}
 		}
