@@ -54,12 +54,15 @@ func (r *Repo) Real(name string) string {
 	return r.realPaths[name]
 }
 
-// Read returns a file's bytes, or nil if it is absent.
-func (r *Repo) Read(name string) []byte {
-	if _, hidden := slices.BinarySearch(r.absent, r.Real(name)); hidden || name == "" {
-		return nil
+// Read returns a file's bytes, or nil if it is absent. A file that the source places a text in
+// is never absent, so that the outputs are the same before and after it is written.
+func (r *Repo) Read(name string) (data []byte) {
+	if _, hidden := slices.BinarySearch(r.absent, r.Real(name)); !hidden && name != "" {
+		data, _ = fsx.ReadFile(r.files, name, output.MaxBytes)
 	}
-	data, _ := fsx.ReadFile(r.files, name, output.MaxBytes)
+	if data == nil && r.kept[r.Real(name)] != "" {
+		return []byte{}
+	}
 	return data
 }
 

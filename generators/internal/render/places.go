@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/generators/internal/build"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -122,11 +123,11 @@ func (w *ruleWriter) keptInstructions(item *spec.Item) keptFiles {
 			if at.Path == via.file || at.Path == via.shared || slices.ContainsFunc(p.InstructionFiles(), isFile) {
 				at.Serves |= 1 << i
 			}
-			if isFile(p.Instructions.Fallback) && r.copiesFallback(p) { // the file stays, though the client's copy hides it
-				at.Dedupes |= 1 << i
+			isListed := slices.ContainsFunc(p.Instructions.FirstOf, isFile)
+			if isListed || isFile(p.Instructions.Fallback) && (p.Instructions.Shares == "" || r.copiesFallback(p)) {
+				at.Dedupes |= 1 << i // the file stays, though another one hides it from the client
 			}
-			known = known || isFile(p.Instructions.Fallback) || isFile(p.Instructions.Shares) ||
-				slices.ContainsFunc(p.Instructions.FirstOf, isFile)
+			known = known || isFile(p.Instructions.Fallback) || isFile(p.Instructions.Shares) || isListed
 		}
 		if at.Readers = at.Serves; at.Serves == 0 && !known {
 			return nil
@@ -136,11 +137,11 @@ func (w *ruleWriter) keptInstructions(item *spec.Item) keptFiles {
 }
 
 // noteKeptInstructions lets the choice of instruction files treat those in `places` as the team's.
-func (r *renderer) noteKeptInstructions() {
-	for _, rule := range r.Project.Rules {
+func noteKeptInstructions(project *spec.Project, repo *build.Repo) {
+	for _, rule := range project.Rules {
 		for _, file := range rule.Places {
 			if rule.Kind == spec.KindInstructions {
-				r.Repo.Keep(file, rule.Body.Text)
+				repo.Keep(file, rule.Body.Text)
 			}
 		}
 	}

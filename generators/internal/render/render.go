@@ -46,6 +46,7 @@ type renderer struct {
 // only if no diagnostic is an error.
 func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Repo) (*output.Output, schemas.Diagnostics) {
 	enabled = slices.SortedFunc(slices.Values(enabled), func(a, b *platforms.Platform) int { return cmp.Compare(a.Name, b.Name) })
+	noteKeptInstructions(project, repo)
 	for i, p := range enabled {
 		enabled[i] = view.Configured(p, repo.Read)
 	}
@@ -60,7 +61,6 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 		blocks: map[string]*output.Block{},
 	}
 	r.limits = limits.NewTranslator(project)
-	r.noteKeptInstructions()
 	r.openFolders()
 	r.choosers, r.links = r.newChoosers(), link.New(state, r.copiesOf)
 	r.rules()
