@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // A Finding is one credential in a text.
@@ -57,7 +58,7 @@ func Find(text string) []Finding {
 			continue
 		}
 		for _, span := range s.pattern().FindAllStringIndex(text, -1) {
-			if !isPlaceholder(text[span[0]:span[1]]) {
+			if !isPlaceholder(text[span[0]:span[1]]) && !namesKeyFormat(text, span[0], span[1]) {
 				found = append(found, Finding{s.kind, span[0], span[1]})
 			}
 		}
@@ -86,6 +87,19 @@ func isPlaceholder(value string) bool {
 	lower := strings.ToLower(value)
 	signs := []string{"example", "xxxxxx", "000000000000", "your_", "your-", "placeholder", "changeme", "redacted"}
 	return slices.ContainsFunc(signs, func(word string) bool { return strings.Contains(lower, word) })
+}
+
+// namesKeyFormat reports whether a match is only the first line of a key, shown as code in a text
+// about keys, with no key after it.
+func namesKeyFormat(text string, start, end int) bool {
+	const lookAhead, shortestKeyLine = 200, 40
+	if text[start] != '-' || !strings.HasSuffix(text[:start], "`") || !strings.HasPrefix(text[end:], "`") {
+		return false
+	}
+	words := strings.FieldsFunc(text[end:min(len(text), end+lookAhead)], func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '+' && r != '/'
+	})
+	return !slices.ContainsFunc(words, func(word string) bool { return len(word) >= shortestKeyLine })
 }
 
 func endsInAny(s string, endings ...string) bool {

@@ -34,6 +34,21 @@ func TestFindLocatesTokens(t *testing.T) {
 	}
 }
 
+func TestATextAboutKeysHoldsNone(t *testing.T) {
+	const first = "-----BEGIN " + "PRIVATE KEY-----"
+	for text, want := range map[string]int{
+		"| Keys | `" + first + "` | Never print one |":      0,
+		"key := `" + first + "` + \"\\n" + filler(64) + `"`: 1,
+		"key := `" + first + "\n" + filler(64):              1,
+		"key := `" + first:                                  1,
+		"`ghp" + "_" + filler(36) + "`":                     1,
+	} {
+		if found := Find(text); len(found) != want {
+			t.Errorf("%q: found %v", text, found)
+		}
+	}
+}
+
 func TestInSetting(t *testing.T) {
 	for _, c := range []struct {
 		name, value string
