@@ -91,6 +91,9 @@ func (p *Plan) putLock(name string, text []byte) error {
 	if len(text) > 0 {
 		return writeError(name, fsx.WriteAlone(p.tree.Abs(target), p.planner.home.stored(name, text), 0o666))
 	}
+	if !fsx.Exists(p.tree.Abs(target)) {
+		return nil // a read-only disk refuses even to remove what is not there
+	}
 	return fsx.Remove(p.tree.Abs(target))
 }
 

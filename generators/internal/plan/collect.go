@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -27,7 +28,7 @@ func (p *Plan) collect() error {
 	problems := p.collectChanges()
 	for _, f := range p.comparisons {
 		if f.obstacle != "" && !p.clearedBy(removed, f.obstacle) {
-			f.err = fmt.Errorf("%s is in the way; move it", f.obstacle)
+			f.err = inTheWay(f.obstacle, f.path)
 		}
 		if f.change != nil && f.change.After != nil && f.err == nil {
 			f.err = checkSize(f.change.After.Size())
@@ -82,11 +83,24 @@ func checkSize(size int64) error {
 	return nil
 }
 
+// inTheWay blames the obstacle, so that it is named once for all the outputs below it.
+func inTheWay(obstacle, output string) error {
+	if obstacle == output {
+		return errors.New("a folder is there, where a file is needed; move it")
+	}
+	return &fs.PathError{Op: "open", Path: obstacle, Err: fsx.ErrNotFolder}
+}
+
 func pathProblem(path string, err error) schemas.Diagnostic {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && fs.ValidPath(pathErr.Path) {
 		path, err = pathErr.Path, pathErr.Err
 	}
-	return schemas.Errorf(schemas.FileStart(path), "cannot write here: %v", err)
+	problem := schemas.Errorf(schemas.FileStart(path), "cannot write here: %v", err)
+	if errors.Is(err, fsx.ErrNotFolder) {
+		return problem.WithHint("move the file and run the command again; if it is empty, a client's sandbox may have left it, " +
+			"and you can delete it")
+	}
+	return problem
 }
 
 // clearedBy reports whether the removals leave nothing of a file or folder.
