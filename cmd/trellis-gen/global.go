@@ -48,3 +48,11 @@ func verbatim(out io.Writer) io.Writer {
 	}
 	return out
 }
+
+// respelled returns text as out would print it, for a line that is otherwise verbatim.
+func respelled(out io.Writer, text string) string {
+	if respelling, ok := out.(*personal.Writer); ok {
+		return respelling.Respell(text)
+	}
+	return text
+}

@@ -250,6 +250,9 @@ func fetchPack(cmd *cobra.Command, fetch func() (pack.Report, error)) error {
 	for _, omission := range report.Omitted {
 		printLine(out, "  left out %s (%s)", omission.Path, omission.Why)
 	}
+	for _, limit := range report.Lifted {
+		printLine(out, "  no longer has the limit: %s %s", limit.Effect, limit.Rule)
+	}
 	printPackPolicy(out, report.Status)
 	printDiagnostics(cmd.ErrOrStderr(), report.Findings)
 	printLine(out, "Review %s, then run `trellis-gen generate`.", report.Dir)
@@ -295,7 +298,7 @@ func countGrants(grants []packpin.Grant, withCommands bool) (parts []string) {
 
 func printPackPolicy(out io.Writer, p pack.Status) {
 	if p.Limits != nil {
-		printLine(out, "  These limits need no accepting:")
+		printLine(out, "  These limits hold at once:")
 	}
 	for _, limit := range p.Limits {
 		printLine(out, "    %s: %s %s", limit.At, limit.Effect, limit.Rule)
@@ -308,12 +311,11 @@ func printGrants(out io.Writer, heading string, grants []packpin.Grant) {
 	if len(grants) > 0 {
 		printLine(out, "  %s", heading)
 	}
-	out = verbatim(out) // the user accepts this very text
-	for _, grant := range grants {
+	for _, grant := range grants { // verbatim, since the user accepts this very text
 		first, rest, _ := strings.Cut(strings.TrimSpace(grant.Text), "\n")
-		printLine(out, "    %s: %s", grant.At, first)
+		printLine(verbatim(out), "    %s: %s", respelled(out, grant.At), first)
 		for line := range strings.Lines(rest) {
-			printLine(out, "      %s", strings.TrimSuffix(line, "\n"))
+			printLine(verbatim(out), "      %s", strings.TrimSuffix(line, "\n"))
 		}
 	}
 }

@@ -50,6 +50,7 @@ type Report struct {
 	Status
 	Previous string              `json:"previous,omitempty"` // the commit before an update
 	Changed  bool                `json:"changed"`            // whether the vendored files changed
+	Lifted   []Limit             `json:"lifted,omitempty"`   // the limits that an update took away
 	Omitted  []Omission          `json:"omitted,omitempty"`
 	Backup   string              `json:"backup,omitempty"` // where edited files went
 	Findings schemas.Diagnostics `json:"findings,omitempty"`
@@ -203,6 +204,11 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 	report := Report{
 		Status: describe(pin, content), Previous: old.Commit, Changed: !intact || pin.Hash != old.Hash,
 		Omitted: chosen.omitted, Findings: append(findings, review(pin.Source, chosen.files)...),
+	}
+	if intact && report.Changed {
+		report.Lifted = slices.DeleteFunc(s.status(old).Limits, func(before Limit) bool {
+			return slices.ContainsFunc(report.Limits, func(now Limit) bool { return now.Effect == before.Effect && now.Rule == before.Rule })
+		})
 	}
 	for _, key := range content.Withheld {
 		report.Omitted = append(report.Omitted, Omission{key, "only the project may set this"})

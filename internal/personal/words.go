@@ -39,7 +39,7 @@ func (w *Writer) Write(data []byte) (int, error) {
 	end := bytes.LastIndexByte(w.line, '\n') + 1
 	var out strings.Builder
 	for line := range strings.Lines(string(w.line[:end])) {
-		out.WriteString(w.respell(line))
+		out.WriteString(w.Respell(line))
 	}
 	w.line = w.line[end:]
 	_, err := io.WriteString(w.Verbatim, out.String())
@@ -49,7 +49,8 @@ func (w *Writer) Write(data []byte) (int, error) {
 // quoteMark starts a line that quotes the user's own file.
 const quoteMark = "  | "
 
-func (w *Writer) respell(line string) string {
+// Respell returns one line as Write would print it.
+func (w *Writer) Respell(line string) string {
 	if strings.HasPrefix(line, quoteMark) {
 		return line
 	}
