@@ -10,6 +10,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -190,7 +191,8 @@ func (v *version) agrees(c *clientCopy) bool {
 	}
 	if c.Kind == spec.KindSkill {
 		sameAsset := func(a, b spec.Asset) bool { return a.Path == b.Path && fsx.Same(a.Content, b.Content) }
-		return slices.EqualFunc(v.assets, c.assets, sameAsset) && (v.copies == nil || differences(c.source, v.doc) == nil)
+		return slices.EqualFunc(v.assets, c.assets, sameAsset) &&
+			(v.saved || v.copies == nil || differences(c.source, v.doc) == nil)
 	}
 	if v.copies == nil { // the proof shows whether the project's own item gives this file
 		return true
@@ -288,7 +290,7 @@ func (im *importer) draftVersion(f *family, v *version, audience []string, isVar
 	places := document.Words(d.Get("places"))
 	for _, c := range v.copies {
 		if c.kept = c.kept || isVariant; c.kept {
-			places = append(places, c.paths...)
+			places = text.AppendNew(places, c.paths...)
 			d.Set("places", document.List(places))
 		}
 		im.takeover.Adopt = append(im.takeover.Adopt, c.files...)

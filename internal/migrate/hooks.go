@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -132,6 +133,15 @@ func scriptOf(command string) string {
 	return command
 }
 
+// isNewHook is false for a hook that an earlier import put in the source. A client has it outside
+// the lock after `clean -g`, and on a second machine.
+func (im *importer) isNewHook(h spec.Hook) bool {
+	return h.Origin == "" || !slices.ContainsFunc(im.source().Hooks, func(known spec.Hook) bool {
+		return known.Origin == h.Origin && known.Targets(h.Origin) && known.Event == h.Event &&
+			reflect.DeepEqual(known.TypedMatcher, h.TypedMatcher) && known.Command == h.Command
+	})
+}
+
 func (im *importer) draftHooks() error {
 	var nodes []*yaml.Node
 	last := map[string]spec.Hook{} // by origin
@@ -139,7 +149,7 @@ func (im *importer) draftHooks() error {
 		last[h.Origin] = h
 	}
 	for _, found := range im.settings.hooks {
-		if found.left {
+		if found.left || !slices.ContainsFunc(found.hooks, im.isNewHook) {
 			continue
 		}
 		first := found.hooks[0]

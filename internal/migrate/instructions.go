@@ -90,7 +90,7 @@ func (im *importer) gatherInstruction(f *folder, file view.Text, readers []strin
 	for _, other := range others {
 		im.Skip(file.Real, other)
 	}
-	if onlyImports {
+	if onlyImports || im.importedBefore(file, body) {
 		return
 	}
 	if objection := im.instructionObjection(f, file, body); objection != "" {

@@ -22,8 +22,10 @@ type scope struct {
 	// locked has our records of what we generated, by where each file's links lead.
 	locked map[string][]lock.Record
 	// ignored returns the files and folders that git ignores.
-	ignored   func() map[string]bool
-	installed installed.Items
+	ignored func() map[string]bool
+	// ignoredAtHome takes its place in a home, unless the user named paths.
+	ignoredAtHome func(file string) bool
+	installed     installed.Items
 	// textLinks are the links that git checked out as files. They hold a path, not the team's text.
 	textLinks []string
 	// atHome is true for a person's folders, in which links are how dotfile tools put files in place.
@@ -44,7 +46,7 @@ func newScope(m *Migration, options Options) (*scope, error) {
 	s.ignored = sync.OnceValue(func() map[string]bool {
 		ignored := map[string]bool{}
 		// Naming a path overrules git, and so does rulesync, which has git ignore all its outputs.
-		if options.Paths == nil && !options.Rulesync {
+		if options.Paths == nil && !options.Rulesync && !s.atHome {
 			// Outside a git repository this fails, and nothing is ignored.
 			paths, _ := git.Paths(m.Tree.Abs("."), "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
 			for _, file := range paths {
@@ -53,6 +55,9 @@ func newScope(m *Migration, options Options) (*scope, error) {
 		}
 		return ignored
 	})
+	if s.atHome && options.Paths == nil {
+		s.ignoredAtHome = ignoredAtHome(m.Tree)
+	}
 	go s.ignored() // git can work while the clients' files are read
 	if m.Project == nil {
 		return s, nil
@@ -63,6 +68,11 @@ func newScope(m *Migration, options Options) (*scope, error) {
 	}
 	for file, records := range plan.Owned() {
 		s.locked[m.resolved(file)] = append(s.locked[m.resolved(file)], records...)
+	}
+	if s.atHome && options.Paths == nil {
+		for _, record := range m.outputsFromElsewhere(s.locked) {
+			s.locked[record.Path] = []lock.Record{record}
+		}
 	}
 	return s, nil
 }
@@ -84,6 +94,9 @@ func (s *scope) ownsEntry(file string, claim merge.Claim) bool {
 }
 
 func (s *scope) isIgnored(file string) bool {
+	if s.ignoredAtHome != nil {
+		return s.ignoredAtHome(file)
+	}
 	ignored := s.ignored()
 	for ; len(ignored) > 0 && file != "."; file = path.Dir(file) {
 		if ignored[file] {

@@ -20,7 +20,7 @@ const bridgeTemplate = "hook_bridge.js.tmpl"
 // A PluginPage is the dot of a plugin's templates.
 type PluginPage struct {
 	Notice  string
-	Root    string   // the project root, from the plugin's folder
+	Root    string   // the project root from the plugin's folder, or the client's folder from the home folder
 	Program []string // the words that start this program
 	Advice  string   // what to say when they do not
 	Entries []string // each as a JSON object
@@ -48,7 +48,7 @@ type pluginEntry struct {
 func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 	layout := &p.Hooks.Entries
 	data := PluginPage{
-		Notice:  prompt.Notice,
+		Notice:  prompt.NoticeFor(&r.Project.Config),
 		Root:    path.Clean(strings.Repeat("../", strings.Count(layout.File, "/"))),
 		Program: callback.ProgramWords(r.Project.Config.Runtime.Command),
 		Advice:  inOwnWords(installAdvice, r.Project.Config.Personal),
@@ -61,8 +61,9 @@ func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 	}
 	if r.Project.Config.Personal {
 		// A link may lead to the plugin, so it cannot find the client's folder from its own.
+		// The path starts at the home folder where it can, since a dotfiles repository may take it to another machine.
 		folder := path.Dir(path.Dir(layout.File))
-		data.Personal, data.Root = true, r.Repo.OnDisk(folder)
+		data.Personal, data.Root = true, strings.TrimPrefix(r.Repo.Mention(folder), "~/")
 		data.AgentDir = strings.TrimPrefix(data.AgentDir, folder+"/")
 	}
 	if len(p.Session.Variables) > 0 {

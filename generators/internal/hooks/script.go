@@ -49,7 +49,7 @@ func (r *renderer) writeScript(p *platforms.Platform, entries []hookEntry) {
 		return
 	}
 	data := ScriptPage{
-		Notice:  prompt.Notice,
+		Notice:  prompt.NoticeFor(&r.Project.Config),
 		Root:    path.Clean(strings.Repeat("../", strings.Count(script.File, "/"))),
 		Command: r.Project.Config.Runtime.Command + " " + entries[i].Head(),
 	}

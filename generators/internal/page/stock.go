@@ -5,7 +5,6 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/encode"
-	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -16,11 +15,11 @@ import (
 func stockLayout(name string, page *Page) output.Layout {
 	switch name {
 	case "markdown.tmpl":
-		return &markdownFile{page.Item, page.Fields, page.Body, page.Parts, page.SameFormat, page.ByLine}
+		return &markdownFile{page.Item, page.Fields, page.Body, page.Parts, page.SameFormat, page.ByLine, page.Notice}
 	case "json.tmpl":
 		return jsonFile(page.Fields)
 	case "toml.tmpl":
-		return tomlFile(page.Fields)
+		return &tomlFile{page.Fields, page.Notice}
 	}
 	return nil
 }
@@ -35,12 +34,15 @@ func (f jsonFile) LayOut(out *bytes.Buffer) error {
 	return err
 }
 
-type tomlFile spec.Fields
+type tomlFile struct {
+	fields spec.Fields
+	notice string
+}
 
-func (f tomlFile) Fields() spec.Fields { return spec.Fields(f) }
+func (f *tomlFile) Fields() spec.Fields { return f.fields }
 
-func (f tomlFile) LayOut(out *bytes.Buffer) error {
-	out.WriteString("# " + prompt.Notice + "\n")
+func (f *tomlFile) LayOut(out *bytes.Buffer) error {
+	out.WriteString("# " + f.notice + "\n")
 	encode.WriteTOML(out, f.Fields())
 	return nil
 }
@@ -52,6 +54,7 @@ type markdownFile struct {
 	body               string
 	parts              []string // in place of body, where the page has them
 	sameFormat, byLine bool
+	notice             string
 }
 
 func (m *markdownFile) LayOut(out *bytes.Buffer) error {
@@ -59,7 +62,9 @@ func (m *markdownFile) LayOut(out *bytes.Buffer) error {
 	if len(m.fields) > 0 {
 		out.WriteString("---\n")
 		out.Write(page.appendHeader(out.AvailableBuffer()))
-		out.WriteString("# " + prompt.Notice + "\n---\n")
+		out.WriteString("# ")
+		out.WriteString(m.notice)
+		out.WriteString("\n---\n")
 		out.WriteString(page.Gap())
 	}
 	out.WriteString(m.body)

@@ -43,10 +43,11 @@ func (p *planner) compareFile(file *output.File) comparison {
 			return f
 		}
 		sameText := bytes.Equal(found, wanted) || !file.Verbatim && bytes.Equal(lock.WithLF(found), lock.WithLF(wanted))
-		tracked := p.tracks(file.Path, lock.Whole)
 		if sameText && change.mode == info.Mode().Perm() {
 			return f
 		}
+		name := p.lockedName(file.Path, f.path)
+		tracked := p.tracks(name, lock.Whole)
 		foundHash := p.hash(file, found)
 		if !sameText && !file.Verbatim && foundHash == hash && !p.mayBeMisread(file) {
 			if !tracked && !p.mayReplace(file.Path, f.path) {
@@ -55,9 +56,9 @@ func (p *planner) compareFile(file *output.File) comparison {
 			return f
 		}
 		change.Action, change.Before = Update, fsx.SeenIn(p.tree, f.path, fsx.Bytes(found).Sum())
-		change.backup = foundHash != hash && !p.wrote(file.Path, lock.Whole, foundHash) && !p.wroteFile(file.Path, found)
+		change.backup = foundHash != hash && !p.wrote(name, lock.Whole, foundHash) && !p.wroteFile(name, found)
 		if change.backup && !p.mayReplace(file.Path, f.path) &&
-			(!tracked || !p.changedByTools(file.Path, f.path, lock.Whole, found, wanted)) {
+			(!tracked || !p.changedByTools(name, f.path, lock.Whole, found, wanted)) {
 			f.conflicts = []Conflict{{
 				Path: f.path, Source: file.Source, Edited: tracked, Before: change.Before, After: contentOf(file, wanted),
 			}}
@@ -187,7 +188,7 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 		if other := inUse[strings.ToLower(target)]; p.isSameFile(other, target, info) {
 			return p.compareRespelled(path, target, other, info)
 		}
-		if released[path] {
+		if released[target] {
 			return p.compareReleased(target)
 		}
 		for _, record := range stale[path] {

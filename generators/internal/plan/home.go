@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -28,12 +29,15 @@ type homeRecord struct {
 	// Mounts are those of the last run that finished, and Used has the places of all such runs.
 	Mounts map[string]string `json:"mounts"`
 	Used   []string          `json:"used"`
-	// Moving is set until a run has taken our outputs out of the folders that clients have left.
-	Moving bool `json:"moving,omitempty"`
+	// Platforms are those of the last run that finished.
+	Platforms []string `json:"platforms,omitempty"`
+	// Leaving is set until a run has taken our outputs out of the folders that we no longer serve,
+	// because a variable has moved them or their platform is off.
+	Leaving bool `json:"leaving,omitempty"`
 	// Made lists the folders that we made.
 	Made []string `json:"made,omitempty"`
-	// OwnText has, by file, the adopted text that is in our block.
-	OwnText map[string]string `json:"ownText,omitempty"`
+	// Adopted has, by file, the user's own text that is in our block.
+	Adopted map[string]adoptedText `json:"adopted,omitempty"`
 }
 
 // A home is the planner's knowledge of one. It is nil for a project.
@@ -43,27 +47,32 @@ type home struct {
 	saved    []byte
 	cleaning bool
 	blocks   []*output.Block
+	enabled  []string
 	// takenAlong has the old place of each mount that the user has moved with its files.
 	takenAlong *fsx.Home
+	// lockedNames returns the lock's names of whole files, by where their links lead.
+	lockedNames func() map[string]string
 }
 
 func (p *planner) readHome(out *output.Output, cleaning bool) (err error) {
 	if p.tree.Home() == nil {
 		return nil
 	}
-	h := &home{tree: p.tree, blocks: out.Blocks, cleaning: cleaning}
+	h := &home{tree: p.tree, blocks: out.Blocks, enabled: slices.Sorted(maps.Keys(out.AlwaysOn)), cleaning: cleaning}
 	if h.saved, err = p.readLock(homeFile); err == nil && h.saved != nil {
 		err = json.Unmarshal(h.saved, &h.homeRecord)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w; delete it", homeFile, err)
 	}
+	h.lockedNames = sync.OnceValue(p.namesByTarget)
 	h.noteMoves()
-	own := map[string]string{}
-	for name, text := range h.OwnText {
+	h.Leaving = h.Leaving || slices.ContainsFunc(h.Platforms, func(name string) bool { return out.AlwaysOn[name] == nil })
+	own := map[string]adoptedText{}
+	for name, text := range h.Adopted {
 		own[h.nameNow(name, lock.Block)] = text
 	}
-	h.OwnText, p.home = own, h
+	h.Adopted, p.home = own, h
 	return nil
 }
 
@@ -102,7 +111,7 @@ func (p *Plan) prepareHome() error {
 		}
 	}
 	h.Made = slices.Sorted(maps.Keys(made))
-	maps.Copy(h.OwnText, p.ownText())
+	maps.Copy(h.Adopted, p.adoptedTexts())
 	return p.saveHome()
 }
 
@@ -119,7 +128,7 @@ func (p *Plan) settleHome() error {
 	if h == nil {
 		return nil
 	}
-	if h.Moving {
+	if h.Leaving {
 		if err := p.storeAgain(); err != nil {
 			return err
 		}
@@ -130,7 +139,7 @@ func (p *Plan) settleHome() error {
 		}
 	}
 	h.Made = slices.DeleteFunc(h.Made, func(dir string) bool { return !fsx.Exists(dir) })
-	h.Mounts, h.Moving, h.OwnText = p.tree.Home().Mounts, false, p.ownText()
+	h.Mounts, h.Platforms, h.Leaving, h.Adopted = p.tree.Home().Mounts, h.enabled, false, p.adoptedTexts()
 	h.Used = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(h.Used, maps.Values(h.Mounts)))))
 	return p.saveHome()
 }
@@ -138,9 +147,9 @@ func (p *Plan) settleHome() error {
 func (p *Plan) saveHome() error {
 	h := p.planner.home
 	record := h.homeRecord
-	record.OwnText = map[string]string{}
-	for name, text := range h.OwnText {
-		record.OwnText[h.storedName(name)] = text
+	record.Adopted = map[string]adoptedText{}
+	for name, text := range h.Adopted {
+		record.Adopted[h.storedName(name)] = text
 	}
 	text, _ := json.MarshalIndent(record, "", "  ") // it holds nothing but text
 	if bytes.Equal(text, h.saved) {

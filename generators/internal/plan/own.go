@@ -144,7 +144,8 @@ func (p *Plan) noteFound() error {
 	if err != nil {
 		return err
 	}
-	wasFound, wasOurs := subjectsOf(lock.Parse(before).Records), p.ownSubjects()
+	earlier := lock.Parse(before).Records
+	wasFound, wasAdopted, wasOurs := subjectsOf(earlier), p.planner.home.adoptedFiles(earlier), p.ownSubjects()
 	found := lock.Lock{Records: p.planner.home.leftBehind(before)}
 	for _, f := range p.comparisons {
 		if f.change != nil && f.change.Action == Create {
@@ -155,7 +156,7 @@ func (p *Plan) noteFound() error {
 			subject := record.Subject()
 			importedEdit := f.change == nil && record.Key == "" && !p.planner.wrote(record.Path, record.Kind, record.Hash)
 			if !added[subject] && isContent(record) &&
-				(wasFound[subject] || (!wasOurs[subject] || importedEdit) && !p.planner.home.saysGenerated(record)) {
+				(wasFound[subject] || wasAdopted[f.path] || (!wasOurs[subject] || importedEdit) && !p.planner.home.saysGenerated(record)) {
 				subject.Hash = "found"
 				found.Records = append(found.Records, subject)
 			}

@@ -70,7 +70,7 @@ func (d *draft) write() {
 	r, p, target := d.r, d.at.Owner, d.at.Target
 	content := page.Page{
 		Platform: p.Name, Kind: d.item.Kind, Name: d.name, Description: d.item.Description,
-		Fields: d.header(), Body: d.body, Parts: d.parts, Model: d.model, Notice: prompt.Notice,
+		Fields: d.header(), Body: d.body, Parts: d.parts, Model: d.model, Notice: prompt.NoticeFor(&r.Project.Config),
 		Item: d.item, SameFormat: target.ImportVerbatim, ByLine: target.HeaderByLine,
 	}
 	if d.limit != nil {

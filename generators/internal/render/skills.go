@@ -133,7 +133,7 @@ func (r *renderer) skillNames(skill *spec.Item, readers place.Set) (folder, name
 
 // writeSkill writes a SKILL.md with that header and body, and the files beside it.
 func (r *renderer) writeSkill(skill *spec.Skill, at string, served []string, readers place.Set, content page.Page) {
-	content.Kind, content.Name, content.Notice = spec.KindSkill, skill.Name, prompt.Notice
+	content.Kind, content.Name, content.Notice = spec.KindSkill, skill.Name, prompt.NoticeFor(&r.Project.Config)
 	content.Item, content.SameFormat = &skill.Item, true
 	folder := path.Dir(at) + "/"
 	file := &output.File{Path: at, Source: skill.Source, Item: &skill.Item, Platforms: served}

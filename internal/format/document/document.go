@@ -28,8 +28,6 @@ type Document struct {
 	Lead    string // the header's comments above its first key
 	Entries []Entry
 	Body    string
-	// Generated is true if the file had the notice that trellis-gen writes in its outputs.
-	Generated bool
 }
 
 // An Entry is a header key. Its value has the types of a spec.Field.
@@ -61,7 +59,7 @@ func Parse(kind spec.Kind, file string, data []byte) (*Document, error) {
 // Split gives each key of a parsed header its lines.
 func Split(header string, firstLine int, root *yaml.Node) *Document {
 	lead, typed := yamledit.Split(header, firstLine, root)
-	d := &Document{Lead: withoutLines(lead, isNotice), Generated: withoutLines(header, isNotice) != header}
+	d := &Document{Lead: withoutLines(lead, isNotice)}
 	for i, lines := range typed {
 		key, value := root.Content[2*i], root.Content[2*i+1]
 		d.Entries = append(d.Entries, Entry{Key: key.Value, Value: spec.ValueOf(value), lines: withoutLines(lines, isNotice)})
@@ -69,7 +67,10 @@ func Split(header string, firstLine int, root *yaml.Node) *Document {
 	return d
 }
 
-func isNotice(line string) bool { return strings.TrimSpace(line) == "# "+prompt.Notice }
+func isNotice(line string) bool {
+	comment, isComment := strings.CutPrefix(strings.TrimSpace(line), "# ")
+	return isComment && prompt.IsNotice(comment)
+}
 
 func withoutLines(text string, unwanted func(line string) bool) string {
 	return strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(text)), unwanted), "")
@@ -86,8 +87,9 @@ func ParseNative(kind spec.Kind, target *platforms.Target, file string, data []b
 	if err != nil {
 		return nil, err
 	}
-	d := &Document{Generated: bytes.HasPrefix(data, []byte("# "+prompt.Notice))}
-	if !d.Generated && format == platforms.TOML {
+	firstLine, _, _ := bytes.Cut(data, []byte("\n"))
+	d := new(Document)
+	if format == platforms.TOML && !isNotice(string(firstLine)) {
 		d.Lead = tomlComments(data)
 	}
 	for _, member := range values {

@@ -170,6 +170,7 @@ func cutAtFence(content []byte) (before, after []byte, found bool) {
 // since in some the last match wins.
 func (h *Hasher) appendEntry(out []byte, entry frontmatter.Entry) []byte {
 	entry.Text = strings.TrimSuffix(entry.Text, "# "+prompt.Notice+"\n")
+	entry.Text = strings.TrimSuffix(entry.Text, "# "+prompt.PersonalNotice+"\n")
 	value, isText := entry.OneLineText()
 	if !isText {
 		value, isText = strings.CutPrefix(strings.TrimPrefix(strings.TrimSuffix(entry.Text, "\n"), entry.Key), ": ")
@@ -241,7 +242,7 @@ func DropsComment(file string, before, after []byte) bool {
 	}
 	for line := range bytes.Lines(commentable) {
 		_, comment, found := bytes.Cut(line, []byte("#"))
-		if comment = bytes.TrimSpace(comment); found && string(comment) != prompt.Notice && !bytes.Contains(after, comment) {
+		if comment = bytes.TrimSpace(comment); found && !prompt.IsNotice(string(comment)) && !bytes.Contains(after, comment) {
 			return true
 		}
 	}

@@ -32,7 +32,7 @@ func (r *renderer) permissions(p *platforms.Platform) {
 	case platforms.RuleMap:
 		entries = mapEntries(data, rules)
 	case platforms.RuleLines, platforms.RuleTables:
-		r.Files = append(r.Files, File{p.Name, file, source, ruleFile(data, rules, source)})
+		r.Files = append(r.Files, File{p.Name, file, source, ruleFile(data, rules, source, r.project.Config.Personal)})
 	default:
 		entries = listEntries(data, rules)
 	}
