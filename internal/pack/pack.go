@@ -207,7 +207,8 @@ func (s *Store) install(pin packpin.Pack, revision string) (Report, error) {
 	}
 	if intact && report.Changed {
 		report.Lifted = slices.DeleteFunc(s.status(old).Limits, func(before Limit) bool {
-			return slices.ContainsFunc(report.Limits, func(now Limit) bool { return now.Effect == before.Effect && now.Rule == before.Rule })
+			isSame := func(now Limit) bool { return now.Effect == before.Effect && now.Rule == before.Rule }
+			return slices.ContainsFunc(report.Limits, isSame)
 		})
 	}
 	for _, key := range content.Withheld {
