@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/trellis-gen/trellis-gen/generators"
@@ -58,6 +59,19 @@ func TestALargeAssetIsOwnedLikeAnyOther(t *testing.T) {
 	expect(copied, "new")
 	if again := plan(); len(again.Changes)+len(again.Conflicts) > 0 || again.LockOutdated {
 		t.Fatal("the lock does not have what was copied")
+	}
+
+	// A source that has another size by then is named itself, and the next run finishes.
+	for _, size := range []int{100 << 10, 2 << 20} {
+		write(source, make([]byte, size))
+		stale = plan()
+		write(source, make([]byte, size+1))
+		if err := stale.Apply(); err == nil || !strings.HasPrefix(err.Error(), source+":1:1: cannot read this: it changed") {
+			t.Fatalf("a source that grew from %d bytes gave %v", size, err)
+		}
+		write(source, version("new"))
+		check(plan().Apply())
+		expect(copied, "new")
 	}
 
 	write(copied, version("own"))

@@ -2,7 +2,7 @@ package fsx
 
 import (
 	"bytes"
-	"fmt"
+	"errors"
 	"hash/maphash"
 	"io"
 	"io/fs"
@@ -82,7 +82,7 @@ func (s *Stored) WriteTo(w io.Writer) (int64, error) {
 	// The wrapper hides a ReadFrom, which would not use the buffer.
 	n, err := io.CopyBuffer(struct{ io.Writer }{w}, io.LimitReader(file, s.size+1), buffer[:])
 	if err == nil && n != s.size {
-		err = fmt.Errorf("%s changed while it was being read", s.Name)
+		err = &fs.PathError{Op: "read", Path: s.Name, Err: errors.New("it changed while it was being read")}
 	}
 	return n, err
 }

@@ -9,6 +9,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
 // A plan holds the bytes of no file that is wholly ours, so its size does not depend on theirs.
@@ -51,6 +53,15 @@ func contentOf(file *output.File, wanted []byte) fsx.Content {
 	return fsx.Bytes(file.Content)
 }
 
+// withoutContent is the comparison of a file whose bytes cannot be had. An asset is read only
+// when it is needed, so its source may have changed or gone since it was loaded.
+func withoutContent(file *output.File, err error) comparison {
+	if file.Copied != nil {
+		err = schemas.Diagnostics{trellisdir.ReadError(file.Source, err).WithHint("run the command again")}
+	}
+	return comparison{path: file.Path, err: err}
+}
+
 // orNone is content, or no file if that is nil.
 func orNone(content []byte) fsx.Content {
 	if content == nil {
@@ -77,7 +88,7 @@ func digest(content fsx.Content) (*fsx.Seen, string, error) {
 func (p *planner) compareLarge(file *output.File) (f comparison, judged bool) {
 	wanted, hash, err := digest(file.Copied)
 	if err != nil {
-		return comparison{path: file.Path, err: err}, true
+		return withoutContent(file, err), true
 	}
 	f, change, info := p.locate(file, hash)
 	if f.err != nil {

@@ -26,7 +26,7 @@ func (p *planner) compareFile(file *output.File) comparison {
 	defer bufferPool.Put(buffers)
 	wanted, err := file.BytesIn(&buffers.wanted)
 	if err != nil {
-		return comparison{path: file.Path, err: err}
+		return withoutContent(file, err)
 	}
 	hash := p.hashOfWanted(file, wanted)
 	if owned := p.owned[file.Path]; p.isAsWritten(file, owned, hash, wanted, &buffers.found) {
