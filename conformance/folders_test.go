@@ -204,3 +204,25 @@ web
 			map[string]int{"ROOT_TEXT": 1, "API_TEXT": 1, "WEB_TEXT": 0})
 	}, harness.Claude, harness.OpenCode, harness.CodeBuddy)
 }
+
+// A team's CLAUDE.md hides AGENTS.md from a start beside it, also in a folder that the source does not have.
+func TestRootTextArrivesBesideATeamsFile(t *testing.T) {
+	harness.Each(t, func(t *testing.T, client *harness.Client) {
+		p := generated(t, client, `
+-- .trellis/config.yaml --
+platforms: [claude, codex]
+builtin: false
+-- .trellis/instructions.md --
+ROOT_TEXT
+-- web/CLAUDE.md --
+WEB_TEXT
+-- web/deep/main.txt --
+-- mine/CLAUDE.local.md --
+OWN_TEXT
+-- plain/main.txt --
+`)
+		for _, p.Folder = range []string{"", "plain", "web/deep", "mine"} {
+			wantCounts(t, "the conversation in ./"+p.Folder, p.Run("Begin the work.").Text(), map[string]int{"ROOT_TEXT": 1})
+		}
+	}, harness.Claude)
+}

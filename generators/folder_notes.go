@@ -62,7 +62,8 @@ func (p *Project) hiddenInstructions(tree *fsx.Tree) (notes schemas.Diagnostics)
 		case hasOurs:
 			notes.Add(p.noteNested(client, own.Fallback, own.File, "does not read this, now that the root has a "+own.File)...)
 		case generated(own.Fallback):
-			notes.Add(p.noteNested(client, own.File, "", "reads this and not the root's "+own.Fallback+" when it starts here")...)
+			what := "reads this in place of the root's " + own.Fallback + " when it starts here, so it needs our hook to get that text"
+			notes.Add(p.noteNested(client, own.File, "", what)...)
 		}
 	}
 	return notes

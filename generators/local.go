@@ -8,10 +8,12 @@ import (
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
-// keepLocalEntries brings the personal copies of our enforcing entry in line with a plan that was applied.
+// keepLocalEntries brings our entries in the personal settings files in line with a plan that was applied.
 func keepLocalEntries(root string, catalog *platforms.Catalog, enabled []*platforms.Platform, applied *Plan) error {
-	// The policy names every enabled platform, so only a change to it can mean that one has left.
-	if slices.ContainsFunc(applied.Changes, func(c Change) bool { return c.Path == trellisdir.Policy && c.Action != Create }) {
+	// A platform that has left shows in the policy, which names them all, or else by its files that go.
+	if enabled == nil || slices.ContainsFunc(applied.Changes, func(c Change) bool {
+		return c.Action == Remove || c.Path == trellisdir.Policy && c.Action != Create
+	}) {
 		enabled = nil
 		for _, name := range catalog.Names() {
 			if p, err := catalog.Get(name); err == nil { // a broken platform was never enabled

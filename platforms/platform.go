@@ -151,6 +151,8 @@ type Instructions struct {
 	Bridge string `toml:"bridge"`
 	// Private is a second File, which other clients do not read.
 	Private string `toml:"private"`
+	// Local is a person's own File, which is out of git. No output depends on it.
+	Local string `toml:"local"`
 	// NamedIn and FallbackIn are settings by which a repository names other files for File and Fallback.
 	NamedIn    *SettingKey `toml:"named_in"`
 	FallbackIn *SettingKey `toml:"fallback_in"`

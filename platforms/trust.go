@@ -26,6 +26,8 @@ type Trust struct {
 	Switches []Proof `toml:"switches"`
 	// Stricter are the user's settings that a project's sandbox would replace with looser ones.
 	Stricter []Proof `toml:"stricter"`
+	// OuterImports are the records by which the client follows an import that leads out of its start folder.
+	OuterImports []Proof `toml:"outer_imports"`
 }
 
 // A TrustStep is one approval.

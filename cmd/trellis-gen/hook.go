@@ -26,7 +26,7 @@ import (
 // the context, the earlier ones' text is kept first.
 func hookHandlers() []hook.Handler {
 	return slices.Concat(
-		[]hook.Handler{hook.Permissions(), hook.AgentLimits(), hook.LocalEntry(), trust.KeepStricter()},
+		[]hook.Handler{hook.Permissions(), hook.AgentLimits(trust.RunsProjectsAgent), hook.LocalEntry(), trust.KeepStricter()},
 		guard.Handlers(),
 		[]hook.Handler{task.ForkHandler, session.Handler, workflow.Handler, hook.Imports(), scoped.Handler()},
 	)
@@ -60,6 +60,8 @@ instead, from the project root, with Claude Code's payload.`,
 		"run the built-in handlers, then each argument after -- as a command, and give one answer")
 	cmd.Flags().BoolVar(&entry.User, callback.UserFlag, false,
 		"answer for an entry in the client's home folder, with the personal policy")
+	cmd.Flags().BoolVar(&entry.Below, callback.BelowFlag, false,
+		"only send the root's instructions, if a file in the sub-folder where the client started hides them")
 	cmd.Flags().StringArrayVar(&entry.Names, callback.RunFlag, nil,
 		"run the project's hook that has this `name`, for a shell that cannot quote its command")
 	cmd.Flags().String(callback.NoteFlag, "", "ignored: text for a client that shows the command line when it fails")
@@ -76,9 +78,12 @@ func runHook(cmd *cobra.Command, args []string, entry callback.Hook) error {
 		User: entry.User, Trusts: trust.Trusts,
 	}
 	call.Dir, _ = os.Getwd() // the folder may be gone; the payload names one too
-	if entry.Combined || len(call.Commands)+len(entry.Names) == 0 {
+	switch {
+	case entry.Below:
+		call.Handlers = []hook.Handler{hook.HiddenInstructions(trust.FollowsImports)}
+	case entry.Combined || len(call.Commands)+len(entry.Names) == 0:
 		call.Handlers = hookHandlers()
-	} else if len(call.Commands) > 1 {
+	case len(call.Commands) > 1:
 		call.Commands = []string{text.ShellWords(call.Commands...)}
 	}
 	out, err := hook.Run(call)

@@ -29,7 +29,7 @@ func fromHooks(project *generators.Project, p *platforms.Platform) (loads []Load
 			bytes, room = min(bytes, limit), max(limit-bytes, 1)
 		}
 		imports := policy.ImportsOf(project.Source, project.Output.Imports[p.Name])
-		files, _ := hook.ReadImports(project.Root, p, imports, room) // the hook sends nothing if it fails
+		files, _ := hook.ReadImports(project.Root, p.InstructionFiles(), imports, room) // the hook sends nothing if it fails
 		for _, file := range files {
 			loads = append(loads, newLoad("import, sent by our hook", file.Path, len(file.Text)))
 		}

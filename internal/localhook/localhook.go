@@ -4,6 +4,7 @@
 //
 // The copy is no output: it is out of git, the lock and `generate --check`. It is
 // the same line as the shared entry, so a client that loads both runs it once.
+// Beside it stand the entries that only a start in a sub-folder needs.
 package localhook
 
 import (
@@ -82,12 +83,14 @@ func keep(root string, p *platforms.Platform) error {
 
 func plan(root string, p *platforms.Platform) (planned change, err error) {
 	layout := &p.Hooks.Entries
-	_, wanted, err := ourEntries(root, layout.File, p)
+	enforcing := callback.Hook{Platform: p.Name, Event: spec.PreToolUse}
+	_, wanted, err := ourEntries(root, layout.File, p, enforcing)
 	if err != nil {
 		return planned, err
 	}
-	existing, present, err := ourEntries(root, layout.Local, p)
-	if planned.needed = len(wanted) > 0; !planned.needed && len(present) == 0 {
+	planned.needed, wanted = len(wanted) > 0, append(wanted, belowEntries(root, p)...)
+	existing, present, err := ourEntries(root, layout.Local, p, append(belowHooks(p), enforcing)...)
+	if len(wanted) == 0 && len(present) == 0 {
 		return planned, nil // the file is none of our business, even if it is broken
 	} else if err != nil {
 		return planned, err
@@ -112,31 +115,40 @@ func plan(root string, p *platforms.Platform) (planned change, err error) {
 	return planned, nil
 }
 
-// ourEntries returns a settings file, and its entries that run our handlers before a call.
-func ourEntries(root, file string, p *platforms.Platform) (content []byte, entries []merge.Entry, err error) {
+// ourEntries returns a settings file, and its entries for some of our hooks.
+func ourEntries(root, file string, p *platforms.Platform, hooks ...callback.Hook) (content []byte, _ []merge.Entry, err error) {
 	content, err = fsx.ReadFile(os.DirFS(root), file, merge.MaxBytes)
-	enforcing := callback.Hook{Platform: p.Name, Event: spec.PreToolUse}
+	mentioned := func(hook callback.Hook) bool { return bytes.Contains(content, []byte(hook.Head())) }
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, nil
-	} else if err != nil || !bytes.Contains(content, []byte(enforcing.Head())) {
+	} else if err != nil || !slices.ContainsFunc(hooks, mentioned) {
 		return content, nil, err
 	}
 	settings, err := merge.Decode(file, merge.JSON, content)
-	at := append(slices.Clone(p.Hooks.Entries.At), p.Hooks.Events[spec.PreToolUse])
-	groups, _ := settings.Get(at...).([]any)
-	for _, group := range groups {
-		fields, _ := group.(spec.Fields)
-		hooks, _ := fields.Get("hooks").([]any)
-		if len(hooks) != 1 {
-			continue
-		}
-		hook, _ := hooks[0].(spec.Fields)
-		line, _ := hook.Get("command").(string)
-		if entry, ours := callback.ParseHook(line); ours && entry.Head() == enforcing.Head() {
-			entries = append(entries, merge.Entry{Path: at, Value: group, Element: true})
+	var entries []merge.Entry
+	for _, hook := range hooks {
+		at := placeOf(p, hook)
+		groups, _ := settings.Get(at...).([]any)
+		for _, group := range groups {
+			if runsOnly(group, hook) {
+				entries = append(entries, merge.Entry{Path: at, Value: group, Element: true})
+			}
 		}
 	}
 	return content, entries, err
+}
+
+// runsOnly reports whether a group in the settings has one command, which is that hook's.
+func runsOnly(group any, hook callback.Hook) bool {
+	fields, _ := group.(spec.Fields)
+	commands, _ := fields.Get("hooks").([]any)
+	if len(commands) != 1 {
+		return false
+	}
+	command, _ := commands[0].(spec.Fields)
+	line, _ := command.Get("command").(string)
+	entry, ours := callback.ParseHook(line)
+	return ours && entry.Head() == hook.Head()
 }
 
 // keepOutOfGit lists a file in the repository's own exclude file, unless git ignores it already.

@@ -76,6 +76,13 @@ func (r *records) taken(step platforms.TrustStep, s subject) bool {
 	return slices.ContainsFunc(step.Proofs, holds) && !slices.ContainsFunc(step.Refusals, holds)
 }
 
+// FollowsImports reports whether the user has let the client follow, in the project at root, an import
+// that leads out of the folder where it starts.
+func FollowsImports(p *platforms.Platform, root string) bool {
+	r, err := newRecords(p, root)
+	return err == nil && r.firstHeld(r.trust.OuterImports) != ""
+}
+
 // HooksOff names the setting that turns a client's hooks off, or returns "".
 func HooksOff(p *platforms.Platform, root string) (string, error) {
 	r, err := newRecords(p, root)

@@ -81,7 +81,7 @@ func namesCommands(layout *platforms.HookEntries, entry hookEntry) bool {
 // the conversation is in, so a relative path needs a climb to the project's root.
 func (r *renderer) program(layout *platforms.HookEntries) string {
 	program := r.Project.Config.Runtime.Command
-	if !isRelative(program) {
+	if !callback.IsRelative(program) {
 		if slices.Contains(layout.Shells, platforms.PowerShell5) || slices.Contains(layout.Shells, platforms.PowerShell7) {
 			return withBareStart(program)
 		}
@@ -95,11 +95,6 @@ func (r *renderer) program(layout *platforms.HookEntries) string {
 	script := "until test -f " + trellisdir.Policy + " -o . -ef ..; do if ! cd ..; then break; fi; done; " +
 		"set -f; IFS=; exec " + program + " $@"
 	return text.ShellWords("sh", "-c", script, "sh")
-}
-
-func isRelative(program string) bool {
-	name := callback.ProgramWords(program)[0]
-	return strings.Index(name, "/") > 0 && !strings.Contains(name, ":")
 }
 
 // notACommand holds the characters that make PowerShell take a line's first word for a value.
@@ -122,7 +117,7 @@ func withBareStart(program string) string {
 func (r *renderer) reportProgram(p *platforms.Platform, entries []hookEntry) {
 	layout, program := &p.Hooks.Entries, r.Project.Config.Runtime.Command
 	fails := strings.ContainsAny(r.program(layout)[:1], notACommand) ||
-		isRelative(program) && !callback.SurvivesQuoting(program, layout.Shells...)
+		callback.IsRelative(program) && !callback.SurvivesQuoting(program, layout.Shells...)
 	callsProgram := slices.ContainsFunc(entries, func(entry hookEntry) bool { return !entry.native })
 	if fails && callsProgram && slices.Contains(layout.Shells, platforms.PowerShell5) {
 		const detail = "PowerShell cannot start it, so on Windows no hook checks a call or runs your commands"

@@ -184,11 +184,22 @@ func (r *renderer) connect(via route, needsShared bool) {
 	case own.Bridge != "":
 		r.Write(&output.File{
 			Path: own.Bridge, Source: r.blockIn(via.shared).Source(), Platforms: []string{p.Name},
-			Content: []byte(importLine(p, own.Bridge) + "\n"),
+			Content: []byte(bridgeText(p)),
 		})
 	case hasBlock || !own.PreferFallback || r.hasOwnFile(p):
 		r.prepend(via.file, importLine(p, via.file)+"\n")
 	}
+}
+
+// bridgeText imports the shared file. A client may drop that import when it starts in a sub-folder,
+// so the text also points to the file, for when our hook does not send it.
+func bridgeText(p *platforms.Platform) string {
+	own := p.Instructions
+	content := importLine(p, own.Bridge) + "\n"
+	if p.Folders.HidesAbove {
+		content += "\nRead the project root's `" + own.Shares + "` now, unless it is already in your context.\n"
+	}
+	return content
 }
 
 func (r *renderer) pointToFallback(via route) {

@@ -24,12 +24,15 @@ type Hook struct {
 	Combined bool
 	// User marks an entry in a client's home folder, which answers to the person's policy.
 	User bool
+	// Below marks an entry that only sends the root's instructions, after a start in a sub-folder that hides them.
+	Below bool
 }
 
 // The options of an entry.
 const (
 	CombinedFlag = "combined" // sets Hook.Combined
 	UserFlag     = "user"     // sets Hook.User
+	BelowFlag    = "below"    // sets Hook.Below
 	RunFlag      = "run"      // gives one of Hook.Names
 	NoteFlag     = "note"     // is ignored
 )
@@ -39,6 +42,9 @@ func (e Hook) Head() string {
 	head := Marker(e.Platform) + string(e.Event)
 	if e.User {
 		head += " --" + UserFlag
+	}
+	if e.Below {
+		head += " --" + BelowFlag
 	}
 	if e.Combined {
 		head += " --" + CombinedFlag
@@ -81,6 +87,7 @@ func ParseHook(line string) (Hook, bool) {
 		}
 		entry.Combined = slices.Contains(options, "--"+CombinedFlag)
 		entry.User = slices.Contains(options, "--"+UserFlag)
+		entry.Below = slices.Contains(options, "--"+BelowFlag)
 		for i := 1; i < len(options); i++ {
 			if options[i-1] == "--"+RunFlag {
 				entry.Names = append(entry.Names, options[i])

@@ -22,3 +22,9 @@ func ProgramWords(command string) []string {
 	}
 	return words
 }
+
+// IsRelative reports whether runtime.command names its program by a path from the project root.
+func IsRelative(command string) bool {
+	name := ProgramWords(command)[0]
+	return strings.Index(name, "/") > 0 && !strings.Contains(name, ":")
+}

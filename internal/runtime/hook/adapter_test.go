@@ -242,10 +242,10 @@ func TestUnreadablePayloadBlocksOnlyWhereRulesExist(t *testing.T) {
 	lenient := project(t, policy.Policy{Platforms: map[string]policy.PlatformPolicy{"codex": {Limits: true}}})
 	for _, payload := range []string{"", "{", "[]", "null", "{}", "\x00\xff", strings.Repeat("[", 20000),
 		`{"tool_name":"apply_patch","tool_input":{"command":"x"}}`, `{"tool_name":"Bash","tool_input":{"command":["rm","x"]}}`} {
-		if !refuses(send(t, strict, "codex", PreToolUse, payload, Permissions(), AgentLimits())) {
+		if !refuses(send(t, strict, "codex", PreToolUse, payload, Permissions(), AgentLimits(nil))) {
 			t.Errorf("%.40q got past the rules", payload)
 		}
-		if out := send(t, lenient, "codex", PreToolUse, payload, Permissions(), AgentLimits()); out.Stdout != "" {
+		if out := send(t, lenient, "codex", PreToolUse, payload, Permissions(), AgentLimits(nil)); out.Stdout != "" {
 			t.Errorf("%.40q blocked the main conversation: %s", payload, out.Stdout)
 		}
 		if out := send(t, strict, "codex", SessionStart, payload, replying(Reply{Context: "hello"})); !strings.Contains(out.Stdout, "hello") {
@@ -326,6 +326,6 @@ func BenchmarkPreToolUse(b *testing.B) {
 	root := project(b, compiled)
 	for b.Loop() {
 		send(b, root, "codex", PreToolUse, `{"agent_id":"1","agent_type":"2499","tool_name":"Bash","tool_input":{"command":"cat a | wc"}}`,
-			Permissions(), AgentLimits())
+			Permissions(), AgentLimits(nil))
 	}
 }

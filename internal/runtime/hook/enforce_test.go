@@ -112,7 +112,7 @@ func TestAgentsOfOneNameKeepTheirOwnLimits(t *testing.T) {
 		},
 	})
 	payload := strings.Replace(bash("touch a"), "{", `{"agent_id":"1","agent_type":"review",`, 1)
-	if out := send(t, root, "codex", PreToolUse, payload, AgentLimits()); !refuses(out) {
+	if out := send(t, root, "codex", PreToolUse, payload, AgentLimits(nil)); !refuses(out) {
 		t.Errorf("the other platform's agent stood in: %+v", out)
 	}
 }
@@ -159,7 +159,7 @@ func TestAgentLimits(t *testing.T) {
 	} {
 		refusedTo := func(agentID, payload string) bool {
 			payload = strings.Replace(payload, "{", `{"agent_id":"`+agentID+`","agent_type":"`+c.agent+`",`, 1)
-			return refuses(send(t, root, c.platform, PreToolUse, payload, AgentLimits()))
+			return refuses(send(t, root, c.platform, PreToolUse, payload, AgentLimits(nil)))
 		}
 		for _, payload := range c.allowed {
 			if refusedTo("1", payload) {

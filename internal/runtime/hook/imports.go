@@ -9,7 +9,6 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/policy"
-	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
 // maxImportedBytes bounds all the imported text of one session.
@@ -18,13 +17,18 @@ const maxImportedBytes = 128 << 10
 // Imports sends the files that always-on text imports, to a client that does not expand an @path.
 func Imports() Handler {
 	return Handler{Name: "the imported files", Events: []Name{SessionStart}, Handle: func(e *Event) (Reply, error) {
-		files, err := ReadImports(e.Root, e.Platform, e.enforced().Imports, e.ContextLimit)
-		var context strings.Builder
-		for _, file := range files {
-			context.WriteString(file.Text)
-		}
-		return Reply{Context: strings.TrimSpace(context.String())}, err
+		return e.sendFiles(e.enforced().Imports, e.Platform.InstructionFiles())
 	}}
+}
+
+// sendFiles answers with the text of some files, but for those that the client has loaded.
+func (e *Event) sendFiles(imports policy.Imports, loaded []string) (Reply, error) {
+	files, err := ReadImports(e.Root, loaded, imports, e.ContextLimit)
+	var context strings.Builder
+	for _, file := range files {
+		context.WriteString(file.Text)
+	}
+	return Reply{Context: strings.TrimSpace(context.String())}, err
 }
 
 // An Imported is what the model is told of one file.
@@ -32,8 +36,8 @@ type Imported struct{ Path, Text string }
 
 // ReadImports reads the files, and those that they import in turn, in at most limit bytes (0 is the
 // most that we send). A file that does not fit is only named. One that is missing, is no text,
-// lies outside the project or may not be read is passed over.
-func ReadImports(root string, p *platforms.Platform, imports policy.Imports, limit int) (files []Imported, _ error) {
+// lies outside the project or may not be read is passed over, as are those that the client has loaded.
+func ReadImports(root string, loaded []string, imports policy.Imports, limit int) (files []Imported, _ error) {
 	if imports.Files == nil {
 		return nil, nil
 	}
@@ -45,8 +49,8 @@ func ReadImports(root string, p *platforms.Platform, imports policy.Imports, lim
 		limit = maxImportedBytes
 	}
 	seen := map[string]bool{}
-	for _, loaded := range p.InstructionFiles() {
-		resolved, _, _ := tree.Resolve(loaded) // one that cannot be resolved cannot be sent twice
+	for _, file := range loaded {
+		resolved, _, _ := tree.Resolve(file) // one that cannot be resolved cannot be sent twice
 		seen[resolved] = true
 	}
 	names := imports.Files

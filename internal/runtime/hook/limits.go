@@ -12,9 +12,17 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// AgentLimits keeps a sub-agent to its tools, where the client cannot.
-func AgentLimits() Handler {
-	return Handler{Name: "the agent's limits", Enforcing: true, PersonalToo: true, Events: []Name{PreToolUse}, Handle: checkLimits}
+// AgentLimits keeps a sub-agent to its tools, where the client cannot. A payload gives only the agent's
+// name, so for a person's entry isProjects says whether the client runs the project's agent of that name.
+func AgentLimits(isProjects func(*Event) bool) Handler {
+	handle := func(e *Event) (Reply, error) {
+		reply, err := checkLimits(e)
+		if e.Personal && (reply.Deny != "" || err != nil) && isProjects(e) { // asked last, since it reads many files
+			return Reply{}, nil
+		}
+		return reply, err
+	}
+	return Handler{Name: "the agent's limits", Enforcing: true, PersonalToo: true, Events: []Name{PreToolUse}, Handle: handle}
 }
 
 func checkLimits(e *Event) (Reply, error) {

@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"slices"
@@ -79,6 +80,9 @@ func (e *Event) clientHasRules() bool {
 	rootOnly := e.Platform.Hooks.Entries.Local != "" || e.Platform.Folders.OwnSettings
 	return e.Personal || !rootOnly || start == "" || shell.Real(start) == shell.Real(e.Root)
 }
+
+// StartDir returns the folder in which the client started, as far as it tells.
+func (e *Event) StartDir() string { return cmp.Or(os.Getenv(e.Platform.Hooks.ProjectVariable), e.Dir) }
 
 func (e *Event) cite(rule spec.Tool) string {
 	file := e.Policy.FileOf(rule)
