@@ -15,7 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
-// emptyFolders warns of each folder that only our outputs keep in being, as after its code was moved.
+// emptyFolders warns of each folder that holds nothing but our outputs, as after its code was moved.
 func (p *Project) emptyFolders(tree *fsx.Tree) (warnings schemas.Diagnostics) {
 	if p.Source.Folders == nil {
 		return nil

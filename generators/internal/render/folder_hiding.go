@@ -64,13 +64,15 @@ func (f *folder) followRoot(root *ruleWriter) {
 		switch {
 		case own.File == "":
 		case root.fallsBack(p):
-			// Where other clients need its own file, it is hidden whatever we do for this one.
+			// The folder does without the client's own file, which would hide the root's text. That is
+			// not possible where other clients need the same file.
 			canDoWithout := own.Shares != "" || via.file == root.r.Repo.Real(p.Instructions.Fallback)
 			if canDoWithout && !f.hasOwnFile(f.Platforms[i]) {
 				*own = platforms.Instructions{File: own.Fallback, Import: own.Import, MaxBytes: own.MaxBytes}
 			}
 		case p.Folders.HidesBelow && (root.ownFile(p) != "" || root.r.copiesText&(1<<i) != 0):
-			// The fallback is hidden, from every start or from some. If our file hides it, the team's text must still arrive.
+			// The client does not read the folder's fallback, so it gets a copy of the text. If only a file
+			// of ours hides that fallback, it stays known here, so that the team's text in it is imported.
 			if root.r.hasOwnFile(p) || root.ownFile(p) != "" && f.Repo.TeamFile(own.Fallback).Whole() == "" {
 				own.Fallback = ""
 			}

@@ -23,9 +23,9 @@ type folder struct {
 	atRoot place.Platforms
 	// texts writes its rules, once the root's instruction files are known.
 	texts *ruleWriter
-	// typed has, for each of its rules, the version in its project.
+	// typed has each of its rules as the user typed it, with paths from the folder.
 	typed map[*spec.Item]*spec.Rule
-	// rules are those rules as the whole project has them.
+	// rules are its rules with their paths from the project root.
 	rules []*spec.Rule
 	// native has the platforms that need no copy of a rule at the root.
 	native map[*spec.Item]place.Set
@@ -191,7 +191,8 @@ func (f *folder) write(root *ruleWriter, rule *spec.Rule) {
 	if typed.Activation == spec.Always {
 		f.native[&rule.Item] = served
 	}
-	// The unserved get it at the root. A client that it is meant for is no unwanted reader, though it may find two copies.
+	// A client with no copy here gets one at the root, so nothing is lost. And a client that the rule is
+	// for may read any copy: that is reported below as an overlap.
 	choice.Unserved, choice.Served = 0, nil
 	choice.Remarks = slices.DeleteFunc(slices.Clone(choice.Remarks), func(remark loss.Loss) bool {
 		return remark.Class == loss.Widened && rule.Targets(remark.Platform)

@@ -181,6 +181,7 @@ func (r *renderer) connect(via route, needsShared bool) {
 			r.pointToFallback(via)
 		}
 	case via.shared == "", !needsShared && !hidesTeamText:
+	case own.Bridge != "" && r.sourceHasBridge(p):
 	case own.Bridge != "":
 		r.Write(&output.File{
 			Path: own.Bridge, Source: r.blockIn(via.shared).Source(), Platforms: []string{p.Name},
@@ -189,6 +190,16 @@ func (r *renderer) connect(via route, needsShared bool) {
 	case hasBlock || !own.PreferFallback || r.hasOwnFile(p):
 		r.prepend(via.file, importLine(p, via.file)+"\n")
 	}
+}
+
+// sourceHasBridge reports whether a rule of the source does the bridge's job in its place, as
+// after an import of what `clean --keep` left.
+func (r *renderer) sourceHasBridge(p *platforms.Platform) bool {
+	bridge := p.Instructions.Bridge
+	return slices.ContainsFunc(r.Project.Rules, func(rule *spec.Rule) bool {
+		return rule.Activation == spec.Always && slices.Contains(rule.Places, bridge) &&
+			strings.Contains(rule.Body.Text, importLine(p, bridge))
+	})
 }
 
 // bridgeText imports the shared file. A client may drop that import when it starts in a sub-folder,

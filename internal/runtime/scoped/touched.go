@@ -44,17 +44,27 @@ func touchedBy(e *hook.Event) map[string]touch {
 			roots[dir] = guard.RootAt(e.Root, dir)
 		}
 		root := roots[dir]
-		name, inside := fsx.Within(root, path)
-		if !inside {
-			name, inside = fsx.Within(shell.Real(root), shell.Real(path))
-		}
-		if inside {
+		names := namesWithin(root, path)
+		for _, name := range names {
 			touched[name] = touch{elsewhere: root != e.Root && !fsx.WithinOutsideGit(shell.Real(e.Root), root)}
-		} else if e.Personal { // it may be the file of one of the person's texts
+		}
+		if names == nil && e.Personal { // it may be the file of one of the person's texts
 			touched[filepath.ToSlash(path)] = touch{elsewhere: true}
 		}
 	}
 	return touched
+}
+
+// namesWithin returns a file's paths from a root: as it was spelled, and where its links lead,
+// as from node_modules to a package of the same repository.
+func namesWithin(root, file string) (names []string) {
+	if name, inside := fsx.Within(root, file); inside {
+		names = append(names, name)
+	}
+	if name, inside := fsx.Within(shell.Real(root), shell.Real(file)); inside {
+		names = append(names, name)
+	}
+	return names
 }
 
 // commandsOf reads a command line that has run. Some clients report the folder that its `cd` led
