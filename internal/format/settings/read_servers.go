@@ -187,9 +187,9 @@ func readReferences(m *platforms.MCP, server *spec.Server, rest fields) (*spec.S
 		if launched && t.Field != "env" {
 			return t.Text
 		}
-		references, _ := envref.Find(t.Text)
 		if !slices.Contains(m.Expands, t.Field) {
-			if references != nil {
+			t.Text = withoutAliases(m, t.Text)
+			if references, _ := envref.Find(t.Text); references != nil {
 				err = fmt.Errorf("the client takes %s in %s as plain text, and the source would not", references[0], place(t))
 			}
 			return t.Text
@@ -218,13 +218,19 @@ func readReferences(m *platforms.MCP, server *spec.Server, rest fields) (*spec.S
 	return server, err
 }
 
+// withoutAliases respells the client's own variables, such as one for the project's folder.
+func withoutAliases(m *platforms.MCP, text string) string {
+	for _, alias := range slices.Sorted(maps.Keys(m.Aliases)) {
+		text = strings.ReplaceAll(text, alias, m.Aliases[alias])
+	}
+	return text
+}
+
 func canonicalText(m *platforms.MCP, text string) string {
 	if !strings.ContainsAny(text, "${") {
 		return text
 	}
-	for _, alias := range slices.Sorted(maps.Keys(m.Aliases)) {
-		text = strings.ReplaceAll(text, alias, m.Aliases[alias])
-	}
+	text = withoutAliases(m, text)
 	forms := []string{m.Reference}
 	if m.Misreads != nil && m.Misreads.Regexp().MatchString("$NAME") {
 		forms = append(forms, "$NAME")
