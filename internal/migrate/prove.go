@@ -10,6 +10,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/block"
 	"github.com/trellis-gen/trellis-gen/internal/format/document"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -263,9 +264,32 @@ func (t *trial) compareInstructions() {
 			case next.left:
 			case i < 0 || !strings.Contains(blocks[i].Text(), next.text):
 				t.leave(&next.candidate, "generating would change its text")
+			case t.movesToOthers(&next.candidate, file.Real):
+				why := "a new instruction file would hide " + file.Path + ", and show its text to other clients"
+				t.withhold(&next.candidate, t.newReadersBeside(next), why)
 			case !t.owns(file.Real, lock.Block):
 				t.writes[file.Real].Content = fsx.Bytes(block.Put([]byte(file.Content), file.at, blocks[i].Text()))
 			}
 		}
 	}
+}
+
+// newReadersBeside returns the clients that would gain a text in a file that its readers also get it from.
+func (t *trial) newReadersBeside(next *instruction) (names []string) {
+	isReader := func(name string) bool { return slices.Contains(next.readers, name) }
+	for _, placed := range t.planned.Output.Placements {
+		if t.candidateOf(placed.Item.Source) == &next.candidate && slices.ContainsFunc(placed.Platforms, isReader) {
+			names = append(names, slices.DeleteFunc(slices.Clone(placed.Platforms), isReader)...)
+		}
+	}
+	return names
+}
+
+// movesToOthers reports whether no client would read a text from its file any more, and the copy
+// that takes its place would reach clients that it is not for.
+func (t *trial) movesToOthers(c *candidate, file string) bool {
+	out := t.planned.Output
+	isRead := func(p generators.Placement) bool { return p.Path == file && len(p.Platforms) > 0 }
+	spreads := func(l loss.Loss) bool { return l.Class == loss.Widened && t.candidateOf(l.Source) == c }
+	return !slices.ContainsFunc(out.Placements, isRead) && slices.ContainsFunc(out.Losses, spreads)
 }

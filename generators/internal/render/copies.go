@@ -31,10 +31,7 @@ func (r *renderer) newChoosers() choosers {
 		c.ruleNames[flatName(rule.Name)], c.rulesByItem[&rule.Item] = true, rule
 	}
 	if len(r.Project.Rules) > 0 {
-		c.rules = r.newRuleWriter(0)
-		if ownCopy := c.rules.needOwnCopy(); ownCopy != 0 {
-			c.rules = r.newRuleWriter(ownCopy)
-		}
+		c.rules = r.rootRuleWriter()
 	}
 	return c
 }

@@ -40,6 +40,8 @@ type renderer struct {
 	within  *folder
 	// copiesText are the platforms that get a copy of the shared file's text, since their own file would hide it.
 	copiesText place.Set
+	// onFallback are the platforms that go on reading a place of the source, since we write no file that hides it.
+	onFallback place.Set
 }
 
 // Render compiles a project for the enabled platforms. The output is usable

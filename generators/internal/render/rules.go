@@ -65,7 +65,8 @@ func (r *renderer) rules() {
 }
 
 func (r *renderer) newRuleWriter(ownCopy place.Set) *ruleWriter {
-	writer := &ruleWriter{r: r, routes: r.routes(ownCopy), rules: map[spec.Activation]chooserPair{}, pointed: map[string][]string{}}
+	routes := r.toFallbacks(r.routes(ownCopy))
+	writer := &ruleWriter{r: r, routes: routes, rules: map[spec.Activation]chooserPair{}, pointed: map[string][]string{}}
 	ruleLocations := func(activation spec.Activation, borrow bool, cost int) []*place.Location {
 		locations := r.targetLocations(
 			func(p *platforms.Platform) *platforms.Target {
