@@ -70,7 +70,8 @@ func (s *State) Merge(p *platforms.Platform, path string, format merge.Format, e
 
 // Report adds a loss, unless it is there already.
 func (s *State) Report(lost loss.Loss) {
-	key := maphash.Comparable(lossSeed(), [...]string{string(lost.Class), lost.Kind, lost.Source, lost.Name, lost.Platform, lost.Detail})
+	parts := [...]string{string(lost.Class), lost.Kind, lost.Source, lost.Name, lost.Platform, lost.Detail}
+	key := maphash.Comparable(lossSeed(), parts)
 	if i, known := s.reported[key]; known && s.Output.Losses[i].Repeats(lost) {
 		return
 	}
