@@ -50,7 +50,8 @@ Follow the HAND_WRITTEN text.
 		if is(client, "cline") {
 			want["BUILDER_DESCRIPTION"], want["builder-agent"] = 0, 1
 		}
-		if hooksByUser(client) {
+		// Copilot loads no rule over ACP, and our hook cannot tell that mode from the others.
+		if hooksByUser(client) || is(client, "copilot") {
 			want["SCOPED_RULE"] = 0
 		}
 		for text, times := range want {

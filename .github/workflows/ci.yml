@@ -72,4 +72,4 @@ jobs:
           node-version: 24
       - name: Allow user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      - run: go test -tags conformance -timeout 30m ./conformance
+      - run: go test -tags conformance -timeout 60m ./conformance

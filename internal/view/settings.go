@@ -49,7 +49,8 @@ func Hooks(place platforms.HookPlace, values spec.Fields) (hooks []Hook) {
 			claim := merge.Entry{Path: path, Value: member, Element: true}.Claim()
 			trigger, _ := value.Get("trigger").(string)
 			named, _ := value.Get("event").(string)
-			hooks = append(hooks, Hook{settings.Origin{File: place.File, Claims: []merge.Claim{claim}}, cmp.Or(event, trigger, named), value})
+			origin := settings.Origin{File: place.File, Claims: []merge.Claim{claim}}
+			hooks = append(hooks, Hook{origin, cmp.Or(event, trigger, named), value})
 		}
 	}
 	table := values.Get(place.At...)
