@@ -9,7 +9,7 @@ import (
 )
 
 // parseFlat reads what nearly every header is: lines of `key: value`, where a value is plain
-// words, quoted text without escapes, or a list of those on that line. It returns the tree that
+// words, quoted text without escapes, or a list of those. It returns the tree that
 // the YAML library would, ten times as fast, and nil for any other text. A property test holds
 // the two together.
 func parseFlat(source string) *yaml.Node {
@@ -18,9 +18,20 @@ func parseFlat(source string) *yaml.Node {
 	}
 	root, number := emptyMap(), 0
 	root.Content = make([]*yaml.Node, 0, 2*strings.Count(source, "\n")+2)
-	for line := range strings.Lines(source) {
+	for source != "" {
+		var line string
+		line, source, _ = strings.Cut(source, "\n")
 		number++
-		key, typed, found := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
+		if key, opens := strings.CutSuffix(line, ":"); opens && isFlatKey(key) {
+			list, rest := flatLines(source, number+1)
+			if list == nil {
+				return nil
+			}
+			root.Content = append(root.Content, plainScalar(key, number, 1), list)
+			source, number = rest, number+len(list.Content)
+			continue
+		}
+		key, typed, found := strings.Cut(line, ": ")
 		if !found || !isFlatKey(key) {
 			return nil
 		}
@@ -31,6 +42,24 @@ func parseFlat(source string) *yaml.Node {
 		root.Content = append(root.Content, plainScalar(key, number, 1), value)
 	}
 	return root
+}
+
+// flatLines reads a list that has a line for each element, and returns the text after it.
+func flatLines(source string, line int) (list *yaml.Node, rest string) {
+	const dash = "  - "
+	for strings.HasPrefix(source, dash) {
+		if list == nil {
+			list = &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq", Line: line, Column: strings.Index(dash, "-") + 1}
+		}
+		var typed string
+		typed, source, _ = strings.Cut(source[len(dash):], "\n")
+		element := flatScalar(typed, line+len(list.Content), len(dash)+1)
+		if element == nil {
+			return nil, ""
+		}
+		list.Content = append(list.Content, element)
+	}
+	return list, source
 }
 
 func isFlatKey(key string) bool {

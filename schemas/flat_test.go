@@ -18,8 +18,10 @@ func TestFlatTextGivesTheLibrarysTree(t *testing.T) {
 	})
 	scalar := rapid.OneOf(words, rapid.Map(words, func(s string) string { return `"` + s + `"` }), rapid.SampledFrom(signs))
 	list := rapid.Map(rapid.SliceOfN(scalar, 0, 3), func(all []string) string { return "[" + strings.Join(all, ", ") + "]" })
+	lines := rapid.Map(rapid.SliceOfN(scalar, 0, 2), func(all []string) string { return strings.Join(append([]string{""}, all...), "\n  - ") })
+	value := rapid.OneOf(rapid.Map(rapid.OneOf(scalar, list), func(typed string) string { return " " + typed }), lines)
 	line := rapid.Custom(func(t *rapid.T) string {
-		return rapid.SampledFrom([]string{"name", "allowed-tools", "null", "y"}).Draw(t, "key") + ": " + rapid.OneOf(scalar, list).Draw(t, "value")
+		return rapid.SampledFrom([]string{"name", "allowed-tools", "null", "y"}).Draw(t, "key") + ":" + value.Draw(t, "value")
 	})
 	compared := 0
 	rapid.Check(t, func(t *rapid.T) {

@@ -98,6 +98,7 @@ func openProjectAt(root string, options generators.Options) (*generators.Project
 
 // generate runs the command once. The init and import commands end with it too.
 func generate(cmd *cobra.Command, root string, options generators.Options, flags generateFlags) error {
+	collectGarbageWithinBudget()
 	if flags.writes() {
 		if err := finishImport(cmd, root, options.Force); err != nil {
 			return err

@@ -1,36 +1,46 @@
 package main
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
 )
 
-// The heaps with which a large project stays under 50 MB, and a huge one under 200 MB.
+// The heaps with which generate stays under 50 MB in a large project, and under 200 MB in a huge one.
 const (
-	largeHeap = 24 << 20
-	hugeHeap  = 128 << 20
+	largeHeap = 23 << 20
+	hugeHeap  = 134 << 20
 )
 
 // leastHeap is what Go lets the heap reach for each 100 percent, however little is live.
 const leastHeap = 4 << 20
 
 // collectGarbageRarely suits a run that keeps most of what it allocates, where an early
-// collection frees little. It collects only to stay within the smaller heap that the project
-// fits in, so a small project is never collected. The user's own settings win.
-var collectGarbageRarely = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		setNextCollection(0)
-	}
-})
+// collection frees little. A small project is never collected.
+func collectGarbageRarely() { paceCollector(math.MaxInt32) }
+
+// collectGarbageWithinBudget is collectGarbageRarely that spends time to stay within hugeHeap.
+func collectGarbageWithinBudget() { paceCollector(hugeHeap) }
+
+var paced sync.Once
+
+// paceCollector leaves the user's own settings alone, and so does any call but the first.
+func paceCollector(budget int64) {
+	paced.Do(func() {
+		if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+			setNextCollection(0, budget)
+		}
+	})
+}
 
 // setNextCollection runs again after each collection.
-func setNextCollection(live int64) {
+func setNextCollection(live, budget int64) {
 	goal := int64(largeHeap)
-	if live > largeHeap*2/3 {
-		// Past the huge heap, time counts for more and more.
-		goal = max(hugeHeap, live+live/12+max(0, live-hugeHeap)/2)
+	if live > largeHeap*3/4 {
+		// Past the budget, time counts for more and more.
+		goal = max(budget, live+live/12+max(0, live-budget)/2)
 	}
 	// We may hear of a collection late, so the percent must do no harm if it is used twice.
 	percent := min(100, 100*(goal-live)/max(live, 1))
@@ -41,6 +51,6 @@ func setNextCollection(live int64) {
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		var stats runtime.MemStats
 		runtime.ReadMemStats(&stats)
-		setNextCollection(int64(stats.NextGC) * 100 / (100 + percent))
+		setNextCollection(int64(stats.NextGC)*100/(100+percent), budget)
 	}, struct{}{})
 }

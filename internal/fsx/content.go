@@ -72,13 +72,18 @@ var copyBuffers = sync.Pool{New: func() any { return new([copyBufferBytes]byte) 
 
 // WriteTo implements Content. It fails if the file has another size by now.
 func (s *Stored) WriteTo(w io.Writer) (int64, error) {
+	buffer := copyBuffers.Get().(*[copyBufferBytes]byte)
+	defer copyBuffers.Put(buffer)
+	if s.size < copyBufferBytes {
+		if data, ok := readSmall(s.FS, s.Name, buffer[:]); ok && int64(len(data)) == s.size {
+			return Bytes(data).WriteTo(w)
+		}
+	}
 	file, err := s.FS.Open(s.Name)
 	if err != nil {
 		return 0, err
 	}
 	defer file.Close()
-	buffer := copyBuffers.Get().(*[copyBufferBytes]byte)
-	defer copyBuffers.Put(buffer)
 	// The wrapper hides a ReadFrom, which would not use the buffer.
 	n, err := io.CopyBuffer(struct{ io.Writer }{w}, io.LimitReader(file, s.size+1), buffer[:])
 	if err == nil && n != s.size {

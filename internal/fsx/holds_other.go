@@ -4,6 +4,6 @@ package fsx
 
 import "io/fs"
 
-func readWithoutLinks(string, []byte, bool) (data []byte, mode fs.FileMode, ok bool) {
+func readWithoutLinks(_, _ []byte, _ bool) (data []byte, mode fs.FileMode, ok bool) {
 	return nil, 0, false
 }

@@ -81,13 +81,11 @@ func checkSize(info fs.FileInfo, limit int64) error {
 // Peek is ReadFile for a caller that keeps none of the bytes once use has returned. A small file
 // in a folder of a Tree then takes fewer system calls, and no memory.
 func Peek(fsys fs.FS, name string, limit int64, use func(data []byte)) error {
-	if sub, inTree := fsys.(subTree); inTree && limit >= copyBufferBytes {
-		buffer := copyBuffers.Get().(*[copyBufferBytes]byte)
-		defer copyBuffers.Put(buffer)
-		if data, _, ok := sub.tree.readStart(sub.dir+"/"+name, buffer[:], false); ok && len(data) < len(buffer) {
-			use(data)
-			return nil
-		}
+	buffer := copyBuffers.Get().(*[copyBufferBytes]byte)
+	defer copyBuffers.Put(buffer)
+	if data, ok := readSmall(fsys, name, buffer[:]); ok && int64(len(data)) <= limit {
+		use(data)
+		return nil
 	}
 	data, err := ReadFile(fsys, name, limit)
 	if err == nil {

@@ -119,6 +119,7 @@ func (l *Linker) Text(item *spec.Item, body string, in Copy) string {
 func (l *Linker) readAsset(skill *spec.Item, asset spec.Asset) scanned {
 	var content strings.Builder
 	if asset.Content.Size() <= trellisdir.MaxTextBytes {
+		content.Grow(int(asset.Content.Size()))
 		_, _ = asset.Content.WriteTo(&content) // copying it reports what cannot be read
 	}
 	return l.read(skill, path.Dir(asset.Path), content.String())
