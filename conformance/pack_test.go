@@ -38,8 +38,8 @@ func TestPackPolicy(t *testing.T) {
 		p.Trellis("pack", "accept", "org")
 		p.Trellis("generate")
 		p.Run("Again", harness.Shell("touch again"))
-		if !p.Exists("hook-ran") {
-			t.Error("the accepted hook did not run")
+		if ran := p.Exists("hook-ran"); ran == hooksByUser(client) { // such a client runs none of a project's commands
+			t.Errorf("the accepted hook ran: %t", ran)
 		}
 	})
 }
