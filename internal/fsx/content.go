@@ -49,14 +49,7 @@ type Stored struct {
 
 // Store is ReadFileInfo that does not read the file yet.
 func Store(fsys fs.FS, name string, limit int64) (Content, fs.FileInfo, error) {
-	info, err := fs.Stat(fsys, name)
-	if err != nil {
-		return nil, nil, err
-	}
-	if err := checkSize(info, limit); err != nil {
-		return nil, nil, &fs.PathError{Op: "read", Path: name, Err: err}
-	}
-	file, err := fsys.Open(name) // so that one which cannot be read is reported now
+	file, info, err := openRegular(fsys, name, limit) // so that one which cannot be read is reported now
 	if err != nil {
 		return nil, nil, err
 	}

@@ -21,6 +21,18 @@ func ReadFileInfo(fsys fs.FS, name string, limit int64) ([]byte, fs.FileInfo, er
 	case subTree:
 		return fsys.tree.read(fsys.dir+"/"+name, limit)
 	}
+	file, info, err := openRegular(fsys, name, limit)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer file.Close()
+	data := make([]byte, info.Size())
+	_, err = io.ReadFull(file, data)
+	return data, info, err
+}
+
+// openRegular opens a regular file of at most limit bytes.
+func openRegular(fsys fs.FS, name string, limit int64) (fs.File, fs.FileInfo, error) {
 	// Opening a pipe would wait for ever, so look first.
 	info, err := fs.Stat(fsys, name)
 	if err != nil {
@@ -30,13 +42,7 @@ func ReadFileInfo(fsys fs.FS, name string, limit int64) ([]byte, fs.FileInfo, er
 		return nil, nil, &fs.PathError{Op: "read", Path: name, Err: err}
 	}
 	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, nil, err
-	}
-	defer file.Close()
-	data := make([]byte, info.Size())
-	_, err = io.ReadFull(file, data)
-	return data, info, err
+	return file, info, err
 }
 
 // read looks the file up once, where Stat and Open would each do so.

@@ -30,7 +30,7 @@ func (p *planner) compareFile(file *output.File) comparison {
 	}
 	hash := p.hashOfWanted(file, wanted)
 	if owned := p.owned[file.Path]; p.isAsWritten(file, owned, hash, wanted, &buffers.found) {
-		return comparison{path: file.Path, records: owned, asWritten: true}
+		return comparison{path: file.Path, records: owned}
 	}
 	f, change, info := p.locate(file, hash)
 	if f.err != nil {
@@ -206,7 +206,7 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 func (p *planner) allOwnedAreIn(wanted []comparison) bool {
 	count := 0
 	for i := range wanted {
-		if f := &wanted[i]; f.asWritten || len(f.records) > 0 && p.owned[f.records[0].Path] != nil {
+		if f := &wanted[i]; len(f.records) > 0 && p.owned[f.records[0].Path] != nil {
 			count++
 		}
 	}

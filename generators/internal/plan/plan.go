@@ -123,7 +123,6 @@ type comparison struct {
 	again     func() comparison
 	conflicts []Conflict
 	abandoned bool
-	asWritten bool // the lock and the disk have just what is wanted
 	respelled bool // the file is removed to be written in another letter case
 	// obstacle is a file where the output needs a folder, or a folder where it needs a file.
 	// That is an error, unless this run removes it as a stale output.

@@ -50,7 +50,7 @@ func WriteJSON(out *bytes.Buffer, fields spec.Fields) error {
 		}
 		if word, isText := field.Value.(string); isText { // a prompt is too long to pass through PrettyJSON
 			out.WriteString("  " + text.JSON(field.Key) + ": ")
-			text.WriteJSON(out, word)
+			_ = text.WriteJSON(out, word, "") // text always encodes
 			out.WriteString(comma + "\n")
 			continue
 		}
