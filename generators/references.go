@@ -20,7 +20,7 @@ func (p *Project) DeadReferences() (schemas.Diagnostics, error) {
 	ignored := func(paths []string) map[string]bool { return git.Ignored(p.Root, paths) }
 	var warnings schemas.Diagnostics
 	if !p.Source.Config.Personal { // there a path may mean a file of whichever repository is open
-		warnings = link.DeadFiles(build.New(p.Source, p.Platforms, nil), p.Output, tree, ignored)
+		warnings = link.DeadFiles(build.New(p.Source, p.Platforms, nil, 0), p.Output, tree, ignored)
 	}
 	warnings.Add(link.DeadNames(p.Source, func() link.Names { return p.namesOnDisk(tree) })...)
 	warnings.Add(p.emptyFolders(tree)...)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/source/usertemplate"
 	"github.com/trellis-gen/trellis-gen/schemas"
@@ -37,6 +38,8 @@ type walker struct {
 	// skill without listing it, so the file's name may have the wrong letter case.
 	only  []Kind
 	hasty bool
+	// listed has the skills' folders that were read ahead.
+	listed map[string][]fs.DirEntry
 }
 
 func (w *walker) wants(kind Kind) bool { return w.only == nil || slices.Contains(w.only, kind) }
@@ -73,6 +76,9 @@ func (w *walker) items(kind Kind, dir string) []itemFile {
 			}
 		}
 	}
+	if kind == KindSkill && !w.hasty {
+		w.listAhead(dir, entries)
+	}
 	var files []itemFile
 	for _, entry := range entries {
 		file := dir + "/" + entry.name
@@ -96,6 +102,28 @@ func (w *walker) items(kind Kind, dir string) []itemFile {
 	return files
 }
 
+// listAhead reads the folders among the entries of dir in parallel, since each skill has one.
+func (w *walker) listAhead(dir string, entries []dirEntry) {
+	var folders []string
+	for _, entry := range entries {
+		if entry.isDir {
+			folders = append(folders, dir+"/"+entry.name)
+		}
+	}
+	if w.listed == nil {
+		w.listed = make(map[string][]fs.DirEntry, len(folders))
+	}
+	for i, found := range parallel.Map(folders, func(folder string) []fs.DirEntry {
+		found, err := fs.ReadDir(w.source.FS, folder)
+		if err != nil {
+			return nil // list reports it
+		}
+		return found
+	}) {
+		w.listed[folders[i]] = found
+	}
+}
+
 func (w *walker) skip(file, why string) {
 	w.problems.Add(schemas.Notef(schemas.FileStart(w.source.Dir+"/"+file), "skipped: %s", why))
 }
@@ -112,11 +140,14 @@ func (w *walker) list(dir string) []dirEntry {
 		)
 		return nil
 	}
-	found, err := fs.ReadDir(w.source.FS, dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		w.problems.Add(trellisdir.ReadError(path.Join(w.source.Dir, dir), err))
+	found := w.listed[dir]
+	if found == nil {
+		var err error
+		if found, err = fs.ReadDir(w.source.FS, dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			w.problems.Add(trellisdir.ReadError(path.Join(w.source.Dir, dir), err))
+		}
 	}
-	var entries []dirEntry
+	entries := make([]dirEntry, 0, len(found))
 	for _, entry := range found {
 		if trellisdir.IsLitter(entry.Name()) {
 			continue

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -19,7 +20,8 @@ import (
 type itemReader struct {
 	itemFile
 	config    *Config
-	heldBytes *atomic.Int64 // of the assets of all items
+	heldBytes *atomic.Int64            // of the assets of all items
+	listed    map[string][]fs.DirEntry // as the walker left it
 	problems  schemas.Diagnostics
 	item      Item
 }

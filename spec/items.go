@@ -95,7 +95,7 @@ func (l *loader) readSource(source trellisdir.Source) []anyItem {
 	l.problems.Add(w.problems...)
 	var items []anyItem
 	for _, read := range parallel.Map(files, func(file itemFile) result {
-		r := itemReader{itemFile: file, config: &l.project.Config, heldBytes: &l.heldBytes}
+		r := itemReader{itemFile: file, config: &l.project.Config, heldBytes: &l.heldBytes, listed: w.listed}
 		typed := r.read()
 		if typed != nil && file.folder != "" {
 			inFolder(typed, file.folder)
@@ -117,7 +117,7 @@ func (l *loader) readSource(source trellisdir.Source) []anyItem {
 
 // checkDuplicates allows one name twice only for different platforms.
 func (l *loader) checkDuplicates(items []anyItem) {
-	seen := map[identity][]*Item{}
+	seen := make(map[identity][]*Item, len(items))
 	for _, typed := range items {
 		item := typed.item()
 		namesakes := seen[item.identity()]

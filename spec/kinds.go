@@ -103,7 +103,7 @@ func (r *itemReader) skill() *Skill {
 		r.problems.Add(schemas.Errorf(schemas.FileStart(r.file()), "a skill cannot read .Platform, since clients share one copy of it").
 			WithHint("write one skill for each platform, with platforms: in its header"))
 	}
-	w := walker{source: r.source}
+	w := walker{source: r.source, listed: r.listed}
 	skill := &Skill{Item: r.item, Assets: w.assets(path.Dir(r.path), path.Dir(r.path), r.heldBytes)}
 	r.problems.Add(w.problems...)
 	return skill

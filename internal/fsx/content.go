@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"unsafe"
 )
 
 // Content is what a file holds, or is to hold. It need not be in memory, and can be written
@@ -38,6 +39,12 @@ func ReadAll(content Content) ([]byte, error) {
 	all := bytes.NewBuffer(make([]byte, 0, content.Size()))
 	_, err := content.WriteTo(all)
 	return all.Bytes(), err
+}
+
+// ReadText is ReadAll for text. It does not copy content that is in memory.
+func ReadText(content Content) (string, error) {
+	data, err := ReadAll(content)
+	return unsafe.String(unsafe.SliceData(data), len(data)), err // no Content is changed once it is made
 }
 
 // Stored is Content that stays on disk until it is needed.

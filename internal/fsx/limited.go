@@ -65,6 +65,9 @@ type subTree struct {
 	dir  string
 }
 
+// ReadDir implements fs.ReadDirFS.
+func (s subTree) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(s.FS, name) }
+
 // Sub is fs.Sub for a valid name. In a Tree it keeps ReadFile quick.
 func Sub(fsys fs.FS, dir string) fs.FS {
 	sub, _ := fs.Sub(fsys, dir)

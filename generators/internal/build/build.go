@@ -33,11 +33,12 @@ type State struct {
 	merges     map[string]*output.Merge // by path
 }
 
-// New starts a render for the enabled platforms, which must be in order of name.
-func New(project *spec.Project, enabled place.Platforms, repo *Repo) *State {
+// New starts a render for the enabled platforms, which must be in order of name. It makes room
+// for the output of so many items.
+func New(project *spec.Project, enabled place.Platforms, repo *Repo, items int) *State {
 	out := &output.Output{AlwaysOn: map[string]*output.AlwaysOn{}, Ignored: project.Config.Outputs == spec.Ignored}
 	// Most platforms get a file for most items. Growing these lists would leave five times their size as garbage.
-	copies := len(enabled) * (len(project.Agents) + len(project.Skills) + len(project.Commands) + len(project.Rules))
+	copies := len(enabled) * items
 	out.Files, out.Placements = make([]*output.File, 0, copies), make([]output.Placement, 0, copies*3/4)
 	out.Losses = make([]loss.Loss, 0, copies*5/8)
 	out.Imports = map[string][]string{}

@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
 	"github.com/trellis-gen/trellis-gen/internal/format/loss"
 	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
+	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -117,12 +118,11 @@ func (l *Linker) Text(item *spec.Item, body string, in Copy) string {
 // readAsset finds the references in a Markdown file beside a skill. One that is larger than any
 // source text is data, and has none.
 func (l *Linker) readAsset(skill *spec.Item, asset spec.Asset) scanned {
-	var content strings.Builder
+	var content string
 	if asset.Content.Size() <= trellisdir.MaxTextBytes {
-		content.Grow(int(asset.Content.Size()))
-		_, _ = asset.Content.WriteTo(&content) // copying it reports what cannot be read
+		content, _ = fsx.ReadText(asset.Content) // copying it reports what cannot be read
 	}
-	return l.read(skill, path.Dir(asset.Path), content.String())
+	return l.read(skill, path.Dir(asset.Path), content)
 }
 
 // CheckAssets reports the files of a skill that would need respelling in a copy, since they keep their bytes.

@@ -3,6 +3,7 @@ package render
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/link"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
@@ -10,30 +11,40 @@ import (
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
-// choosers decide where each kind of item goes. They are ready before anything is
-// written, since a text may refer to an item that comes later.
+// choosers decide where each kind of item goes. A text may refer to an item of any kind, so each
+// renderer has them all, and makes one when it first needs it.
 type choosers struct {
-	agents, skills *place.Chooser
-	commands       chooserPair
-	rules          *ruleWriter // nil without rules
-	// ruleNames has the flat name of each rule, and rulesByItem the rest of its model.
-	ruleNames   map[string]bool
-	rulesByItem map[*spec.Item]*spec.Rule
+	agents, skills func() *place.Chooser
+	commands       func() chooserPair
+	rules          func() *ruleWriter
 }
 
 func (r *renderer) newChoosers() choosers {
-	c := choosers{
-		agents: r.agentChooser(), skills: r.NewChooser(r.skillLocations()),
-		commands:  chooserPair{borrowing: r.commandChooser(true), own: r.commandChooser(false)},
-		ruleNames: map[string]bool{}, rulesByItem: map[*spec.Item]*spec.Rule{},
+	return choosers{
+		agents: sync.OnceValue(r.agentChooser),
+		skills: sync.OnceValue(func() *place.Chooser { return r.NewChooser(r.skillLocations()) }),
+		commands: sync.OnceValue(func() chooserPair {
+			return chooserPair{borrowing: r.commandChooser(true), own: r.commandChooser(false)}
+		}),
+		rules: sync.OnceValue(func() *ruleWriter {
+			r.findFolderRules()
+			return r.rootRuleWriter()
+		}),
 	}
-	for _, rule := range r.Project.Rules {
-		c.ruleNames[flatName(rule.Name)], c.rulesByItem[&rule.Item] = true, rule
+}
+
+// A ruleIndex has the flat name of each rule, and the rest of its model.
+type ruleIndex struct {
+	names  map[string]bool
+	byItem map[*spec.Item]*spec.Rule
+}
+
+func indexRules(project *spec.Project) ruleIndex {
+	index := ruleIndex{make(map[string]bool, len(project.Rules)), make(map[*spec.Item]*spec.Rule, len(project.Rules))}
+	for _, rule := range project.Rules {
+		index.names[flatName(rule.Name)], index.byItem[&rule.Item] = true, rule
 	}
-	if len(r.Project.Rules) > 0 {
-		c.rules = r.rootRuleWriter()
-	}
-	return c
+	return index
 }
 
 // place chooses an item's locations. Those that the team chose come first.
@@ -44,21 +55,21 @@ func (r *renderer) place(item *spec.Item) (*place.Choice, keptFiles) {
 			return r.placeFolderSkill(item)
 		}
 		kept := r.keptSkills(item)
-		return r.choosers.skills.Choose(r.Audience(item), kept.locations...), kept
+		return r.choosers.skills().Choose(r.Audience(item), kept.locations...), kept
 	case spec.KindAgent:
 		kept := r.keptTargets(item)
-		return r.choosers.agents.Choose(r.Audience(item), kept.locations...), kept
+		return r.choosers.agents().Choose(r.Audience(item), kept.locations...), kept
 	case spec.KindCommand:
 		kept := r.keptTargets(item)
-		return r.chooserFor(item, r.choosers.commands).Choose(r.Audience(item), kept.locations...), kept
+		return r.chooserFor(item, r.choosers.commands()).Choose(r.Audience(item), kept.locations...), kept
 	default:
-		return r.choosers.rules.place(r.choosers.rulesByItem[item])
+		return r.choosers.rules().place(r.ruleIndex.byItem[item])
 	}
 }
 
 // copiesOf lists the files that an item has to itself, for the link stage.
 func (r *renderer) copiesOf(item *spec.Item) (copies []link.Copy) {
-	if rule := r.choosers.rulesByItem[item]; rule != nil && item.Folder != "" {
+	if rule := r.ruleIndex.byItem[item]; rule != nil && item.Folder != "" {
 		for _, file := range item.Places {
 			copies = append(copies, link.Copy{Path: file, Kept: true})
 		}
@@ -79,7 +90,7 @@ func (r *renderer) copiesOf(item *spec.Item) (copies []link.Copy) {
 			copies = append(copies, d.asCopy())
 		}
 	}
-	if rule := r.choosers.rulesByItem[item]; rule != nil && rule.Activation != spec.Always && choice.Unserved != 0 {
+	if rule := r.ruleIndex.byItem[item]; rule != nil && rule.Activation != spec.Always && choice.Unserved != 0 {
 		copies = append(copies, r.pointedCopy(rule, choice.Unserved))
 	}
 	return copies
@@ -94,7 +105,7 @@ func (r *renderer) nameAt(item *spec.Item, s *place.Location, kept string) strin
 	switch {
 	case s.Target.As == spec.KindSkill:
 		return skillName(name)
-	case s.Target.As == spec.KindRule && item.Kind == spec.KindCommand && r.choosers.ruleNames[flatName(name)]:
+	case s.Target.As == spec.KindRule && item.Kind == spec.KindCommand && r.ruleIndex.names[flatName(name)]:
 		return name + commandSuffix
 	}
 	return name
@@ -109,7 +120,7 @@ func (d *draft) asCopy() link.Copy {
 		file.Called = flatName(d.name)
 	}
 	if d.item.Kind == spec.KindRule || d.item.Kind == spec.KindInstructions {
-		file.AlwaysOn = d.item.Folder == "" && d.r.choosers.rulesByItem[d.item].Activation == spec.Always
+		file.AlwaysOn = d.item.Folder == "" && d.r.ruleIndex.byItem[d.item].Activation == spec.Always
 		file.Importers = d.r.Where(func(p *platforms.Platform) bool { return p.Rule.Imports && slices.Contains(d.platforms, p.Name) })
 	}
 	return file

@@ -12,10 +12,11 @@ import (
 // placeFolderSkill puts a skill in its folder for the clients that scope skills, and at the root
 // for the rest. Those that see no skill of the root's when started in the folder get both.
 func (r *renderer) placeFolderSkill(skill *spec.Item) (*place.Choice, keptFiles) {
+	r.openFolders()
 	f, audience := r.folders[skill.Folder], r.Audience(skill)
 	defer f.enter()()
 	scoping := f.Where(func(p *platforms.Platform) bool { return p.Folders.Skills != nil })
-	root := r.choosers.skills.Choose(audience &^ scoping)
+	root := r.choosers.skills().Choose(audience &^ scoping)
 	choice, kept := &place.Choice{Unserved: root.Unserved}, f.keptSkills(skill)
 	var atRoot place.Set
 	for _, s := range root.Locations {

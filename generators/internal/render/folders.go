@@ -33,9 +33,9 @@ type folder struct {
 	delivered map[string]place.Set
 }
 
-// openFolders must run before anything is placed.
+// openFolders must run before a folder's item is placed.
 func (r *renderer) openFolders() {
-	if len(r.Project.Folders) == 0 {
+	if r.folders != nil {
 		return
 	}
 	r.folders = map[string]*folder{}
@@ -43,7 +43,8 @@ func (r *renderer) openFolders() {
 		state, inner := *r.State, *r
 		state.Project, state.Platforms, state.Problems = new(*r.Project), nil, nil
 		state.Project.Rules = nil
-		inner.State, inner.choosers = &state, choosers{rulesByItem: map[*spec.Item]*spec.Rule{}}
+		inner.State, inner.choosers, inner.links = &state, choosers{}, nil
+		inner.ruleIndex = ruleIndex{byItem: map[*spec.Item]*spec.Rule{}}
 		inner.within = &folder{
 			renderer: &inner, path: name, atRoot: r.Platforms,
 			typed: map[*spec.Item]*spec.Rule{}, native: map[*spec.Item]place.Set{},
@@ -51,6 +52,11 @@ func (r *renderer) openFolders() {
 		}
 		r.folders[name] = inner.within
 	}
+}
+
+// findFolderRules gives each folder its rules, and finds the clients that load them there.
+func (r *renderer) findFolderRules() {
+	r.openFolders()
 	for _, rule := range r.Project.Rules {
 		if rule.Folder != "" {
 			r.folders[rule.Folder].add(rule)
@@ -100,7 +106,7 @@ func (f *folder) add(rule *spec.Rule) {
 	typed := new(*rule)
 	typed.Activation, typed.Paths = rule.Local.Activation, rule.Local.Paths
 	f.Project.Rules, f.rules = append(f.Project.Rules, typed), append(f.rules, rule)
-	f.typed[&rule.Item], f.choosers.rulesByItem[&typed.Item] = typed, typed
+	f.typed[&rule.Item], f.ruleIndex.byItem[&typed.Item] = typed, typed
 }
 
 // servedByPlaces returns the platforms that get a scoped rule from the files that the team wrote for it.

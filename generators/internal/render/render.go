@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/generators/internal/page"
 	"github.com/trellis-gen/trellis-gen/generators/internal/place"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
 	"github.com/trellis-gen/trellis-gen/internal/view"
 	"github.com/trellis-gen/trellis-gen/platforms"
@@ -29,13 +30,14 @@ type renderer struct {
 	links     *link.Linker
 	draft     draft // reused, since there is one for each output
 	limits    *limits.Translator
+	ruleIndex ruleIndex
 	// limitsByHook is the platforms on which our hook can hold an agent to its limit.
 	limitsByHook place.Set
 	// limitedByHook lists, by platform, the agents whose limit is left to our hook.
 	limitedByHook map[string][]*spec.Agent
 	// blocks has the Output's, by file.
 	blocks map[string]*output.Block
-	// folders has each sub-folder by its path. Within is set on the renderer of one.
+	// folders has each sub-folder by its path, once openFolders has run. Within is set on the renderer of one.
 	folders map[string]*folder
 	within  *folder
 	// copiesText are the platforms that get a copy of the shared file's text, since their own file would hide it.
@@ -52,28 +54,40 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 	for i, p := range enabled {
 		enabled[i] = view.Configured(p, repo.Read)
 	}
-	state := build.New(project, enabled, repo)
+	state := build.New(project, enabled, repo, len(project.Rules))
 	if len(enabled) > place.MaxPlatforms {
 		at := schemas.FileStart(trellisdir.Config)
 		state.Problems.Add(schemas.Errorf(at, "more platforms are enabled than the limit of %d", place.MaxPlatforms))
 		return state.Output, state.Problems
 	}
-	r := &renderer{
-		State: state, templates: page.NewTemplates(state), plain: platforms.Plain(), limitedByHook: map[string][]*spec.Agent{},
-		blocks: map[string]*output.Block{},
-	}
-	r.limits = limits.NewTranslator(project)
-	r.openFolders()
-	r.choosers, r.links = r.newChoosers(), link.New(state, r.copiesOf)
-	r.rules()
-	r.agents()
-	r.skills()
-	r.commands()
-	r.closeFolders()
+	r := newRenderer(state, indexRules(project), map[string][]*spec.Agent{})
+	r.items()
+	r.skillSettings()
 	r.settings()
 	hooks.Render(state, r.templates, r.limitedByHook)
 	r.checkPaths()
 	r.gitignore()
 	r.Problems.Add(r.Output.Accept(project.Config)...)
 	return r.Output, r.Problems.Sorted()
+}
+
+func newRenderer(state *build.State, rules ruleIndex, limitedByHook map[string][]*spec.Agent) *renderer {
+	r := &renderer{
+		State: state, templates: page.NewTemplates(state), plain: platforms.Plain(), limits: limits.NewTranslator(state.Project),
+		ruleIndex: rules, limitedByHook: limitedByHook, blocks: map[string]*output.Block{},
+	}
+	r.choosers, r.links = r.newChoosers(), link.New(state, r.copiesOf)
+	return r
+}
+
+// items renders the four kinds side by side, each with a renderer of its own. Rules get r,
+// since only they add to the files that we share with the team.
+func (r *renderer) items() {
+	fork := func(items int) *renderer { return newRenderer(r.Fork(items), r.ruleIndex, r.limitedByHook) }
+	agents, skills, commands := fork(len(r.Project.Agents)), fork(len(r.Project.Skills)), fork(len(r.Project.Commands))
+	parallel.Do(agents.agents, commands.commands, r.rules, skills.skills) // the slowest first
+	for _, each := range []*renderer{r, agents, skills, commands} {
+		each.closeFolders()
+	}
+	r.Join(agents.State, skills.State, commands.State)
 }

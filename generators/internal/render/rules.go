@@ -40,11 +40,11 @@ type ruleWriter struct {
 }
 
 func (r *renderer) rules() {
-	writer := r.choosers.rules
-	if writer == nil {
+	if len(r.Project.Rules) == 0 {
 		r.countInstructions(r.routes(0))
 		return
 	}
+	writer := r.choosers.rules()
 	for _, rule := range r.Project.Rules {
 		if rule.Local.Activation != spec.Always { // a whole folder's text comes next
 			writer.write(rule)

@@ -54,7 +54,7 @@ func (r *renderer) skills() {
 		for _, s := range kept.locations {
 			keptFor |= s.Serves
 		}
-		escaped := r.escapedCopies(skill, r.choosers.skills.Locations, choice, audience&^keptFor)
+		escaped := r.escapedCopies(skill, r.choosers.skills().Locations, choice, audience&^keptFor)
 		for i, s := range choice.Locations {
 			if file := kept.pathAt(i); file != "" {
 				body := r.links.Text(&skill.Item, skill.Body.Text, link.Copy{Path: file, For: choice.Served[i], Kept: true})
@@ -71,7 +71,6 @@ func (r *renderer) skills() {
 			}
 		}
 	}
-	r.skillSettings()
 }
 
 // escapedCopies writes a separate, escaped copy for each client that would misread
