@@ -73,6 +73,7 @@ func (n *normalizer) sequence(at *yaml.Node, elements []*yaml.Node, s *shape, de
 
 func (n *normalizer) mapping(node *yaml.Node, s *shape, depth int) *yaml.Node {
 	out := &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map", Line: node.Line, Column: node.Column}
+	out.Content = slices.Grow(out.Content, len(node.Content))
 	firstLines := make(map[string]int, len(node.Content)/2)
 	var merged []*yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
@@ -150,8 +151,10 @@ func normalizeScalar(node *yaml.Node, s *shape) *yaml.Node {
 		}
 	}
 	wantsNumber := s.allows("integer") || s.allows("number")
-	if number, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64); wantsNumber && err == nil {
-		return scalar(node, "!!int", strconv.FormatInt(number, 10))
+	if wantsNumber {
+		if number, err := strconv.ParseInt(strings.TrimSpace(value), 10, 64); err == nil {
+			return scalar(node, "!!int", strconv.FormatInt(number, 10))
+		}
 	}
 	if tag != "!!bool" && tag != "!!int" && tag != "!!float" || s.allows("string") && !wantsNumber {
 		tag = "!!str"
@@ -160,6 +163,10 @@ func normalizeScalar(node *yaml.Node, s *shape) *yaml.Node {
 }
 
 func scalar(at *yaml.Node, tag, value string) *yaml.Node {
+	if at.Kind == yaml.ScalarNode && at.Tag == tag && at.Value == value && at.Style == 0 &&
+		at.Anchor+at.HeadComment+at.LineComment+at.FootComment == "" {
+		return at // most are as they should be
+	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tag, Value: value, Line: at.Line, Column: at.Column}
 }
 

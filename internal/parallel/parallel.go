@@ -24,12 +24,26 @@ func Do(jobs ...func()) {
 
 // Append is Map that adds the results to a slice.
 func Append[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
+	return appendInRuns(to, inputs, 1, do)
+}
+
+// AppendInRuns is Append for many small jobs. A core takes several in a row, since
+// neighbours often work on the same data.
+func AppendInRuns[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
+	const longestRun, runsForEachCore = 32, 16
+	return appendInRuns(to, inputs, max(1, min(longestRun, len(inputs)/runsForEachCore/runtime.GOMAXPROCS(0))), do)
+}
+
+func appendInRuns[In, Out any](to []Out, inputs []In, run int, do func(In) Out) []Out {
 	to = slices.Grow(to, len(inputs))[:len(to)+len(inputs)]
 	results := to[len(to)-len(inputs):]
-	var next atomic.Int64
+	var taken atomic.Int64
 	work := func() {
-		for i := int(next.Add(1)) - 1; i < len(inputs); i = int(next.Add(1)) - 1 {
-			results[i] = do(inputs[i])
+		for end := 0; end < len(inputs); {
+			end = int(taken.Add(int64(run)))
+			for i := end - run; i < min(end, len(inputs)); i++ {
+				results[i] = do(inputs[i])
+			}
 		}
 	}
 	var helpers sync.WaitGroup

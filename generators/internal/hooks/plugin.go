@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"path"
 	"strings"
 
@@ -76,9 +75,6 @@ func (r *renderer) writePlugin(p *platforms.Platform, entries []hookEntry) {
 		}
 		data.Entries = append(data.Entries, text.JSON(entry))
 	}
-	var content bytes.Buffer
-	for _, name := range []string{bridgeTemplate, layout.Template} {
-		content.WriteString(r.templates.Run(p, name, data))
-	}
-	r.Write(&output.File{Path: layout.File, Source: trellisdir.Config, Platforms: []string{p.Name}, Content: content.Bytes()})
+	content := r.templates.Run(p, data, bridgeTemplate, layout.Template)
+	r.Write(&output.File{Path: layout.File, Source: trellisdir.Config, Platforms: []string{p.Name}, Layout: content})
 }

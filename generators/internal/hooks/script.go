@@ -58,7 +58,7 @@ func (r *renderer) writeScript(p *platforms.Platform, entries []hookEntry) {
 	}
 	r.Write(&output.File{
 		Path: script.File, Source: trellisdir.Config, Platforms: []string{p.Name},
-		Content: []byte(r.templates.Run(p, script.Template, data)), Executable: true,
+		Layout: r.templates.Run(p, data, script.Template), Executable: true,
 	})
 }
 

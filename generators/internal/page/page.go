@@ -3,8 +3,10 @@ package page
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"strings"
+	"sync"
 	"text/template"
 
 	"github.com/BurntSushi/toml"
@@ -62,7 +64,7 @@ type templateKey struct {
 
 // A Template lays out a platform's files.
 type Template struct {
-	parsed *template.Template
+	parsed func() *template.Template // nil for one of the project's
 	text   string
 	// projectFile is empty for a built-in template, which the goldens cover.
 	projectFile string
@@ -104,7 +106,9 @@ func (ts *Templates) parseTemplate(p *platforms.Platform, name string) (*Templat
 	if stock, _, _ := platforms.Plain().Template(name); text == string(stock) {
 		t.stock = name
 	}
-	t.parsed = template.Must(template.New(name).Option("missingkey=error").Funcs(encoders()).Parse(text))
+	t.parsed = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New(name).Option("missingkey=error").Funcs(encoders()).Parse(text))
+	})
 	return t, nil
 }
 
@@ -120,7 +124,7 @@ func (ts *Templates) LayOut(file *output.File, t *Template, format platforms.For
 	whole := new(page)
 	whole.Body, whole.Parts = page.Body+strings.Join(page.Parts, ""), nil
 	if t.projectFile == "" {
-		file.Layout = templated{t.parsed, whole}
+		file.Layout = templated{t, whole}
 		return
 	}
 	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), whole)
@@ -136,12 +140,13 @@ func (ts *Templates) LayOut(file *output.File, t *Template, format platforms.For
 	}
 }
 
+// templated is the layout of a built-in template.
 type templated struct {
-	template *template.Template
-	page     *Page
+	template *Template
+	data     any
 }
 
-func (t templated) LayOut(out *bytes.Buffer) error { return t.template.Execute(out, t.page) }
+func (t templated) LayOut(out *bytes.Buffer) error { return t.template.parsed().Execute(out, t.data) }
 
 // parsesAs checks the output of a project's template. A Markdown header gets
 // the lenient reading, since some clients' headers are not YAML.
@@ -159,18 +164,28 @@ func parsesAs(format platforms.Format, text string) bool {
 	return problems == nil
 }
 
-// Run returns the text of a platform's template for any data, such as a plugin's.
-func (ts *Templates) Run(p *platforms.Platform, name string, data any) string {
-	t := ts.Get(p, name)
-	if t == nil {
-		return ""
+// Run returns the text of a platform's templates, one after the other, for any data, such as a plugin's.
+func (ts *Templates) Run(p *platforms.Platform, data any, names ...string) output.Layout {
+	var all sequence
+	for _, name := range names {
+		switch t := ts.Get(p, name); {
+		case t == nil:
+		case t.projectFile == "":
+			all = append(all, templated{t, data})
+		default:
+			text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), data)
+			ts.Problems.Add(problems...)
+			all = append(all, output.Text(text))
+		}
 	}
-	if t.parsed != nil {
-		var out strings.Builder
-		_ = t.parsed.Execute(&out, data) // the goldens cover built-in templates
-		return out.String()
+	return all
+}
+
+type sequence []output.Layout
+
+func (s sequence) LayOut(out *bytes.Buffer) (err error) {
+	for _, part := range s {
+		err = cmp.Or(err, part.LayOut(out))
 	}
-	text, problems := usertemplate.Run(t.projectFile, t.text, encoders(), data)
-	ts.Problems.Add(problems...)
-	return text
+	return err
 }

@@ -17,14 +17,12 @@ import (
 // collect fills the plan from its comparisons.
 func (p *Plan) collect() error {
 	p.Conflicts, p.Abandoned = nil, nil
-	removed, records := map[string]bool{}, 0
+	removed := map[string]bool{}
 	for i := range p.comparisons {
-		f := &p.comparisons[i]
-		if records += len(f.records); f.change != nil && f.change.Action == Remove {
+		if f := &p.comparisons[i]; f.change != nil && f.change.Action == Remove {
 			removed[f.path] = true
 		}
 	}
-	p.locks.wanted = lock.Lock{Revision: output.Revision, Records: make([]lock.Record, 0, records)}
 	problems := p.collectChanges()
 	for _, f := range p.comparisons {
 		if f.obstacle != "" && !p.clearedBy(removed, f.obstacle) {
@@ -38,14 +36,33 @@ func (p *Plan) collect() error {
 			p.Abandoned = append(p.Abandoned, f.path)
 		}
 		p.Conflicts = append(p.Conflicts, f.conflicts...)
-		p.locks.wanted.Records = append(p.locks.wanted.Records, f.records...)
 	}
 	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
-	if !p.cleaning && !p.planner.options.Release {
+	keepsLock := !p.cleaning && !p.planner.options.Release
+	p.locks.wanted = lock.Lock{Revision: output.Revision}
+	if keepsLock {
 		p.locks.wanted.Imported = p.importedRecords()
+	}
+	if p.locks.wanted.Records = p.wantedRecords(); keepsLock {
 		p.locks.wantedText = p.locks.wanted.Bytes()
 	}
 	return problems.Sorted().Err()
+}
+
+func (p *Plan) wantedRecords() []lock.Record {
+	committed := lock.Lock{Records: p.planner.ownedInOrder, Imported: p.locks.wanted.Imported}
+	if committed.Records != nil && committed.IsSorted() && p.planner.wantsOwned(p.comparisons) {
+		return committed.Records // which need no sorting
+	}
+	count := 0
+	for i := range p.comparisons {
+		count += len(p.comparisons[i].records)
+	}
+	records := make([]lock.Record, 0, count)
+	for i := range p.comparisons {
+		records = append(records, p.comparisons[i].records...)
+	}
+	return records
 }
 
 // collectChanges lists one change for each path, in order.

@@ -18,7 +18,10 @@ import (
 
 // fileBuffers hold the wanted and the found content of one file. They are reused, so that
 // comparing an unchanged file allocates nothing.
-type fileBuffers struct{ wanted, found bytes.Buffer }
+type fileBuffers struct {
+	wanted, found bytes.Buffer
+	recent        recentHashes
+}
 
 var bufferPool = sync.Pool{New: func() any { return new(fileBuffers) }}
 

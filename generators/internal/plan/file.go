@@ -28,9 +28,9 @@ func (p *planner) compareFile(file *output.File) comparison {
 	if err != nil {
 		return withoutContent(file, err)
 	}
-	hash := p.hashOfWanted(file, wanted)
+	hash := buffers.recent.of(file, wanted, p.hashOfWanted)
 	if owned := p.owned[file.Path]; p.isAsWritten(file, owned, hash, wanted, &buffers.found) {
-		return comparison{path: file.Path, records: owned}
+		return comparison{path: file.Path, records: owned, asWritten: true}
 	}
 	f, change, info := p.locate(file, hash)
 	if f.err != nil {
@@ -69,17 +69,6 @@ func (p *planner) compareFile(file *output.File) comparison {
 	change.After = contentOf(file, wanted)
 	f.change = new(change)
 	return f
-}
-
-// isAsWritten is the quick answer for nearly every file of a check: the lock has just this hash,
-// and the disk these bytes.
-func (p *planner) isAsWritten(file *output.File, owned []lock.Record, hash string, wanted []byte, scratch *bytes.Buffer) bool {
-	var isRightMode func(fs.FileMode) bool
-	if file.Executable || file.Verbatim {
-		isRightMode = func(mode fs.FileMode) bool { return modeFor(file, mode) == mode }
-	}
-	return len(owned) == 1 && owned[0] == lock.Record{Path: file.Path, Kind: lock.Whole, Hash: hash} &&
-		p.vacated == nil && !p.isInSource(file.Path) && p.tree.Holds(file.Path, wanted, scratch, isRightMode)
 }
 
 // locate starts the comparison of a file, and the change that would create it. info is nil if
@@ -200,17 +189,6 @@ func (p *planner) compareStale(wanted []comparison) []comparison {
 		}
 		return p.compareStaleFile(path, target, info)
 	})
-}
-
-// allOwnedAreIn is a quick way to learn that nothing is stale. No two outputs have one path.
-func (p *planner) allOwnedAreIn(wanted []comparison) bool {
-	count := 0
-	for i := range wanted {
-		if f := &wanted[i]; len(f.records) > 0 && p.owned[f.records[0].Path] != nil {
-			count++
-		}
-	}
-	return count == len(p.owned)
 }
 
 func (p *planner) compareStaleFile(path, target string, info fs.FileInfo) comparison {

@@ -39,7 +39,7 @@ func (p *planner) release(stale map[string][]lock.Record) (files map[string]bool
 	found := subjectsOf(records)
 	isAdoptedEntry := func(record lock.Record) bool { return record.Key != "" && found[record.Subject()] }
 	for path := range stale {
-		p.owned[path] = slices.DeleteFunc(slices.Clone(p.owned[path]), isAdoptedEntry)
+		p.owned[path], p.ownedInOrder = slices.DeleteFunc(slices.Clone(p.owned[path]), isAdoptedEntry), nil
 	}
 	return p.home.adoptedFiles(records)
 }

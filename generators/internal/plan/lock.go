@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,14 +43,11 @@ type locks struct {
 func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 	var errs [4]error
 	l.committed, errs[0] = p.readLock(lock.File)
-	l.local, errs[1] = p.readLock(localLockFile)
+	l.local, errs[1] = p.readLocalLock(l.committed)
 	l.pending, errs[2] = p.readLock(pendingLockFile)
 	l.receipts, errs[3] = p.readReceipts()
 	if err := errors.Join(errs[:]...); err != nil {
 		return committed, err
-	}
-	if l.committed != nil && bytes.Equal(l.local, l.committed) {
-		l.local = l.committed // one copy is enough
 	}
 	committed = lock.ParseInPlace(l.committed)
 	if l.committed == nil && l.local != nil { // cleaning removes both
@@ -67,7 +63,7 @@ func (p *planner) readLocks(l *locks) (committed lock.Lock, err error) {
 	l.imported = map[lock.Record]bool{}
 	maps.Copy(l.imported, committed.Imported)
 	maps.Copy(l.imported, lock.Parse(l.pending).Imported)
-	p.owned = make(map[string][]lock.Record, len(committed.Records))
+	p.owned, p.ownedInOrder = make(map[string][]lock.Record, len(committed.Records)), committed.Records
 	p.merged = map[lock.Record]bool{}
 	hashes := map[lock.Record]string{} // by subject, for the paths with several records
 	for i, record := range committed.Records {
@@ -94,6 +90,15 @@ func (p *planner) readLock(name string) ([]byte, error) {
 		return nil, nil
 	}
 	return p.home.update(data), err
+}
+
+// readLocalLock holds no second copy of the committed lock, which this checkout's usually equals.
+func (p *planner) readLocalLock(committed []byte) ([]byte, error) {
+	if stored, _, err := fsx.Store(p.tree, localLockFile, maxLockBytes); err == nil && len(committed) > 0 &&
+		fsx.Same(stored, fsx.Bytes(committed)) {
+		return committed, nil
+	}
+	return p.readLock(localLockFile)
 }
 
 // lockInGit returns the lock as a revision has it, or as the index does for "".

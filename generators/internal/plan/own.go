@@ -70,7 +70,7 @@ func (p *planner) addOwnRecords(l *locks, committed lock.Lock) error {
 			return !named[record.Subject()] && found[record.Subject()]
 		})
 		if slices.ContainsFunc(counted, isContent) {
-			p.owned[d.path] = append(p.owned[d.path], counted...)
+			p.owned[d.path], p.ownedInOrder = append(p.owned[d.path], counted...), nil
 			p.mayBeOnlyCopy[d.target] = slices.ContainsFunc(counted, func(r lock.Record) bool { return found[r.Subject()] })
 		}
 	}

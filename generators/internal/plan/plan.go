@@ -122,6 +122,7 @@ type comparison struct {
 	// again repeats the comparison. Only one with a change has it, and none of Plan.files.
 	again     func() comparison
 	conflicts []Conflict
+	asWritten bool // the lock and the disk have just what is wanted
 	abandoned bool
 	respelled bool // the file is removed to be written in another letter case
 	// obstacle is a file where the output needs a folder, or a folder where it needs a file.
@@ -158,6 +159,8 @@ type planner struct {
 	home    *home
 	options Options
 	owned   map[string][]lock.Record
+	// ownedInOrder is the records of the lock, if owned has just those.
+	ownedInOrder []lock.Record
 	// force and adopt are Options.Force and Options.Adopt, as sets.
 	force, adopt map[string]bool
 	// merged has the subjects with two hashes in the lock, because git merged two branches that
@@ -218,7 +221,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	comparisons := make([]comparison, 0, len(out.Files)+len(out.Blocks)+len(out.Merges))
 	shared := make(chan []comparison) // they are few and slow, so they start first
 	go func() { shared <- compareAll(compareAll(nil, out.Blocks, p.compareBlock), out.Merges, p.compareMerge) }()
-	comparisons = parallel.Append(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
+	comparisons = parallel.AppendInRuns(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
 	comparisons = append(comparisons, <-shared...)
 	plan.Outputs = make([]string, len(comparisons))
 	for i := range comparisons {

@@ -5,7 +5,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -57,13 +59,11 @@ func yamlText(s string) string {
 
 // IsPlainYAML reports whether text needs no quotes in any version of YAML.
 func IsPlainYAML(s string) bool {
-	for i, r := range s {
-		switch {
-		case r >= 'a' && r <= 'z', r >= 'A' && r <= 'Z', r > unicode.MaxASCII && unicode.IsLetter(r):
-		case i == 0:
-			return false
-		case r == ' ', r >= '0' && r <= '9', strings.ContainsRune(",.-_/()'*;", r):
-		default:
+	if first, _ := utf8.DecodeRuneInString(s); !unicode.IsLetter(first) {
+		return false
+	}
+	for _, r := range s {
+		if !plainSigns.Has(r) && (r <= unicode.MaxASCII || !unicode.IsLetter(r)) {
 			return false
 		}
 	}
@@ -73,7 +73,9 @@ func IsPlainYAML(s string) bool {
 	return !isReserved && !strings.HasSuffix(s, " ") && !strings.Contains(s, "---")
 }
 
-var reserved = []string{"", "y", "n", "yes", "no", "on", "off", "true", "false", "null"}
+var plainSigns = text.NewSigns(text.LettersAndDigits + " ,.-_/()'*;")
+
+var reserved = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 // yamlElement writes what follows the dash of a list's element.
 func yamlElement(element any, indent string) string {

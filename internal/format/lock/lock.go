@@ -87,14 +87,43 @@ func parse(text string) Lock {
 	return lock
 }
 
+// IsSorted reports whether the records are as Bytes would leave them.
+func (l *Lock) IsSorted() bool {
+	imported := l.leadingImported()
+	for i := 1; i < len(l.Records); i++ {
+		if i != imported && compare(l.Records[i-1], l.Records[i]) >= 0 {
+			return false
+		}
+	}
+	return imported == len(l.Imported)
+}
+
+func (l *Lock) leadingImported() (count int) {
+	for count < len(l.Records) && l.Imported[l.Records[count]] {
+		count++
+	}
+	return count
+}
+
+func (l *Lock) sort() {
+	imported := 0
+	for i, r := range l.Records {
+		if l.Imported[r] {
+			l.Records[imported], l.Records[i] = r, l.Records[imported]
+			imported++
+		}
+	}
+	slices.SortFunc(l.Records[:imported], compare)
+	slices.SortFunc(l.Records[imported:], compare)
+	l.Records = slices.Compact(l.Records)
+}
+
 // Bytes returns the lock's text, sorting its records and dropping repeats.
 func (l *Lock) Bytes() []byte {
-	slices.SortFunc(l.Records, l.compare)
-	l.Records = slices.Compact(l.Records)
-	imported := 0
-	for imported < len(l.Records) && l.Imported[l.Records[imported]] {
-		imported++
+	if !l.IsSorted() {
+		l.sort()
 	}
+	imported := l.leadingImported()
 	size := len(heading) + len("revision 100\n")
 	for _, r := range l.Records {
 		size += len(r.Path) + len(r.Kind) + len(r.Hash) + len(r.Key) + len("\t\t\t\n")
@@ -123,17 +152,11 @@ func appendRecords(text []byte, records []Record) []byte {
 
 // Receipt returns the text of a file that lists what one import took over. Parse reads it.
 func Receipt(records []Record) []byte {
-	slices.SortFunc(records, new(Lock).compare)
+	slices.SortFunc(records, compare)
 	return appendRecords([]byte("# What one trellis-gen import took over. Commit it; do not edit it.\n"), records)
 }
 
-func (l *Lock) compare(a, b Record) int {
-	if len(l.Imported) > 0 && l.Imported[a] != l.Imported[b] {
-		if l.Imported[a] {
-			return -1
-		}
-		return 1
-	}
+func compare(a, b Record) int {
 	if order := strings.Compare(a.Path, b.Path); order != 0 {
 		return order
 	}

@@ -54,19 +54,23 @@ func CutKey(line string) (key, rest string, ok bool) {
 	if line == "" || line[0] == '-' || line[0] == ' ' {
 		return "", "", false
 	}
-	end := strings.IndexFunc(line, func(r rune) bool { return r == ':' || r == '：' })
+	end := strings.IndexFunc(line, isNoKeySign)
+	if end > 0 && line[end] == ':' { // as nearly every key is typed
+		return line[:end], strings.TrimFunc(line[end+1:], IsBlank), true
+	}
+	end = strings.IndexFunc(line, func(r rune) bool { return r == ':' || r == '：' })
 	if end <= 0 {
 		return "", "", false
 	}
 	key = strings.TrimFunc(strings.TrimRightFunc(line[:end], IsBlank), func(r rune) bool { return r == '"' || r == '\'' })
 	_, colon := utf8.DecodeRuneInString(line[end:])
 	rest = strings.TrimFunc(line[end+colon:], IsBlank)
-	return key, rest, key != "" && !strings.ContainsFunc(key, func(r rune) bool { return !isKeySign(r) })
+	return key, rest, key != "" && !strings.ContainsFunc(key, isNoKeySign)
 }
 
-func isKeySign(r rune) bool {
-	return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || strings.ContainsRune("_-.$", r)
-}
+var keySigns = text.NewSigns(text.LettersAndDigits + "_-.$")
+
+func isNoKeySign(r rune) bool { return !keySigns.Has(r) }
 
 // endsAt decides whether a line that looks like a key is one, or is prose
 // within a description, such as `user: "What do I call it?"`.
