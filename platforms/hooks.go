@@ -208,8 +208,9 @@ func (p *Platform) HookGap() *HookGap {
 // misspeltTool finds a key of [tools] that looks meant for a shell or editing
 // tool which has no names. Any key is valid there, so the schema lets it pass.
 func (h *Hooks) misspeltTool() (key, meant string) {
+	known := spec.KnownTools()
 	for _, key := range slices.Sorted(maps.Keys(h.Tools)) {
-		if key == DeleteTool || slices.Contains(spec.KnownTools(), key) {
+		if key == DeleteTool || slices.Contains(known, key) {
 			continue
 		}
 		if meant := schemas.Nearest(key, []string{"Bash", "Write", "Edit"}); meant != "" && h.Tools[meant] == nil {

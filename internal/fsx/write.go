@@ -60,6 +60,13 @@ func CopyNew(path string, data Content, perm fs.FileMode) error {
 const createNew = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 
 func create(path string, data Content, perm fs.FileMode, owner *Owner) error {
+	if owner == nil {
+		return createPlain(path, data, perm)
+	}
+	return createFor(owner, path, data, perm)
+}
+
+func createFor(owner *Owner, path string, data Content, perm fs.FileMode) error {
 	file, err := Open(path, createNew, perm)
 	if err != nil {
 		return err

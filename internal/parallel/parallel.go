@@ -24,33 +24,35 @@ func Do(jobs ...func()) {
 
 // Append is Map that adds the results to a slice.
 func Append[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
-	return appendInRuns(to, inputs, 1, do)
+	return appendByLanes(to, inputs, 1, do)
 }
 
-// AppendInRuns is Append for many small jobs. A core takes several in a row, since
-// neighbours often work on the same data.
-func AppendInRuns[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
-	const longestRun, runsForEachCore = 32, 16
-	return appendInRuns(to, inputs, max(1, min(longestRun, len(inputs)/runsForEachCore/runtime.GOMAXPROCS(0))), do)
+// AppendApart is Append in which each core starts in a part of the inputs of its own. Neighbours
+// then mostly run on one core, which suits jobs that share their data or their folder.
+func AppendApart[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
+	return appendByLanes(to, inputs, runtime.GOMAXPROCS(0), do)
 }
 
-func appendInRuns[In, Out any](to []Out, inputs []In, run int, do func(In) Out) []Out {
+// appendByLanes cuts the inputs into lanes. A core that has finished its own helps with the next.
+func appendByLanes[In, Out any](to []Out, inputs []In, lanes int, do func(In) Out) []Out {
 	to = slices.Grow(to, len(inputs))[:len(to)+len(inputs)]
 	results := to[len(to)-len(inputs):]
-	var taken atomic.Int64
-	work := func() {
-		for end := 0; end < len(inputs); {
-			end = int(taken.Add(int64(run)))
-			for i := end - run; i < min(end, len(inputs)); i++ {
+	taken := make([]atomic.Int64, lanes)
+	work := func(firstLane int) {
+		for turn := range lanes {
+			lane := (firstLane + turn) % lanes
+			start, end := lane*len(inputs)/lanes, (lane+1)*len(inputs)/lanes
+			next := func() int { return start + int(taken[lane].Add(1)) - 1 }
+			for i := next(); i < end; i = next() {
 				results[i] = do(inputs[i])
 			}
 		}
 	}
 	var helpers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(inputs)) - 1 {
-		helpers.Go(work)
+	for core := 1; core < min(runtime.GOMAXPROCS(0), len(inputs)); core++ {
+		helpers.Go(func() { work(core) })
 	}
-	work()
+	work(0)
 	helpers.Wait()
 	return to
 }

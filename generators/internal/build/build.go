@@ -39,8 +39,8 @@ func New(project *spec.Project, enabled place.Platforms, repo *Repo, items int) 
 	out := &output.Output{AlwaysOn: map[string]*output.AlwaysOn{}, Ignored: project.Config.Outputs == spec.Ignored}
 	// Most platforms get a file for most items. Growing these lists would leave five times their size as garbage.
 	copies := len(enabled) * items
-	out.Files, out.Placements = make([]*output.File, 0, copies), make([]output.Placement, 0, copies*3/4)
-	out.Losses = make([]loss.Loss, 0, copies*5/8)
+	out.Files, out.Placements = make([]*output.File, 0, copies), make([]output.Placement, 0, copies)
+	out.Losses = make([]loss.Loss, 0, copies)
 	out.Imports = map[string][]string{}
 	for _, p := range enabled {
 		out.AlwaysOn[p.Name] = new(output.AlwaysOn)

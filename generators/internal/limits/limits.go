@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/format/prompt"
 	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 	"github.com/trellis-gen/trellis-gen/spec"
@@ -26,6 +27,8 @@ type Limit struct {
 
 	Dropped []string // granted by the source, and not by the client
 	Gained  []string // granted by the client, and not by the source
+	// Where any is gained, GainedInWords lists them for the user, and Statement tells the model the source's limit.
+	GainedInWords, Statement string
 }
 
 // Value returns the part of the limit that a header field comes from, or nil.
@@ -76,6 +79,10 @@ func For(project *spec.Project, agent *spec.Agent, p *platforms.Platform, target
 		if field.Stops != nil && l.LacksAll(field.Without) {
 			l.Gained = slices.DeleteFunc(l.Gained, func(name string) bool { return slices.Contains(field.Stops, name) })
 		}
+	}
+	if len(l.Gained) > 0 {
+		l.GainedInWords = strings.ReplaceAll(strings.Join(l.Gained, ", "), spec.AnyMCP, "other MCP tools")
+		l.Statement = prompt.StateLimit(l.Source)
 	}
 	return l
 }

@@ -42,7 +42,8 @@ func (w *writer) writeNewFolders(folders []string, byFolder map[string][]*Change
 		}
 	}
 	failures := map[*fsx.Stage]error{}
-	for i, err := range parallel.Map(jobs, func(j job) error { return w.fill(j.stage, j.folder, byFolder[j.folder]) }) {
+	fill := func(j job) error { return w.fill(j.stage, j.folder, byFolder[j.folder]) }
+	for i, err := range parallel.AppendApart(nil, jobs, fill) {
 		failures[jobs[i].stage] = cmp.Or(failures[jobs[i].stage], err)
 	}
 	for stage, err := range failures {

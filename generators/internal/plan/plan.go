@@ -221,7 +221,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	comparisons := make([]comparison, 0, len(out.Files)+len(out.Blocks)+len(out.Merges))
 	shared := make(chan []comparison) // they are few and slow, so they start first
 	go func() { shared <- compareAll(compareAll(nil, out.Blocks, p.compareBlock), out.Merges, p.compareMerge) }()
-	comparisons = parallel.AppendInRuns(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
+	comparisons = parallel.AppendApart(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
 	comparisons = append(comparisons, <-shared...)
 	plan.Outputs = make([]string, len(comparisons))
 	for i := range comparisons {

@@ -106,7 +106,7 @@ func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string
 	if len(d.limit.Gained) == 0 {
 		return ""
 	}
-	gained := strings.ReplaceAll(strings.Join(d.limit.Gained, ", "), spec.AnyMCP, "other MCP tools")
+	gained := d.limit.GainedInWords
 	if !inline && r.limitsByHook&r.Only(p) != 0 {
 		r.limitedByHook[p.Name] = append(r.limitedByHook[p.Name], agent)
 		d.note(loss.Changed, "our hook denies it %s, which the client would allow", gained)
@@ -118,7 +118,7 @@ func (r *renderer) enforceLimit(agent *spec.Agent, d *draft, inline bool) string
 		return ""
 	}
 	d.advise(loss.Widened, keepAway, "it can also use %s, and only its prompt says not to", gained)
-	return prompt.StateLimit(agent.Tools)
+	return d.limit.Statement
 }
 
 // checkName reports an agent or a command that the client does not load under its name.

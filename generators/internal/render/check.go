@@ -10,42 +10,57 @@ import (
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
-// checkPaths refuses two outputs with one path. Paths that differ only in letter
+// A pathChecker refuses two outputs with one path. Paths that differ only in letter
 // case count as one, since they are one file on most Macs and Windows machines.
-func (r *renderer) checkPaths() {
-	written := make(map[string]*output.File, len(r.Output.Files))
-	folders := make(map[string]*output.File, len(r.Output.Files)/2)
-	reported := map[[2]string]bool{}
-	for _, file := range r.Output.Files {
-		if why := unwritable(file.Path); why != "" && !reported[[2]string{file.Source}] {
-			reported[[2]string{file.Source}] = true
-			r.Problems.Add(schemas.Errorf(schemas.FileStart(file.Source), "this would be written to %s, %s",
+type pathChecker struct {
+	// written and folders have the first file at or below a path, in lower case.
+	written, folders map[string]*output.File
+	reported         map[[2]string]bool
+	problems         schemas.Diagnostics
+}
+
+func newPathChecker(files int) *pathChecker {
+	return &pathChecker{
+		written: make(map[string]*output.File, files), folders: make(map[string]*output.File, files*2/5),
+		reported: map[[2]string]bool{},
+	}
+}
+
+func (c *pathChecker) add(files []*output.File) {
+	for _, file := range files {
+		if why := unwritable(file.Path); why != "" && !c.reported[[2]string{file.Source}] {
+			c.reported[[2]string{file.Source}] = true
+			c.problems.Add(schemas.Errorf(schemas.FileStart(file.Source), "this would be written to %s, %s",
 				text.Shorten(file.Path, 60), why).WithHint("rename it"))
 		}
 		folded := strings.ToLower(file.Path)
-		for folder := parentOf(folded); folder != "" && folders[folder] == nil; folder = parentOf(folder) {
-			folders[folder] = file
+		for folder := parentOf(folded); folder != "" && c.folders[folder] == nil; folder = parentOf(folder) {
+			c.folders[folder] = file
+			c.refuseAsFolder(c.written[folder], file)
 		}
-		first := written[folded]
+		first := c.written[folded]
 		if first == nil {
-			written[folded] = file
+			c.written[folded] = file
+			c.refuseAsFolder(file, c.folders[folded])
 			continue
 		}
 		pair := [2]string{first.Source, file.Source}
 		// The loader has reported two items of one kind and name.
 		namesakes := first.Item != nil && file.Item != nil && first.Item != file.Item && first.Item.Clashes(file.Item)
-		if !reported[pair] && !namesakes {
-			r.Problems.Add(schemas.Errorf(schemas.FileStart(file.Source),
+		if !c.reported[pair] && !namesakes {
+			c.problems.Add(schemas.Errorf(schemas.FileStart(file.Source),
 				"this and %s would both be written to %s", first.Source, file.Path).
 				WithHint("rename one of them"))
 		}
-		reported[pair] = true
+		c.reported[pair] = true
 	}
-	for folder, inside := range folders {
-		if file := written[folder]; file != nil {
-			r.Problems.Add(schemas.Errorf(schemas.FileStart(file.Source),
-				"this would be written to %s, where %s needs a folder", file.Path, inside.Source).WithHint("rename one of them"))
-		}
+}
+
+// refuseAsFolder reports a file whose path is the folder of another, if there are both.
+func (c *pathChecker) refuseAsFolder(file, inside *output.File) {
+	if file != nil && inside != nil {
+		c.problems.Add(schemas.Errorf(schemas.FileStart(file.Source),
+			"this would be written to %s, where %s needs a folder", file.Path, inside.Source).WithHint("rename one of them"))
 	}
 }
 

@@ -53,7 +53,10 @@ func (r *renderer) newDraft(item *spec.Item, s *place.Location, served []string,
 
 // skillName is the nearest name that Agent Skills allows.
 func skillName(name string) string {
-	letters := []rune(spec.Slug(spec.KindSkill, name))
+	if name = spec.Slug(spec.KindSkill, name); len(name) <= spec.MaxSkillName {
+		return name
+	}
+	letters := []rune(name)
 	return strings.TrimRight(string(letters[:min(len(letters), spec.MaxSkillName)]), "-")
 }
 
@@ -209,18 +212,18 @@ func (d *draft) native(field *platforms.Field) any {
 	if field.Values != nil && value != nil {
 		return unlessEmpty(field.Values[fmt.Sprint(value)])
 	}
-	if list, _ := encode.AsList(value); field.Join != "" && len(list) > 0 {
-		words := make([]string, len(list))
-		for i, element := range list {
-			words[i], _ = element.(string)
+	if field.Join != "" {
+		if words := encode.AsWords(value); len(words) > 0 {
+			return strings.Join(words, field.Join)
 		}
-		return strings.Join(words, field.Join)
 	}
 	if s, ok := value.(string); ok && field.Source() == "description" && d.kept == "" {
 		if field.OneLine && strings.Contains(s, "\n") {
 			s = text.OneLine(s)
 		}
-		return d.r.fitDescription(d.item, s, field.Max, d.r.Only(d.at.Owner))
+		if s = d.r.fitDescription(d.item, s, field.Max, d.r.Only(d.at.Owner)); s != value {
+			return s
+		}
 	}
 	return value
 }

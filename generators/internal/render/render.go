@@ -62,10 +62,18 @@ func Render(project *spec.Project, enabled []*platforms.Platform, repo *build.Re
 	}
 	r := newRenderer(state, indexRules(project), map[string][]*spec.Agent{})
 	r.items()
-	r.skillSettings()
-	r.settings()
-	hooks.Render(state, r.templates, r.limitedByHook)
-	r.checkPaths()
+	ofItems := r.Output.Files
+	var paths *pathChecker
+	parallel.Do(func() {
+		r.skillSettings()
+		r.settings()
+		hooks.Render(state, r.templates, r.limitedByHook)
+	}, func() {
+		paths = newPathChecker(cap(ofItems))
+		paths.add(ofItems)
+	})
+	paths.add(r.Output.Files[len(ofItems):])
+	r.Problems.Add(paths.problems...)
 	r.gitignore()
 	r.Problems.Add(r.Output.Accept(project.Config)...)
 	return r.Output, r.Problems.Sorted()

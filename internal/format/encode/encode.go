@@ -42,6 +42,17 @@ func AsList(value any) ([]any, bool) {
 	return list, ok
 }
 
+// AsWords returns a list as text. An element of another type is empty.
+func AsWords(value any) []string {
+	words, _ := value.([]string)
+	list, _ := value.([]any)
+	for _, element := range list {
+		word, _ := element.(string)
+		words = append(words, word)
+	}
+	return words
+}
+
 // A syntax is how a format writes values on one line.
 type syntax struct {
 	text   func(string) string

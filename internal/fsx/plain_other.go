@@ -4,6 +4,7 @@ package fsx
 
 import (
 	"io"
+	"io/fs"
 	"os"
 )
 
@@ -16,4 +17,8 @@ func ReadInto(buffer []byte, path string) ([]byte, error) {
 	defer file.Close()
 	_, err = io.ReadFull(file, buffer)
 	return buffer, err
+}
+
+func createPlain(path string, data Content, perm fs.FileMode) error {
+	return createFor(nil, path, data, perm)
 }
