@@ -79,7 +79,7 @@ func (w *walker) items(kind Kind, dir string) []itemFile {
 	if kind == KindSkill && !w.hasty {
 		w.listAhead(dir, entries)
 	}
-	var files []itemFile
+	files := make([]itemFile, 0, len(entries))
 	for _, entry := range entries {
 		file := dir + "/" + entry.name
 		stem, isMarkdown := markdownStem(entry.name)

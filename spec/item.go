@@ -101,18 +101,19 @@ func (r *itemReader) markdown() (frontmatter.Markdown, bool) {
 	}
 	r.item.Body = newBody(md)
 	if perPlatform {
-		r.item.Body = Body{Line: md.BodyLine, Tight: r.item.Body.Tight, render: r.renderer(template, md.Header)}
+		r.item.Body = Body{Line: md.BodyLine, Tight: r.item.Body.Tight, render: renderer(r.file(), template, md.Header)}
 	}
 	r.problems.Add(problems...)
 	return md, problems == nil
 }
 
-func (r *itemReader) renderer(template usertemplate.Source, header string) func(string) (string, schemas.Diagnostics) {
+// renderer gives the body of a template for each platform.
+func renderer(file string, template usertemplate.Source, header string) func(string) (string, schemas.Diagnostics) {
 	return func(platform string) (string, schemas.Diagnostics) {
 		output, _, problems := template.Run(platform)
-		md, _ := frontmatter.Split(r.file(), output)
+		md, _ := frontmatter.Split(file, output)
 		if problems == nil && md.Header != header {
-			problems.Add(schemas.Errorf(schemas.FileStart(r.file()), "the header depends on .Platform").
+			problems.Add(schemas.Errorf(schemas.FileStart(file), "the header depends on .Platform").
 				WithHint("use overrides for one platform's fields"))
 		}
 		return newBody(md).Text, problems

@@ -10,7 +10,7 @@ import (
 
 // The heaps with which generate stays under 50 MB in a large project, and under 200 MB in a huge one.
 const (
-	largeHeap = 23 << 20
+	largeHeap = 34 << 20
 	hugeHeap  = 134 << 20
 )
 

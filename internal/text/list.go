@@ -11,3 +11,12 @@ func AppendNew[T comparable](list []T, more ...T) []T {
 	}
 	return list
 }
+
+// SetOf returns the members of a list as a set.
+func SetOf[T comparable](list []T) map[T]bool {
+	members := make(map[T]bool, len(list))
+	for _, member := range list {
+		members[member] = true
+	}
+	return members
+}

@@ -44,7 +44,7 @@ func (p *Plan) collect() error {
 		p.locks.wanted.Imported = p.importedRecords()
 	}
 	if p.locks.wanted.Records = p.wantedRecords(); keepsLock {
-		p.locks.wantedText = p.locks.wanted.Bytes()
+		p.locks.wantedText = p.locks.wanted.BytesOr(p.locks.committed)
 	}
 	return problems.Sorted().Err()
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // A home is planned like a project, with three differences: its folders move (home_names.go),
@@ -98,7 +99,7 @@ func (p *Plan) prepareHome() error {
 	if err := h.tree.MakePrivate(); err != nil {
 		return err
 	}
-	made := setOf(h.Made)
+	made := text.SetOf(h.Made)
 	for i, change := range p.Changes {
 		if change.Action != Create {
 			continue

@@ -10,6 +10,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // The lock's lines for what an import took over unchanged must go when that import is reverted
@@ -48,7 +49,7 @@ func receiptName(text []byte) string {
 }
 
 func (l *locks) receipted() map[lock.Record]bool {
-	return setOf(slices.Concat(slices.Collect(maps.Values(l.receipts))...))
+	return text.SetOf(slices.Concat(slices.Collect(maps.Values(l.receipts))...))
 }
 
 // dropUndoneImports takes the imported lines that no receipt lists out of a lock.

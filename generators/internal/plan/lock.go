@@ -13,6 +13,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // This checkout's own records, beside the committed lock.
@@ -127,7 +128,7 @@ func (p *Plan) describedBy(have lock.Lock) bool {
 	if p.locks.fromIndex || gitconflict.Parse(p.locks.committed).Conflicts != nil || len(p.Abandoned) > 0 {
 		return false
 	}
-	listed, extra := setOf(have.Records), subjectsOf(have.Records)
+	listed, extra := text.SetOf(have.Records), subjectsOf(have.Records)
 	for _, record := range p.locks.wanted.Records {
 		if !listed[record] && !p.planner.merged[record.Subject()] {
 			return false

@@ -9,6 +9,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/format/merge"
 	"github.com/trellis-gen/trellis-gen/internal/git"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -58,7 +59,7 @@ func (p *planner) mendSettings(m *output.Merge, file gitconflict.File, owned []m
 	ofBranches := claimsOf(p.branchRecords()[m.Path])
 	inOurs := merge.Held(m.Path, m.Format, file.Ours(), ofBranches)
 	inTheirs := merge.Held(m.Path, m.Format, file.Theirs(), ofBranches)
-	ours, theirs := setOf(inOurs), setOf(inTheirs)
+	ours, theirs := text.SetOf(inOurs), text.SetOf(inTheirs)
 	lost := slices.DeleteFunc(slices.Concat(inOurs, inTheirs), func(claim merge.Claim) bool { return ours[claim] && theirs[claim] })
 	owned = slices.Concat(owned, lost)
 	line := file.Disputed(func(side []byte) ([]byte, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // Git moves the lock with the source, so the lock says what is ours. This checkout's own
@@ -38,7 +39,7 @@ type doubt struct {
 // addOwnRecords adds to p.owned the own records that count. While they equal the lock, or
 // describe nothing that is on disk, it does not run git.
 func (p *planner) addOwnRecords(l *locks, committed lock.Lock) error {
-	inLock := sync.OnceValue(func() map[lock.Record]bool { return setOf(committed.Records) })
+	inLock := sync.OnceValue(func() map[lock.Record]bool { return text.SetOf(committed.Records) })
 	doubted := map[string][]lock.Record{}
 	for _, text := range [][]byte{l.local, l.pending} {
 		if bytes.Equal(text, l.committed) {
@@ -104,9 +105,9 @@ func (p *planner) askGit(doubts []doubt) map[lock.Record]bool {
 	inLastCommit := map[lock.Record]bool{}
 	git.ReadBlobs(p.tree.Abs("."), blobs, maxLockBytes, func(i int, content []byte) {
 		if i < len(doubts) {
-			doubts[i].inIndex = setOf(heldBy(content, doubts[i].records))
+			doubts[i].inIndex = text.SetOf(heldBy(content, doubts[i].records))
 		} else {
-			inLastCommit = setOf(lock.Parse(content).Records)
+			inLastCommit = text.SetOf(lock.Parse(content).Records)
 		}
 	})
 	return inLastCommit
@@ -131,7 +132,7 @@ func heldBy(content []byte, records []lock.Record) (held []lock.Record) {
 				present[merge.Claim{Hash: hash}] = true
 			}
 		default:
-			present = setOf(merge.Held(path, merge.Format(kind), content, claimsOf(records)))
+			present = text.SetOf(merge.Held(path, merge.Format(kind), content, claimsOf(records)))
 		}
 		held = append(held, slices.DeleteFunc(records, func(record lock.Record) bool { return !present[claimOf(record)] })...)
 	}
@@ -174,7 +175,7 @@ func (p *Plan) noteFound() error {
 
 // ownSubjects returns the subjects of the own records that count.
 func (p *Plan) ownSubjects() map[lock.Record]bool {
-	own := setOf(lock.Parse(slices.Concat(p.locks.local, p.locks.pending)).Records)
+	own := text.SetOf(lock.Parse(slices.Concat(p.locks.local, p.locks.pending)).Records)
 	subjects := make(map[lock.Record]bool, len(own))
 	for _, records := range p.planner.owned {
 		for _, record := range records {

@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/guardrules"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -24,7 +25,7 @@ func (p *Plan) refusePartialCheckout() error {
 	if !removes && (same || !git.MayBePartial(root)) {
 		return nil
 	}
-	asked, linked, created := setOf([]string{p.sourceDir, guardrules.RootFolder}), p.linkedSources(trellisdir.Name, 0), []Change{}
+	asked, linked, created := text.SetOf([]string{p.sourceDir, guardrules.RootFolder}), p.linkedSources(trellisdir.Name, 0), []Change{}
 	for _, target := range linked {
 		asked[target] = true
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
@@ -203,7 +204,7 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	if cleaning {
 		out = new(output.Output)
 	}
-	p := &planner{options: options, force: setOf(options.Force), adopt: setOf(options.Adopt)}
+	p := &planner{options: options, force: text.SetOf(options.Force), adopt: text.SetOf(options.Adopt)}
 	p.lookAt(tree)
 	plan := &Plan{planner: p, files: out.Files, tree: tree, ignored: out.Ignored, cleaning: cleaning}
 	plan.awaitsImport = !cleaning && !options.EndsImport && fsx.ExistsIn(tree, trellisdir.PendingImport)
@@ -297,14 +298,6 @@ func (p *planner) forced(name string) bool {
 // mayReplace reports whether the user lets us replace a file. target is where path leads.
 func (p *planner) mayReplace(path, target string) bool {
 	return p.forced(path) || p.forced(target) || p.adopt[target]
-}
-
-func setOf[T comparable](list []T) map[T]bool {
-	members := make(map[T]bool, len(list))
-	for _, member := range list {
-		members[member] = true
-	}
-	return members
 }
 
 // Options say what a run may replace. Each file of the team's that it replaces

@@ -7,6 +7,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/git"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // Unstaged lists the outputs that a commit made now would leave out: those
@@ -21,7 +22,7 @@ func (p *Plan) Unstaged() ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours := setOf(p.Outputs)
+	ours := text.SetOf(p.Outputs)
 	ours[lockFile] = true
 	for _, change := range p.Changes {
 		ours[change.Path] = true
@@ -47,7 +48,7 @@ func unmodifiedFiles(root string) map[string]bool {
 	if err != nil {
 		return nil
 	}
-	unmodified := setOf(tracked)
+	unmodified := text.SetOf(tracked)
 	for _, path := range modified {
 		delete(unmodified, path)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 )
 
 // In most runs nearly every output is right already. This file has the quick answers for those.
@@ -38,7 +39,7 @@ func (p *planner) allOwnedAreIn(wanted []comparison) bool {
 func (p *planner) wantsOwned(wanted []comparison) bool {
 	for i := range wanted {
 		f := &wanted[i]
-		if !f.asWritten && len(f.records) > 0 && !maps.Equal(setOf(f.records), setOf(p.owned[f.records[0].Path])) {
+		if !f.asWritten && len(f.records) > 0 && !maps.Equal(text.SetOf(f.records), text.SetOf(p.owned[f.records[0].Path])) {
 			return false
 		}
 	}

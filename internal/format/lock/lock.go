@@ -7,7 +7,9 @@
 package lock
 
 import (
+	"bytes"
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -120,40 +122,71 @@ func (l *Lock) sort() {
 
 // Bytes returns the lock's text, sorting its records and dropping repeats.
 func (l *Lock) Bytes() []byte {
-	if !l.IsSorted() {
-		l.sort()
-	}
-	imported := l.leadingImported()
 	size := len(heading) + len("revision 100\n")
 	for _, r := range l.Records {
 		size += len(r.Path) + len(r.Kind) + len(r.Hash) + len(r.Key) + len("\t\t\t\n")
 	}
-	text := append(make([]byte, 0, size), heading...)
-	text = append(appendRecords(text, l.Records[:imported]), "revision "+strconv.Itoa(l.Revision)+"\n"...)
-	return appendRecords(text, l.Records[imported:])
-}
-
-func appendRecords(text []byte, records []Record) []byte {
-	for _, r := range records {
-		path := r.Path
-		if strings.ContainsAny(path, "\t\r\n\"") {
-			path = strconv.Quote(path)
-		}
-		text = append(append(text, path...), '\t')
-		text = append(append(text, r.Kind...), '\t')
-		text = append(text, r.Hash...)
-		if r.Key != "" {
-			text = append(append(text, '\t'), r.Key...)
-		}
-		text = append(text, '\n')
+	text := make([]byte, 0, size)
+	for line := range l.lines {
+		text = append(text, line...)
 	}
 	return text
+}
+
+// BytesOr is Bytes that returns likely itself if that is the text, to save a copy.
+func (l *Lock) BytesOr(likely []byte) []byte {
+	rest, same := likely, true
+	for line := range l.lines {
+		if rest, same = bytes.CutPrefix(rest, line); !same {
+			break
+		}
+	}
+	if same && len(rest) == 0 {
+		return likely
+	}
+	return l.Bytes()
+}
+
+// lines reuses one buffer for the records.
+func (l *Lock) lines(yield func([]byte) bool) {
+	if !l.IsSorted() {
+		l.sort()
+	}
+	var line []byte
+	each := func(records []Record) bool {
+		return !slices.ContainsFunc(records, func(r Record) bool {
+			line = r.appendLine(line[:0])
+			return !yield(line)
+		})
+	}
+	imported := l.leadingImported()
+	if yield([]byte(heading)) && each(l.Records[:imported]) && yield(fmt.Appendf(nil, "revision %d\n", l.Revision)) {
+		each(l.Records[imported:])
+	}
+}
+
+func (r Record) appendLine(text []byte) []byte {
+	path := r.Path
+	if strings.ContainsAny(path, "\t\r\n\"") {
+		path = strconv.Quote(path)
+	}
+	text = append(append(text, path...), '\t')
+	text = append(append(text, r.Kind...), '\t')
+	text = append(text, r.Hash...)
+	if r.Key != "" {
+		text = append(append(text, '\t'), r.Key...)
+	}
+	return append(text, '\n')
 }
 
 // Receipt returns the text of a file that lists what one import took over. Parse reads it.
 func Receipt(records []Record) []byte {
 	slices.SortFunc(records, compare)
-	return appendRecords([]byte("# What one trellis-gen import took over. Commit it; do not edit it.\n"), records)
+	text := []byte("# What one trellis-gen import took over. Commit it; do not edit it.\n")
+	for _, r := range records {
+		text = r.appendLine(text)
+	}
+	return text
 }
 
 func compare(a, b Record) int {

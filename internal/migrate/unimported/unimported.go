@@ -4,7 +4,7 @@ package unimported
 
 import (
 	"cmp"
-	"io/fs"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -25,13 +25,7 @@ const mentionedFile = trellisdir.Runtime + "/unimported"
 // Find lists the hand-written items: a file, or the folder of a skill. It runs with every
 // generate, so it lists each folder once, and opens no file and no folder of a generated skill.
 func Find(project *generators.Project, plan *generators.Plan) []string {
-	f := finder{files: fsx.Files(project.Root), ours: make(map[string]bool, len(plan.Outputs))}
-	for _, file := range project.Output.Files {
-		f.ours[file.Path] = true
-	}
-	for _, change := range plan.Changes { // some are outputs that are about to be removed
-		f.ours[change.Path] = true
-	}
+	f := finder{root: project.Root, plan: plan, abandoned: text.SetOf(plan.Abandoned)}
 	found := slices.Concat(parallel.Map(placesOf(inAllFolders(project)), func(target *platforms.Target) []string {
 		return f.itemsIn(target, target.Folder())
 	})...)
@@ -39,15 +33,17 @@ func Find(project *generators.Project, plan *generators.Plan) []string {
 	if err != nil || found == nil {
 		return nil
 	}
-	for _, output := range plan.Outputs {
-		f.ours[output] = true
+	slices.Sort(found) // so that the same one of two linked files is named each time
+	ours := text.SetOf(plan.Outputs)
+	for _, change := range plan.Changes {
+		ours[change.Path] = true
 	}
 	var items []string
 	others := installed.Find(tree)
 	for _, file := range found {
 		// A link may lead to an output, or to an item that another client's folder has too.
-		if target, info, _ := tree.Resolve(file); info != nil && !f.ours[target] && others.By(file) == "" {
-			f.ours[target], items = true, append(items, strings.TrimSuffix(file, "/"+skillFile))
+		if target, info, _ := tree.Resolve(file); info != nil && !ours[target] && others.By(file) == "" {
+			ours[target], items = true, append(items, strings.TrimSuffix(file, "/"+skillFile))
 		}
 	}
 	slices.Sort(items)
@@ -82,29 +78,45 @@ func placesOf(enabled []*platforms.Platform) (targets []*platforms.Target) {
 }
 
 type finder struct {
-	files fs.FS
-	ours  map[string]bool
+	root      string
+	plan      *generators.Plan
+	abandoned map[string]bool
+}
+
+// isOurs is true of nearly every output, and of one that is about to be removed. Find catches the rest.
+func (f finder) isOurs(file string) bool {
+	if f.plan.Owned()[file] != nil {
+		return !f.abandoned[file]
+	}
+	_, changes := slices.BinarySearchFunc(f.plan.Changes, file, func(c generators.Change, file string) int {
+		return strings.Compare(c.Path, file)
+	})
+	return changes
 }
 
 func (f finder) itemsIn(target *platforms.Target, folder string) (files []string) {
-	entries, _ := fs.ReadDir(f.files, folder) // a client has only some of its folders
-	for _, entry := range entries {
-		file := folder + "/" + entry.Name()
+	for _, name := range fsx.NamesIn(fsx.PathIn(f.root, folder)) { // a client has only some of its folders
 		switch {
-		case f.ours[file] || entry.Name()[0] == '.' || strings.Contains(entry.Name(), ".local."):
+		case name[0] == '.' || strings.Contains(name, ".local."):
 		case path.Base(target.Path) == skillFile:
-			if file += "/" + skillFile; !f.ours[file] {
+			if file := folder + "/" + name + "/" + skillFile; !f.isOurs(file) {
 				files = append(files, file) // Find sees whether it exists
 			}
-		case entry.IsDir():
-			files = append(files, f.itemsIn(target, file)...)
-		default:
-			if name, fits := target.NameIn(file); fits && !spec.IsDocumentation(path.Base(name)) {
-				files = append(files, file)
-			}
+		case !f.isOurs(folder + "/" + name):
+			files = append(files, f.itemsAt(target, folder+"/"+name)...)
 		}
 	}
 	return files
+}
+
+func (f finder) itemsAt(target *platforms.Target, file string) []string {
+	if info, err := os.Lstat(fsx.PathIn(f.root, file)); err == nil && info.IsDir() {
+		return f.itemsIn(target, file)
+	}
+	if name, fits := target.NameIn(file); fits && !spec.IsDocumentation(path.Base(name)) {
+		return []string{file}
+	}
+	return nil
 }
 
 // New is Find for the items that no earlier call in this checkout has returned. A team may

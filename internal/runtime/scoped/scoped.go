@@ -15,6 +15,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/policy/match"
 	"github.com/trellis-gen/trellis-gen/internal/runtime/hook"
 	"github.com/trellis-gen/trellis-gen/internal/source/trellisdir"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/platforms"
 )
 
@@ -105,7 +106,7 @@ func (c call) send(hits []scopeindex.Hit, r *record) string {
 	if once == platforms.AllAgents {
 		spender = ""
 	}
-	has, spent := setOf(r.Sent[agent]), setOf(r.Spent[spender])
+	has, spent := text.SetOf(r.Sent[agent]), text.SetOf(r.Spent[spender])
 	var due []scopeindex.Hit
 	for _, hit := range hits {
 		byClient := !spent[hit.File] && c.clientSends(hit, r.Start)
@@ -125,14 +126,6 @@ func (c call) send(hits []scopeindex.Hit, r *record) string {
 		r.Sent[agent] = append(r.Sent[agent], sent...)
 	}
 	return context
-}
-
-func setOf(files []string) map[string]bool {
-	set := make(map[string]bool, len(files))
-	for _, file := range files {
-		set[file] = true
-	}
-	return set
 }
 
 // clientSends reports whether this call makes the client load the text by itself, given where it started.
