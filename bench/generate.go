@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,23 +20,21 @@ func generateGroup(b *bench) {
 	each := b.scaled(largeEach)
 	large, huge, small := count(each*kinds, "sources"), count(10*each*kinds, "sources"), count(smallEach*kinds, "sources")
 
-	first, peer, tenTimes := b.firstRun(ourLayout, each), b.firstRun(rulesyncLayout, each), b.firstRun(ourLayout, 10*each)
-	floor := b.copyOfOutputs(each)
-	b.race(slowRounds, first, peer, floor, tenTimes)
-	b.hasOutputs(each, first, peer)
-	b.add("First `generate`, "+large, first, peer, fasterBy(50))
-	b.add("The same, beside its floor", first, floor)
-	b.add("First `generate`, "+huge, tenTimes, first.called(large), tenfold, under(200))
-
-	same, peerSame := first.again("generate"), peer.again("generate")
-	check, peerCheck := first.again("generate", "--check"), peer.again("generate", "--check")
-	hugeCheck := tenTimes.again("generate", "--check")
-	b.race(slowRounds, same, peerSame, check, peerCheck, hugeCheck)
+	first := b.firstBesidePeer(each, large, 50)
+	same, peerSame := first.ours.again("generate"), first.peer.again("generate")
+	check, peerCheck := first.ours.again("generate", "--check"), first.peer.again("generate", "--check")
+	b.race(mediumRounds, same, peerSame, check, peerCheck)
 	b.add("`generate` with nothing changed, "+large, same, peerSame, fasterBy(150), under(50))
 	b.add("`generate --check`, "+large, check, peerCheck, fasterBy(150), under(50))
-	b.add("`generate --check`, "+huge, hugeCheck, check.called(large), tenfold, under(200))
 
-	edited, unedited := first.again("generate"), first.again("generate").called("nothing changed")
+	one, ten := b.firstRun(ourLayout, each).called(large), b.firstRun(ourLayout, 10*each)
+	b.race(slowRounds, one, ten)
+	b.add("First `generate`, "+huge, ten, one, tenfold, under(200))
+	one, ten = one.again("generate", "--check").called(large), ten.again("generate", "--check")
+	b.race(mediumRounds, one, ten)
+	b.add("`generate --check`, "+huge, ten, one, tenfold, under(200))
+
+	edited, unedited := first.ours.again("generate"), first.ours.again("generate").called("nothing changed")
 	edited.before = func(t *trial) { b.append(filepath.Join(t.dir, ".trellis/agents/agent-0.md"), "One more line.\n") }
 	b.race(mediumRounds, edited, unedited)
 	b.add("`generate` with one edited among "+large, edited, unedited)
@@ -46,13 +45,22 @@ func generateGroup(b *bench) {
 	}, under(200))
 	b.growth("`generate` after rewording permission rules", slowRounds, b.scaled(600), b.rewording)
 
-	first, peer = b.firstRun(ourLayout, smallEach), b.firstRun(rulesyncLayout, smallEach)
-	b.race(mediumRounds, first, peer)
-	b.hasOutputs(smallEach, first, peer)
-	b.add("First `generate`, "+small, first, peer, fasterBy(70))
-	check, peerCheck = first.again("generate", "--check"), peer.again("generate", "--check")
-	b.race(mediumRounds, check, peerCheck)
+	first = b.firstBesidePeer(smallEach, small, 70)
+	check, peerCheck = first.ours.again("generate", "--check"), first.peer.again("generate", "--check")
+	b.race(briefRounds, check, peerCheck)
 	b.add("`generate --check`, "+small, check, peerCheck, fasterBy(100))
+}
+
+type pair struct{ ours, peer *trial }
+
+// firstBesidePeer times the first run of both tools, and its floor.
+func (b *bench) firstBesidePeer(each int, size string, target float64) pair {
+	first, peer, floor := b.firstRun(ourLayout, each), b.firstRun(rulesyncLayout, each), b.onlyWriting(each)
+	b.race(mediumRounds, first, peer, floor)
+	b.hasOutputs(each, first, peer, floor)
+	b.add("First `generate`, "+size, first, peer, fasterBy(target))
+	b.add("The same, beside its floor", first, floor)
+	return pair{first, peer}
 }
 
 // rewording changes every other rule of three lists before each run.
@@ -114,15 +122,23 @@ func (b *bench) generated(each int) string {
 	return dir
 }
 
-func (b *bench) copyOfOutputs(each int) *trial {
-	dir := b.generated(each)
-	b.check(os.RemoveAll(filepath.Join(dir, ourLayout.dir)))
-	b.check(os.RemoveAll(filepath.Join(dir, ".git")))
-	t := command(dir, "cp", "-r", ".", "").called("`cp -r` of our outputs")
-	t.before = func(t *trial) {
-		t.args[len(t.args)-1] = b.newPath()
-		b.settle()
-	}
+// onlyWriting makes files with the names and sizes of our outputs, in a new project each time.
+func (b *bench) onlyWriting(each int) *trial {
+	var list strings.Builder
+	b.check(fs.WalkDir(os.DirFS(b.generated(each)), ".", func(name string, entry fs.DirEntry, err error) error {
+		if name == ourLayout.dir || name == ".git" {
+			return fs.SkipDir
+		} else if err != nil || entry.IsDir() {
+			return err
+		}
+		info, err := entry.Info()
+		if err == nil {
+			fmt.Fprintf(&list, "%d\t%s\n", info.Size(), name)
+		}
+		return err
+	}))
+	t := b.firstRun(ourLayout, each).called("only making the files")
+	t.args, t.stdin = []string{"floor"}, list.String()
 	return t
 }
 

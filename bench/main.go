@@ -6,7 +6,7 @@
 //	go run ./bench
 //	go run ./bench --groups tasks,guard --scale 0.1 --seed 3
 //
-// It needs git, cp, grep and ps, and for rulesync, npm with Node 22 or later.
+// It needs git, grep and ps, and for rulesync, npm with Node 22 or later.
 package main
 
 import (

@@ -38,7 +38,8 @@ func installTools(dir string, withRulesync bool) (tools, error) {
 	if err := errors.Join(os.Mkdir(t.bin, 0o777), os.Mkdir(t.home, 0o777)); err != nil {
 		return t, err
 	}
-	_, err = host(repository, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", t.bin, "./cmd/trellis-gen", "./bench/empty")
+	_, err = host(repository, "go", "build", "-trimpath", "-ldflags=-s -w", "-o", t.bin,
+		"./cmd/trellis-gen", "./bench/empty", "./bench/floor")
 	if err != nil {
 		return t, err
 	}
@@ -47,7 +48,7 @@ func installTools(dir string, withRulesync bool) (tools, error) {
 		return t, err
 	}
 	links := map[string]string{launcherName: self, workerName: self}
-	borrowed := []string{"git", "sh", "cp", "grep", "ps", "sync"}
+	borrowed := []string{"git", "sh", "grep", "ps", "sync"}
 	if withRulesync {
 		borrowed = append(borrowed, "node")
 		if links["rulesync"], err = installRulesync(filepath.Join(repository, "bench", ".tools")); err != nil {
