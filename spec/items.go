@@ -94,7 +94,7 @@ func (l *loader) readSource(source trellisdir.Source) []anyItem {
 	files := w.discover()
 	l.problems.Add(w.problems...)
 	var items []anyItem
-	for _, read := range parallel.AppendApart(nil, files, func(file itemFile) result {
+	for _, read := range parallel.Map(files, func(file itemFile) result {
 		r := itemReader{itemFile: file, config: &l.project.Config, heldBytes: &l.heldBytes, listed: w.listed}
 		typed := r.read()
 		if typed != nil && file.folder != "" {

@@ -40,10 +40,11 @@ func main() {
 		byFolder[folder], largest = append(byFolder[folder], file{name, size}), max(largest, size)
 	}
 	content := slices.Repeat([]byte("x"), largest)
-	fillFolder := func(folder string) error { return fill(folder, byFolder[folder], content) }
-	if err := cmp.Or(parallel.AppendApart(nil, folders, fillFolder)...); err != nil {
-		log.Fatal(err)
-	}
+	parallel.Apart(len(folders), func(i int) {
+		if err := fill(folders[i], byFolder[folders[i]], content); err != nil {
+			log.Fatal(err)
+		}
+	})
 }
 
 func fill(folder string, files []file, content []byte) error {

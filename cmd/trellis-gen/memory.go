@@ -8,17 +8,19 @@ import (
 	"sync"
 )
 
-// The heaps with which generate stays under 50 MB in a large project, and under 200 MB in a huge one.
 const (
-	largeHeap = 34 << 20
-	hugeHeap  = 134 << 20
+	// firstHeap is reached before anything is collected. A thousand sources need half of it, and
+	// a run that only streams large files stays under 100 MB with it.
+	firstHeap = 64 << 20
+	// hugeHeap keeps generate under 200 MB with ten thousand sources.
+	hugeHeap = 134 << 20
 )
 
 // leastHeap is what Go lets the heap reach for each 100 percent, however little is live.
 const leastHeap = 4 << 20
 
 // collectGarbageRarely suits a run that keeps most of what it allocates, where an early
-// collection frees little. A small project is never collected.
+// collection frees little.
 func collectGarbageRarely() { paceCollector(math.MaxInt32) }
 
 // collectGarbageWithinBudget is collectGarbageRarely that spends time to stay within hugeHeap.
@@ -37,15 +39,15 @@ func paceCollector(budget int64) {
 
 // setNextCollection runs again after each collection.
 func setNextCollection(live, budget int64) {
-	goal := int64(largeHeap)
-	if live > largeHeap*3/4 {
+	goal := int64(firstHeap)
+	if live > firstHeap*3/4 {
 		// Past the budget, time counts for more and more.
 		goal = max(budget, live+live/12+max(0, live-budget)/2)
 	}
 	// We may hear of a collection late, so the percent must do no harm if it is used twice.
 	percent := min(100, 100*(goal-live)/max(live, 1))
 	if live <= leastHeap {
-		percent = 100 * largeHeap / leastHeap
+		percent = 100 * firstHeap / leastHeap
 	}
 	debug.SetGCPercent(int(percent))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {

@@ -3,7 +3,6 @@ package parallel
 
 import (
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -11,48 +10,35 @@ import (
 // Map calls do on every input and returns the results in the inputs' order,
 // so that scheduling never shows in them.
 func Map[In, Out any](inputs []In, do func(In) Out) []Out {
-	return Append(make([]Out, 0, len(inputs)), inputs, do)
+	results := make([]Out, len(inputs))
+	inLanes(len(inputs), 1, func(i int) { results[i] = do(inputs[i]) })
+	return results
 }
 
 // Do runs the jobs, and starts them in order.
-func Do(jobs ...func()) {
-	Map(jobs, func(job func()) struct{} {
-		job()
-		return struct{}{}
-	})
-}
+func Do(jobs ...func()) { inLanes(len(jobs), 1, func(i int) { jobs[i]() }) }
 
-// Append is Map that adds the results to a slice.
-func Append[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
-	return appendByLanes(to, inputs, 1, do)
-}
+// Apart calls do for each number below count. Each core starts in a range of its own, so
+// neighbours mostly run on one core. That suits jobs which share their data or their folder.
+func Apart(count int, do func(int)) { inLanes(count, runtime.GOMAXPROCS(0), do) }
 
-// AppendApart is Append in which each core starts in a part of the inputs of its own. Neighbours
-// then mostly run on one core, which suits jobs that share their data or their folder.
-func AppendApart[In, Out any](to []Out, inputs []In, do func(In) Out) []Out {
-	return appendByLanes(to, inputs, runtime.GOMAXPROCS(0), do)
-}
-
-// appendByLanes cuts the inputs into lanes. A core that has finished its own helps with the next.
-func appendByLanes[In, Out any](to []Out, inputs []In, lanes int, do func(In) Out) []Out {
-	to = slices.Grow(to, len(inputs))[:len(to)+len(inputs)]
-	results := to[len(to)-len(inputs):]
+// inLanes cuts the numbers into lanes. A core that has finished its own helps with the next.
+func inLanes(count, lanes int, do func(int)) {
 	taken := make([]atomic.Int64, lanes)
 	work := func(firstLane int) {
 		for turn := range lanes {
 			lane := (firstLane + turn) % lanes
-			start, end := lane*len(inputs)/lanes, (lane+1)*len(inputs)/lanes
+			start, end := lane*count/lanes, (lane+1)*count/lanes
 			next := func() int { return start + int(taken[lane].Add(1)) - 1 }
 			for i := next(); i < end; i = next() {
-				results[i] = do(inputs[i])
+				do(i)
 			}
 		}
 	}
 	var helpers sync.WaitGroup
-	for core := 1; core < min(runtime.GOMAXPROCS(0), len(inputs)); core++ {
+	for core := 1; core < min(runtime.GOMAXPROCS(0), count); core++ {
 		helpers.Go(func() { work(core) })
 	}
 	work(0)
 	helpers.Wait()
-	return to
 }

@@ -55,6 +55,7 @@ func (p *Plan) Apply() error {
 		return err
 	}
 	p.Applied = true
+	p.keepMemo()
 	p.pruneBackups()
 	return p.putLock(pendingLockFile, nil)
 }
@@ -179,7 +180,7 @@ func (p *Plan) planAgain(paths map[string]*fsx.ChangedError) error {
 		switch f.obstacle = ""; {
 		case f.change == nil || paths[f.path] == nil:
 		case i < len(p.files):
-			*f = p.planner.compareFile(p.files[i])
+			*f = p.planner.compareFile(p.files[i], 0)
 		default:
 			*f = f.again()
 		}

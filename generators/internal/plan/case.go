@@ -45,7 +45,7 @@ func (p *planner) createRespelled(files []*output.File, comparisons []comparison
 		if name := comparisons[i].path; removed[strings.ToLower(name)] != nil {
 			delete(removed, strings.ToLower(name))
 			p.vacated[name] = true
-			comparisons[i] = p.compareFile(file)
+			comparisons[i] = p.compareFile(file, 0)
 		}
 	}
 	for _, f := range removed { // it is now a file that we share with the team, and must stay

@@ -11,6 +11,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
+	"github.com/trellis-gen/trellis-gen/internal/parallel"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -23,7 +24,16 @@ func (p *Plan) collect() error {
 			removed[f.path] = true
 		}
 	}
-	problems := p.collectChanges()
+	keepsLock := !p.cleaning && !p.planner.options.Release
+	if p.locks.wanted = (lock.Lock{Revision: output.Revision}); keepsLock {
+		p.locks.wanted.Imported = p.importedRecords()
+	}
+	var problems schemas.Diagnostics
+	parallel.Do(func() { problems = p.collectChanges() }, func() { // each sorts every output of a first run
+		if p.locks.wanted.Records = p.wantedRecords(); keepsLock {
+			p.locks.wantedText = p.locks.wanted.BytesOr(p.locks.committed)
+		}
+	})
 	for _, f := range p.comparisons {
 		if f.obstacle != "" && !p.clearedBy(removed, f.obstacle) {
 			f.err = inTheWay(f.obstacle, f.path)
@@ -38,14 +48,6 @@ func (p *Plan) collect() error {
 		p.Conflicts = append(p.Conflicts, f.conflicts...)
 	}
 	slices.SortStableFunc(p.Conflicts, func(a, b Conflict) int { return cmp.Compare(a.Path, b.Path) })
-	keepsLock := !p.cleaning && !p.planner.options.Release
-	p.locks.wanted = lock.Lock{Revision: output.Revision}
-	if keepsLock {
-		p.locks.wanted.Imported = p.importedRecords()
-	}
-	if p.locks.wanted.Records = p.wantedRecords(); keepsLock {
-		p.locks.wantedText = p.locks.wanted.BytesOr(p.locks.committed)
-	}
 	return problems.Sorted().Err()
 }
 

@@ -16,7 +16,8 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 )
 
-func (p *planner) compareFile(file *output.File) comparison {
+// compareFile takes the file's checksum in the memo, or zero.
+func (p *planner) compareFile(file *output.File, inMemo uint32) comparison {
 	if file.Copied != nil && file.Copied.Size() > maxWholeBytes {
 		if f, judged := p.compareLarge(file); judged {
 			return f
@@ -28,16 +29,28 @@ func (p *planner) compareFile(file *output.File) comparison {
 	if err != nil {
 		return withoutContent(file, err)
 	}
-	hash := buffers.recent.of(file, wanted, p.hashOfWanted)
-	if owned := p.owned[file.Path]; p.isAsWritten(file, owned, hash, wanted, &buffers.found) {
-		return comparison{path: file.Path, records: owned, asWritten: true}
+	owned := p.owned[file.Path]
+	if inMemo != 0 && len(owned) == 1 && checksumOf(file, wanted, owned[0].Hash, &buffers.found) == inMemo &&
+		p.isAsWritten(file, owned, owned[0].Hash, wanted, &buffers.found) {
+		return comparison{path: file.Path, records: owned, asWritten: true, checksum: inMemo}
 	}
+	hash := buffers.recent.of(file, wanted, p.hashOfWanted)
+	f := comparison{path: file.Path, records: owned, asWritten: true}
+	if !p.isAsWritten(file, owned, hash, wanted, &buffers.found) {
+		f = p.compareClosely(file, wanted, hash, &buffers.found)
+	}
+	f.checksum = checksumOf(file, wanted, hash, &buffers.found)
+	return f
+}
+
+// compareClosely follows links, and judges a file that is missing or not as wanted.
+func (p *planner) compareClosely(file *output.File, wanted []byte, hash string, scratch *bytes.Buffer) comparison {
 	f, change, info := p.locate(file, hash)
 	if f.err != nil {
 		return f
 	}
 	if info != nil {
-		found, err := p.readInto(&buffers.found, f.path, info)
+		found, err := p.readInto(scratch, f.path, info)
 		if err != nil {
 			f.err = err
 			return f

@@ -42,8 +42,9 @@ func (w *writer) writeNewFolders(folders []string, byFolder map[string][]*Change
 		}
 	}
 	failures := map[*fsx.Stage]error{}
-	fill := func(j job) error { return w.fill(j.stage, j.folder, byFolder[j.folder]) }
-	for i, err := range parallel.AppendApart(nil, jobs, fill) {
+	errs := make([]error, len(jobs))
+	parallel.Apart(len(jobs), func(i int) { errs[i] = w.fill(jobs[i].stage, jobs[i].folder, byFolder[jobs[i].folder]) })
+	for i, err := range errs {
 		failures[jobs[i].stage] = cmp.Or(failures[jobs[i].stage], err)
 	}
 	for stage, err := range failures {

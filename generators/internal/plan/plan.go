@@ -56,6 +56,7 @@ type Plan struct {
 	sourceDir   string
 	ignored     bool
 	locks       locks
+	memo        memo // as it was found
 	// backupIsPrecious is set once BackupDir holds more than unedited outputs.
 	backupIsPrecious bool
 	// awaitsImport is set while an import other than the caller's is unfinished.
@@ -123,7 +124,8 @@ type comparison struct {
 	// again repeats the comparison. Only one with a change has it, and none of Plan.files.
 	again     func() comparison
 	conflicts []Conflict
-	asWritten bool // the lock and the disk have just what is wanted
+	checksum  uint32 // for the memo
+	asWritten bool   // the lock and the disk have just what is wanted
 	abandoned bool
 	respelled bool // the file is removed to be written in another letter case
 	// obstacle is a file where the output needs a folder, or a folder where it needs a file.
@@ -150,7 +152,7 @@ func compareAll[T any](done []comparison, subjects []T, compare func(T) comparis
 		}
 		return f
 	}
-	return parallel.Append(done, subjects, repeatable)
+	return append(done, parallel.Map(subjects, repeatable)...)
 }
 
 // A planner compares paths with the disk. It is safe for concurrent use.
@@ -219,11 +221,8 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	comparisons := make([]comparison, 0, len(out.Files)+len(out.Blocks)+len(out.Merges))
-	shared := make(chan []comparison) // they are few and slow, so they start first
-	go func() { shared <- compareAll(compareAll(nil, out.Blocks, p.compareBlock), out.Merges, p.compareMerge) }()
-	comparisons = parallel.AppendApart(comparisons, out.Files, options.Earlier.orCompare(out, p.compareFile))
-	comparisons = append(comparisons, <-shared...)
+	plan.memo = p.readMemo()
+	comparisons := plan.compareWith(out)
 	plan.Outputs = make([]string, len(comparisons))
 	for i := range comparisons {
 		plan.Outputs[i] = comparisons[i].path
@@ -244,23 +243,23 @@ func New(root string, out *output.Output, options Options) (*Plan, error) {
 	return plan, nil
 }
 
-// orCompare returns a compare that passes over the files which an earlier plan of the same output found right.
-func (p *Plan) orCompare(out *output.Output, compare func(*output.File) comparison) func(*output.File) comparison {
-	if p == nil {
-		return compare
-	}
-	right := make(map[*output.File]*comparison, len(out.Files))
-	for i, file := range out.Files {
-		if f := &p.comparisons[i]; f.change == nil && f.conflicts == nil {
-			right[file] = f
+// compareWith compares the output's files, then its blocks, and then its settings files.
+func (p *Plan) compareWith(out *output.Output) []comparison {
+	compare, earlier := p.planner, p.planner.options.Earlier
+	shared := make(chan []comparison) // they are few and slow, so they start first
+	go func() {
+		shared <- compareAll(compareAll(nil, out.Blocks, compare.compareBlock), out.Merges, compare.compareMerge)
+	}()
+	comparisons := make([]comparison, len(out.Files), len(out.Files)+len(out.Blocks)+len(out.Merges))
+	parallel.Apart(len(out.Files), func(i int) {
+		if earlier != nil && earlier.comparisons[i].change == nil && earlier.comparisons[i].conflicts == nil {
+			comparisons[i] = earlier.comparisons[i]
+			comparisons[i].asWritten = false // by the lock of that time
+		} else {
+			comparisons[i] = compare.compareFile(out.Files[i], p.memo.checksum(i))
 		}
-	}
-	return func(file *output.File) comparison {
-		if f := right[file]; f != nil {
-			return *f
-		}
-		return compare(file)
-	}
+	})
+	return append(comparisons, <-shared...)
 }
 
 // resolve follows an output's links, and keeps it out of the source.
