@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/trellis-gen/trellis-gen/generators"
 	"github.com/trellis-gen/trellis-gen/internal/explain"
+	"github.com/trellis-gen/trellis-gen/internal/migrate/unimported"
 	"github.com/trellis-gen/trellis-gen/internal/watch"
 	"github.com/trellis-gen/trellis-gen/internal/workdir"
 )
@@ -115,9 +116,9 @@ func generate(cmd *cobra.Command, root string, options generators.Options, flags
 	}
 	project.Source.DropHeaders()
 	done := showProgress("generating")
-	run := project.Plan
+	run, handWritten := project.Plan, unimported.Search{}
 	if flags.writes() {
-		run = project.Generate
+		run, handWritten = project.Generate, unimported.In(project)
 	}
 	plan, err := run()
 	done()
@@ -132,7 +133,10 @@ func generate(cmd *cobra.Command, root string, options generators.Options, flags
 	if err != nil {
 		return err
 	}
-	if report.mentionUnimported(); !flags.staged {
+	if flags.writes() {
+		report.mentionUnimported(handWritten)
+	}
+	if !flags.staged {
 		return nil
 	}
 	return report.requireStaged()

@@ -77,11 +77,8 @@ func (r planReport) warnIfHooksCannotRun() {
 	}
 }
 
-func (r planReport) mentionUnimported() {
-	if !r.flags.writes() {
-		return
-	}
-	if items := unimported.New(r.project, r.plan); len(items) > 0 {
+func (r planReport) mentionUnimported(search unimported.Search) {
+	if items := search.New(r.plan); len(items) > 0 {
 		finding, command := unimported.Describe(items)
 		printLine(r.stderr, "note: %s; `%s` shares that with the other clients", finding, command)
 	}

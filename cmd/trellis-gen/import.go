@@ -144,7 +144,7 @@ func importFiles(cmd *cobra.Command, root string, options migrate.Options, flags
 		report := planReport{stdout: cmd.OutOrStdout(), stderr: cmd.ErrOrStderr(), project: outcome.Project, plan: outcome.Plan}
 		err = report.print()
 		if options.Paths == nil {
-			unimported.New(outcome.Project, outcome.Plan) // what is left has been listed, so generate need not mention it
+			unimported.In(outcome.Project).New(outcome.Plan) // what is left has been listed, so generate need not mention it
 		}
 	}
 	if onlyEdits := len(migration.Imported) == 1 && migration.Imported["edit"] > 0; !onlyEdits {

@@ -56,7 +56,7 @@ func Examine(project *generators.Project, dir string, only []string) ([]Finding,
 		return nil, err
 	}
 	findings := []Finding{checkProgram(project), checkOutputs(plan)}
-	if items := unimported.Find(project, plan); items != nil { // the team may want it so, and it breaks nothing
+	if items := unimported.In(project).Find(plan); items != nil { // the team may want it so, and it breaks nothing
 		finding, command := unimported.Describe(items)
 		findings = append(findings, Finding{
 			Check: "unimported", Status: OK, Detail: finding, Fix: "to share that with the other clients, run `" + command + "`",

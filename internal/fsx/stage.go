@@ -11,7 +11,7 @@ import (
 // spares each of its files a temporary name and a rename, a third of the cost of writing it.
 type Stage struct{ temp, target string }
 
-// NewStage starts the folder target in scratch. It returns nil if a folder made there would not
+// NewStage gives the folder target a place in scratch. It returns nil if a folder made there would not
 // belong to the same people as one made in place.
 func NewStage(scratch, target string) *Stage {
 	parent := filepath.Dir(target)
@@ -21,11 +21,7 @@ func NewStage(scratch, target string) *Stage {
 		(inPlace.Mode()|aside.Mode())&fs.ModeSetgid != 0 {
 		return nil
 	}
-	stage := &Stage{filepath.Join(scratch, randomName()), target}
-	if os.Mkdir(stage.temp, 0o777) != nil {
-		return nil
-	}
-	return stage
+	return &Stage{filepath.Join(scratch, randomName()), target}
 }
 
 // aside is where a path at or below the target lies until the stage is finished.

@@ -22,14 +22,27 @@ import (
 // mentionedFile lists the items that this checkout has been told of.
 const mentionedFile = trellisdir.Runtime + "/unimported"
 
+// A Search knows the clients' folders that a project has.
+type Search struct {
+	project *generators.Project
+	places  []*platforms.Target
+}
+
+// In starts a search. Start it before generating, since a folder that generate makes needs no look.
+func In(project *generators.Project) Search {
+	return Search{project, slices.DeleteFunc(placesOf(inAllFolders(project)), func(target *platforms.Target) bool {
+		return !fsx.IsFolder(fsx.PathIn(project.Root, target.Folder()))
+	})}
+}
+
 // Find lists the hand-written items: a file, or the folder of a skill. It runs with every
 // generate, so it lists each folder once, and opens no file and no folder of a generated skill.
-func Find(project *generators.Project, plan *generators.Plan) []string {
-	f := finder{root: project.Root, plan: plan, abandoned: text.SetOf(plan.Abandoned)}
-	found := slices.Concat(parallel.Map(placesOf(inAllFolders(project)), func(target *platforms.Target) []string {
+func (s Search) Find(plan *generators.Plan) []string {
+	f := finder{root: s.project.Root, plan: plan, abandoned: text.SetOf(plan.Abandoned)}
+	found := slices.Concat(parallel.Map(s.places, func(target *platforms.Target) []string {
 		return f.itemsIn(target, target.Folder())
 	})...)
-	tree, err := fsx.OpenTree(project.Root)
+	tree, err := fsx.OpenTree(s.project.Root)
 	if err != nil || found == nil {
 		return nil
 	}
@@ -95,7 +108,7 @@ func (f finder) isOurs(file string) bool {
 }
 
 func (f finder) itemsIn(target *platforms.Target, folder string) (files []string) {
-	for _, name := range fsx.NamesIn(fsx.PathIn(f.root, folder)) { // a client has only some of its folders
+	for _, name := range fsx.NamesIn(fsx.PathIn(f.root, folder)) {
 		switch {
 		case name[0] == '.' || strings.Contains(name, ".local."):
 		case path.Base(target.Path) == skillFile:
@@ -121,12 +134,12 @@ func (f finder) itemsAt(target *platforms.Target, file string) []string {
 
 // New is Find for the items that no earlier call in this checkout has returned. A team may
 // keep some items to one client on purpose, and should not be told of them at every run.
-func New(project *generators.Project, plan *generators.Plan) []string {
-	items := Find(project, plan)
+func (s Search) New(plan *generators.Plan) []string {
+	items := s.Find(plan)
 	if items == nil {
 		return nil
 	}
-	tree, err := fsx.OpenTree(project.Root)
+	tree, err := fsx.OpenTree(s.project.Root)
 	if err != nil {
 		return items
 	}
