@@ -25,7 +25,8 @@ func (p *Plan) refusePartialCheckout() error {
 	if !removes && (same || !git.MayBePartial(root)) {
 		return nil
 	}
-	asked, linked, created := text.SetOf([]string{p.sourceDir, guardrules.RootFolder}), p.linkedSources(trellisdir.Name, 0), []Change{}
+	asked := text.SetOf([]string{p.sourceDir, guardrules.RootFolder})
+	linked, created := p.linkedSources(trellisdir.Name, 0), []Change{}
 	for _, target := range linked {
 		asked[target] = true
 	}

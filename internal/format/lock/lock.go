@@ -93,11 +93,11 @@ func parse(text string) Lock {
 func (l *Lock) IsSorted() bool {
 	imported := l.leadingImported()
 	for i := 1; i < len(l.Records); i++ {
-		if i != imported && compare(l.Records[i-1], l.Records[i]) >= 0 {
+		if i > imported && l.Imported[l.Records[i]] || i != imported && compare(l.Records[i-1], l.Records[i]) >= 0 {
 			return false
 		}
 	}
-	return imported == len(l.Imported)
+	return true
 }
 
 func (l *Lock) leadingImported() (count int) {

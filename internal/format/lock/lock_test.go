@@ -1,8 +1,14 @@
 package lock
 
 import (
+	"bytes"
+	"maps"
 	"slices"
 	"testing"
+
+	_ "github.com/trellis-gen/trellis-gen/internal/seeded"
+	"github.com/trellis-gen/trellis-gen/internal/text"
+	"pgregory.net/rapid"
 )
 
 // This is the stored format: a later release must read these lines so.
@@ -27,6 +33,31 @@ func FuzzAnyPathSurvives(f *testing.F) {
 		written := Lock{Revision: 1, Records: []Record{{Path: path + "x", Kind: Whole, Hash: "01"}}}
 		if read := Parse(written.Bytes()); read.Revision != 1 || !slices.Equal(read.Records, written.Records) {
 			t.Errorf("read %+v", read)
+		}
+	})
+}
+
+func TestTheTextDependsOnNoOrderAndNoEarlierText(t *testing.T) {
+	record := rapid.Custom(func(t *rapid.T) Record {
+		letter := rapid.SampledFrom([]string{"a", "b", "c"})
+		return Record{Path: letter.Draw(t, "path"), Kind: Whole, Hash: letter.Draw(t, "hash")}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		imported := rapid.SliceOf(record).Draw(t, "imported")
+		records := append(rapid.SliceOf(record).Draw(t, "others"), imported...)
+		lockOf := func(records []Record) *Lock {
+			return &Lock{Revision: 1, Records: slices.Clone(records), Imported: text.SetOf(imported)}
+		}
+		want := lockOf(records).Bytes()
+		read := Parse(want)
+		if !read.IsSorted() || !maps.Equal(read.Imported, text.SetOf(imported)) || !maps.Equal(text.SetOf(read.Records), text.SetOf(records)) {
+			t.Fatalf("%s reads as %+v", want, read)
+		}
+		cut := rapid.IntRange(0, len(want)).Draw(t, "cut")
+		for _, earlier := range [][]byte{want, want[:cut], slices.Concat(want, want[cut:])} {
+			if got := lockOf(rapid.Permutation(records).Draw(t, "order")).BytesOr(earlier); !bytes.Equal(got, want) {
+				t.Fatalf("after %q got %q, want %q", earlier, got, want)
+			}
 		}
 	})
 }
