@@ -40,7 +40,7 @@ func paceCollector(budget int64) {
 // setNextCollection runs again after each collection.
 func setNextCollection(live, budget int64) {
 	goal := int64(firstHeap)
-	if live > firstHeap*3/4 {
+	if live > firstHeap/2 {
 		// Past the budget, time counts for more and more.
 		goal = max(budget, live+live/12+max(0, live-budget)/2)
 	}

@@ -36,7 +36,7 @@ func Diff(out io.Writer, root string, changes []generators.Change) error {
 			if _, err := d.text.WriteTo(out); err != nil {
 				return err
 			}
-			if d.before.Cap()+d.after.Cap() <= maxReusedBytes {
+			if d.text.Cap() <= maxReusedBytes {
 				fileDiffs.Put(d)
 			}
 		}
@@ -47,7 +47,7 @@ func Diff(out io.Writer, root string, changes []generators.Change) error {
 
 // batchLength is how many changes to compare at once, so that their diffs take little memory.
 func batchLength(changes []generators.Change) (count int) {
-	const batchBytes = 1 << 20
+	const batchBytes = 512 << 10
 	for size := int64(0); size < batchBytes && count < len(changes); count++ {
 		size += sizeOf(changes[count].Before) + sizeOf(changes[count].After)
 	}
@@ -72,15 +72,21 @@ func sizeOf(content fsx.Content) int64 {
 	return content.Size()
 }
 
-// A fileDiff is the diff of one file, in buffers that are reused.
+// A fileDiff is the diff of one file, in a buffer that is reused.
 type fileDiff struct {
-	before, after, text bytes.Buffer
-	err                 error
+	text bytes.Buffer
+	err  error
 }
+
+// sides are reused sooner than a diff, which waits for the rest of its batch.
+type sides struct{ before, after bytes.Buffer }
 
 const maxReusedBytes = 64 << 10
 
-var fileDiffs = sync.Pool{New: func() any { return new(fileDiff) }}
+var (
+	fileDiffs = sync.Pool{New: func() any { return new(fileDiff) }}
+	bothSides = sync.Pool{New: func() any { return new(sides) }}
+)
 
 func newFileDiff(change generators.Change) *fileDiff {
 	d := fileDiffs.Get().(*fileDiff)
@@ -99,11 +105,13 @@ func (d *fileDiff) write(change generators.Change) {
 		fmt.Fprintf(&d.text, "Large files %s and %s differ\n", from, to)
 		return
 	}
-	if err := cmp.Or(fill(&d.before, change.Before), fill(&d.after, change.After)); err != nil {
+	both := bothSides.Get().(*sides)
+	defer bothSides.Put(both)
+	if err := cmp.Or(fill(&both.before, change.Before), fill(&both.after, change.After)); err != nil {
 		d.err = fmt.Errorf("reading %s: %w", change.Path, err)
 		return
 	}
-	switch before, after := d.before.Bytes(), d.after.Bytes(); {
+	switch before, after := both.before.Bytes(), both.after.Bytes(); {
 	case bytes.Equal(before, after):
 		fmt.Fprintf(&d.text, "The mode or presence of %s differs\n", change.Path)
 	case !utf8.Valid(before) || !utf8.Valid(after) || bytes.IndexByte(after, 0) >= 0:
