@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -155,7 +156,10 @@ func watchAndGenerate(cmd *cobra.Command, root string, options generators.Option
 	ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	fmt.Fprintln(cmd.ErrOrStderr(), "Watching the source. Press Ctrl-C to stop.")
-	return watch.Source(ctx, root,
-		func() { reportError(cmd.ErrOrStderr(), generate(cmd, root, options, flags)) },
+	once := func() {
+		reportError(cmd.ErrOrStderr(), generate(cmd, root, options, flags))
+		debug.FreeOSMemory() // collecting is also what closes the folders that the run kept open
+	}
+	return watch.Source(ctx, root, once,
 		func() { fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for git to finish its merge, rebase or other work.") })
 }
