@@ -1,7 +1,6 @@
 package fsx
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -17,7 +16,7 @@ func IgnoresCase(path string) bool {
 		return false
 	}
 	// Some such disks number a file anew for each spelling, so os.SameFile cannot tell.
-	names := namesIn(dir)
+	names := NamesIn(dir)
 	return !slices.Contains(names, name) || !slices.Contains(names, strings.ToUpper(name))
 }
 
@@ -27,19 +26,9 @@ func (t *Tree) Spells(name string) bool {
 		if t.home != nil && !strings.Contains(name, "/") {
 			break // "~" or "@"
 		}
-		if !slices.Contains(namesIn(t.Abs(path.Dir(name))), path.Base(name)) {
+		if !slices.Contains(NamesIn(t.Abs(path.Dir(name))), path.Base(name)) {
 			return false
 		}
 	}
 	return true
-}
-
-func namesIn(dir string) []string {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(-1) // what cannot be listed is not found
-	return names
 }
