@@ -6,7 +6,8 @@ import (
 )
 
 // Fork returns a state with an output of its own, in which so many items can be rendered while s
-// is in use. It takes only whole files: blocks and settings entries are not joined.
+// is in use. Join takes its files, placements, losses, problems and the size of its descriptions,
+// and drops the rest: blocks, settings entries, imports, scoped text and the size of always-on text.
 func (s *State) Fork(items int) *State {
 	repo := *s.Repo
 	repo.realPaths, repo.teamFiles = maps.Clone(repo.realPaths), maps.Clone(repo.teamFiles)

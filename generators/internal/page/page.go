@@ -164,7 +164,8 @@ func parsesAs(format platforms.Format, text string) bool {
 	return problems == nil
 }
 
-// Run returns the text of a platform's templates, one after the other, for any data, such as a plugin's.
+// Run lays out a platform's templates, one after the other, for any data, such as a plugin's.
+// Built-in templates run only when the bytes are needed, so data must not change afterwards.
 func (ts *Templates) Run(p *platforms.Platform, data any, names ...string) output.Layout {
 	var all sequence
 	for _, name := range names {

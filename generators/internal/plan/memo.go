@@ -21,6 +21,7 @@ const memoFile = trellisdir.Runtime + "/generated.memo"
 // A memo is a checksum for each file, in the output's order.
 type memo []byte
 
+// checksum is zero for a file that the memo lacks.
 func (m memo) checksum(file int) uint32 {
 	if len(m) < (file+1)*crc32.Size {
 		return 0
@@ -38,10 +39,10 @@ func (p *planner) readMemo() memo {
 
 func checksumOf(file *output.File, content []byte, hash string, scratch *bytes.Buffer) uint32 {
 	scratch.Reset()
-	scratch.WriteByte(output.Revision) // another may hash in another way
+	scratch.WriteByte(output.Revision) // another revision may hash the same bytes differently
 	scratch.WriteString(file.Path)
 	scratch.WriteString(hash)
-	if file.Verbatim { // and so does a copied file
+	if file.Verbatim { // a copied file is hashed by its bytes, and others by what they say
 		scratch.WriteByte(0)
 	}
 	return crc32.Update(crc32.ChecksumIEEE(content), crc32.IEEETable, scratch.Bytes())
