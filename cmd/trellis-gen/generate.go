@@ -158,7 +158,7 @@ func watchAndGenerate(cmd *cobra.Command, root string, options generators.Option
 	fmt.Fprintln(cmd.ErrOrStderr(), "Watching the source. Press Ctrl-C to stop.")
 	once := func() {
 		reportError(cmd.ErrOrStderr(), generate(cmd, root, options, flags))
-		debug.FreeOSMemory() // collecting is also what closes the folders that the run kept open
+		debug.FreeOSMemory() // the next run may be hours away
 	}
 	return watch.Source(ctx, root, once,
 		func() { fmt.Fprintln(cmd.ErrOrStderr(), "Waiting for git to finish its merge, rebase or other work.") })

@@ -3,44 +3,31 @@ package fsx
 import (
 	"io/fs"
 	"os"
-	"runtime"
 	"strings"
-	"sync"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// A rootHandle keeps a Tree's folder open, so that the system need not walk down to it for each file.
-type rootHandle struct {
-	once sync.Once
-	fd   int
-}
-
-func (t *Tree) rootFD() int {
-	t.handle.once.Do(func() {
-		var err error
-		if t.handle.fd, err = unix.Open(t.root, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0); err == nil {
-			runtime.AddCleanup(t, func(fd int) { _ = unix.Close(fd) }, t.handle.fd)
-		}
-	})
-	return t.handle.fd
-}
+// The calls here are raw. Telling Go's scheduler of each would cost a large check a thirtieth of its
+// time, and gain nothing: it has one job for each core, so no other is waiting to run.
 
 // openDirect opens name for reading, if no link leads to it.
 func (t *Tree) openDirect(name string, flags uint64) (fd int, ok bool) {
 	if !fs.ValidPath(name) || InGit(name) || strings.Contains(name, "\x00") {
 		return 0, false
 	}
-	if t.home != nil {
-		name = t.Abs(name) // the system then ignores the root
+	path := make([]byte, 0, 512) // on the stack, since a check makes many thousands
+	if t.home == nil {
+		path = append(append(append(path, t.root...), '/'), name...)
+	} else {
+		path = append(path, t.Abs(name)...)
 	}
-	path := append(append(make([]byte, 0, 512), name...), 0) // on the stack, since a check makes many thousands
+	path, anywhere := append(path, 0), unix.AT_FDCWD
 	how := unix.OpenHow{Flags: flags | unix.O_RDONLY | unix.O_CLOEXEC | unix.O_NOCTTY, Resolve: unix.RESOLVE_NO_SYMLINKS}
-	opened, _, failure := syscall.Syscall6(unix.SYS_OPENAT2, uintptr(t.rootFD()), uintptr(unsafe.Pointer(&path[0])),
+	opened, _, failure := syscall.RawSyscall6(unix.SYS_OPENAT2, uintptr(anywhere), uintptr(unsafe.Pointer(&path[0])),
 		uintptr(unsafe.Pointer(&how)), unix.SizeofOpenHow, 0, 0)
-	runtime.KeepAlive(t)
 	return int(opened), failure == 0
 }
 
@@ -50,13 +37,18 @@ func (t *Tree) readStart(name string, buffer []byte, withMode bool) (data []byte
 	if !ok {
 		return nil, 0, false
 	}
-	n, err := unix.Pread(fd, buffer, 0) // unlike a read, it fails on a pipe or a terminal
+	defer func() { _, _, _ = syscall.RawSyscall(unix.SYS_CLOSE, uintptr(fd), 0, 0) }()
 	var status unix.Stat_t
-	if err == nil && withMode {
-		err = unix.Fstat(fd, &status)
+	if withMode && unix.Fstat(fd, &status) != nil {
+		return nil, 0, false
 	}
-	_ = unix.Close(fd)
-	return buffer[:max(n, 0)], fs.FileMode(status.Mode).Perm(), err == nil
+	// Unlike a read, this fails on a pipe or a terminal.
+	n, _, failure := syscall.RawSyscall6(unix.SYS_PREAD64, uintptr(fd), uintptr(unsafe.Pointer(&buffer[0])),
+		uintptr(len(buffer)), 0, 0, 0)
+	if failure != 0 {
+		return nil, 0, false
+	}
+	return buffer[:n], fs.FileMode(status.Mode).Perm(), true
 }
 
 // openFolder is nil unless name leads, through no link, to a folder of a project.

@@ -7,8 +7,6 @@ import (
 	"os"
 )
 
-type rootHandle struct{}
-
 func (*Tree) readStart(string, []byte, bool) (data []byte, mode fs.FileMode, ok bool) {
 	return nil, 0, false
 }

@@ -19,7 +19,6 @@ var ErrOutside = errors.New("it leads outside the project, or into .git")
 // where a link leads. It caches where folders are, so use a new Tree for each run.
 type Tree struct {
 	root     string
-	handle   rootHandle
 	home     *Home    // nil for a project
 	onDisk   *Home    // home, with links followed
 	folders  sync.Map // name to folder
