@@ -12,6 +12,7 @@ import (
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
 	"github.com/trellis-gen/trellis-gen/internal/fsx"
 	"github.com/trellis-gen/trellis-gen/internal/parallel"
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/schemas"
 )
 
@@ -83,7 +84,9 @@ func (p *Plan) collectChanges() (problems schemas.Diagnostics) {
 		f := &p.comparisons[i]
 		if last := len(p.Changes) - 1; last >= 0 && p.Changes[last].Path == f.path { // links lead two outputs to one file
 			if other := p.Changes[last]; !sameContent(other.After, f.change.After) {
-				problems.Add(pathProblem(f.path, fmt.Errorf("links lead the outputs of both %s and %s here", other.Source, f.change.Source)))
+				sources := strings.Join(text.AppendNew([]string{other.Source}, f.change.Source), " and ")
+				problems.Add(pathProblem(f.path, fmt.Errorf("links lead two different outputs of %s here", sources)).
+					WithHint("remove the link, so that each has a file of its own"))
 			}
 			continue
 		}

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/trellis-gen/trellis-gen/generators/internal/output"
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -51,8 +50,6 @@ type home struct {
 	enabled  []string
 	// takenAlong has the old place of each mount that the user has moved with its files.
 	takenAlong *fsx.Home
-	// lockedNames returns the lock's names of whole files, by where their links lead.
-	lockedNames func() map[string]string
 }
 
 func (p *planner) readHome(out *output.Output, cleaning bool) (err error) {
@@ -66,7 +63,6 @@ func (p *planner) readHome(out *output.Output, cleaning bool) (err error) {
 	if err != nil {
 		return fmt.Errorf("%s: %w; delete it", homeFile, err)
 	}
-	h.lockedNames = sync.OnceValue(p.namesByTarget)
 	h.noteMoves()
 	h.Leaving = h.Leaving || slices.ContainsFunc(h.Platforms, func(name string) bool { return out.AlwaysOn[name] == nil })
 	own := map[string]adoptedText{}

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/trellis-gen/trellis-gen/internal/format/lock"
@@ -62,25 +60,6 @@ func (h *home) nameNow(stored string, kind lock.Kind) string {
 		}
 	}
 	return name
-}
-
-// lockedName returns the name under which the lock knows an output. In a home, links often give
-// one file to several clients, and the lock may have it under another client's name only.
-func (p *planner) lockedName(name, target string) string {
-	if p.home == nil || p.tracks(name, lock.Whole) {
-		return name
-	}
-	return cmp.Or(p.home.lockedNames()[target], name)
-}
-
-func (p *planner) namesByTarget() map[string]string {
-	names := map[string]string{}
-	for _, name := range slices.Sorted(maps.Keys(p.owned)) {
-		if target, _, err := p.tree.Resolve(name); err == nil && p.tracks(name, lock.Whole) {
-			names[target] = name
-		}
-	}
-	return names
 }
 
 // noteMoves compares the mounts with those of the last run. If an old place is gone, and we have

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -136,6 +137,25 @@ func (p *Plan) describedBy(have lock.Lock) bool {
 		delete(extra, record.Subject())
 	}
 	return len(extra) == 0 || len(p.Drift()) == 0
+}
+
+// lockedName returns the name under which the lock knows an output. Links may give one file
+// to several clients, and the lock may have it under another client's name only.
+func (p *planner) lockedName(name, target string) string {
+	if p.tracks(name, lock.Whole) {
+		return name
+	}
+	return cmp.Or(p.lockedNames()[target], name)
+}
+
+func (p *planner) namesByTarget() map[string]string {
+	names := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(p.owned)) {
+		if target, _, err := p.tree.Resolve(name); err == nil && p.tracks(name, lock.Whole) {
+			names[target] = name
+		}
+	}
+	return names
 }
 
 // wrote reports whether any lock lists this hash for the path.

@@ -180,6 +180,8 @@ type planner struct {
 	upgrading bool
 	// lockCommits is readLockCommits, run once.
 	lockCommits func() []string
+	// lockedNames is namesByTarget, run once.
+	lockedNames func() map[string]string
 	// unmodified lists the files that equal git's index.
 	unmodified func() map[string]bool
 	// branchRecords is readBranchRecords, run once.
@@ -190,6 +192,7 @@ type planner struct {
 func (p *planner) lookAt(tree *fsx.Tree) {
 	p.tree, p.vacated = tree, nil
 	p.unmodified = sync.OnceValue(func() map[string]bool { return unmodifiedFiles(tree.Abs(".")) })
+	p.lockedNames = sync.OnceValue(p.namesByTarget)
 	p.lockCommits = sync.OnceValue(p.readLockCommits)
 	p.branchRecords = sync.OnceValue(p.readBranchRecords)
 }

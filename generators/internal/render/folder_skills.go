@@ -26,7 +26,11 @@ func (r *renderer) placeFolderSkill(skill *spec.Item) (*place.Choice, keptFiles)
 	wanted := audience & (scoping&^atRoot | atStart)
 	locations := f.skillLocations()
 	for _, s := range slices.Concat(locations, kept.locations) {
-		s.Serves &= atStart | f.Where(func(p *platforms.Platform) bool { return p.ScopesSkillsIn(f.path, s.Path) })
+		s.Serves &= atStart | f.Where(func(p *platforms.Platform) bool {
+			return slices.ContainsFunc(p.SkillFolders(), func(own string) bool {
+				return f.Repo.Real(own) == f.Repo.Real(s.Path) && p.ScopesSkillsIn(f.path, own)
+			})
+		})
 	}
 	// The others read a folder's skills when they start there. One that keeps a single copy takes no harm from it.
 	harmless := audience &^ wanted & f.Where(func(p *platforms.Platform) bool { return p.Skill.Dedupes })

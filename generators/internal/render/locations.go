@@ -39,7 +39,7 @@ func (r *renderer) targetLocations(
 			return p == owner || borrows || own != nil && own.Path == target.Path
 		})
 		s.Readers = s.Serves | r.Where(func(p *platforms.Platform) bool {
-			return slices.Contains(alsoReads(p), s.Path) || target.As == spec.KindSkill && readsSkillsIn(p, s.Path)
+			return slices.Contains(alsoReads(p), s.Path) || target.As == spec.KindSkill && r.readsSkillsIn(p, s.Path)
 		})
 		if target.Dedupes {
 			s.Dedupes = r.Only(owner)

@@ -107,6 +107,10 @@ func (r *renderer) keptSkills(skill *spec.Item) keptFiles {
 		if at.Serves == 0 {
 			return nil
 		}
+		isDeep := path.Dir(path.Dir(file)) != at.Path
+		at.Serves |= r.Where(func(p *platforms.Platform) bool { // through a link
+			return r.isAmong(at.Path, p.SkillFolders()) && (!p.Skill.OneLevel || !isDeep)
+		})
 		at.Readers, at.Dedupes = at.Serves, at.Serves&r.Where(func(p *platforms.Platform) bool { return p.Skill.Dedupes })
 		return at
 	})

@@ -23,23 +23,36 @@ const manualKey = "disable-model-invocation"
 
 const skillFile = "SKILL.md"
 
-func readsSkillsIn(p *platforms.Platform, folder string) bool {
-	return slices.Contains(p.Skill.Folders, folder) || slices.Contains(p.Skill.AlsoReads, folder)
+// isAmong reports whether a folder is one of some others, or a link joins it to one.
+func (r *renderer) isAmong(folder string, others []string) bool {
+	target := r.Repo.Real(folder)
+	return slices.ContainsFunc(others, func(other string) bool { return r.Repo.Real(other) == target })
 }
 
+func (r *renderer) readsSkillsIn(p *platforms.Platform, folder string) bool {
+	return r.isAmong(folder, p.Skill.Folders) || r.isAmong(folder, p.Skill.AlsoReads)
+}
+
+// skillLocations has one location for the folders that links join, named as the real one if a client reads that.
 func (r *renderer) skillLocations() []*place.Location {
 	var locations []*place.Location
+	byTarget := map[string]*place.Location{}
 	for _, p := range r.Platforms {
 		for preference, folder := range p.Skill.Folders {
-			if slices.ContainsFunc(locations, func(s *place.Location) bool { return s.Path == folder }) {
+			target := r.Repo.Real(folder)
+			if known := byTarget[target]; known != nil {
+				if folder == target {
+					known.Path = folder
+				}
 				continue
 			}
-			readers := r.Where(func(p *platforms.Platform) bool { return readsSkillsIn(p, folder) })
+			readers := r.Where(func(p *platforms.Platform) bool { return r.readsSkillsIn(p, folder) })
 			dedupes := r.Where(func(p *platforms.Platform) bool { return p.Skill.Dedupes })
 			const copyCost = 100 // one copy fewer outweighs any preference among folders
-			locations = append(locations, &place.Location{
+			byTarget[target] = &place.Location{
 				Path: folder, Serves: readers, Readers: readers, Dedupes: readers & dedupes, Cost: copyCost + preference,
-			})
+			}
+			locations = append(locations, byTarget[target])
 		}
 	}
 	return locations
