@@ -68,6 +68,7 @@ func (r *renderer) skills() {
 			keptFor |= s.Serves
 		}
 		escaped := r.escapedCopies(skill, r.choosers.skills().Locations, choice, audience&^keptFor)
+		choice, kept = r.joinLinkedCopies(skill, choice, kept)
 		for i, s := range choice.Locations {
 			if file := kept.pathAt(i); file != "" {
 				body := r.links.Text(&skill.Item, skill.Body.Text, link.Copy{Path: file, For: choice.Served[i], Kept: true})
