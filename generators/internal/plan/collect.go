@@ -76,6 +76,10 @@ func (p *Plan) collectChanges() (problems schemas.Diagnostics) {
 			changing = append(changing, int32(i))
 		}
 	}
+	if changing == nil {
+		p.Changes = nil
+		return nil
+	}
 	slices.SortFunc(changing, func(a, b int32) int {
 		return cmp.Or(strings.Compare(p.comparisons[a].path, p.comparisons[b].path), int(a-b))
 	})
@@ -84,9 +88,7 @@ func (p *Plan) collectChanges() (problems schemas.Diagnostics) {
 		f := &p.comparisons[i]
 		if last := len(p.Changes) - 1; last >= 0 && p.Changes[last].Path == f.path { // links lead two outputs to one file
 			if other := p.Changes[last]; !sameContent(other.After, f.change.After) {
-				sources := strings.Join(text.AppendNew([]string{other.Source}, f.change.Source), " and ")
-				problems.Add(pathProblem(f.path, fmt.Errorf("links lead two different outputs of %s here", sources)).
-					WithHint("remove the link, so that each has a file of its own"))
+				problems.Add(joinedOutputs(f.path, other.Source, f.change.Source))
 			}
 			continue
 		}
@@ -94,7 +96,32 @@ func (p *Plan) collectChanges() (problems schemas.Diagnostics) {
 		p.Changes = append(p.Changes, *f.change)
 		f.change = &p.Changes[len(p.Changes)-1] // so that there is one copy
 	}
+	return append(problems, p.overwrittenOutputs()...)
+}
+
+// overwrittenOutputs finds the updates to a file that, through a link, is also another output and is
+// right as that one. Each run would undo the last. The comparisons start with those of Plan.files.
+func (p *Plan) overwrittenOutputs() (problems schemas.Diagnostics) {
+	updated := map[string]*comparison{}
+	for i := range p.files {
+		if f := &p.comparisons[i]; f.change != nil && f.change.Action == Update {
+			updated[f.path] = f
+		}
+	}
+	for i, file := range p.files {
+		f := &p.comparisons[i]
+		if other := updated[f.path]; other != nil && f.change == nil && f.conflicts == nil && f.records != nil &&
+			f.records[0].Hash != other.records[0].Hash {
+			problems.Add(joinedOutputs(f.path, file.Source, other.change.Source))
+		}
+	}
 	return problems
+}
+
+func joinedOutputs(path, source, otherSource string) schemas.Diagnostic {
+	sources := strings.Join(text.AppendNew([]string{source}, otherSource), " and ")
+	return pathProblem(path, fmt.Errorf("links lead two different outputs of %s here", sources)).
+		WithHint("remove the link, so that each has a file of its own")
 }
 
 // checkSize refuses to write what the next run would refuse to read.

@@ -59,9 +59,9 @@ func (p *planner) compareClosely(file *output.File, wanted []byte, hash string, 
 		if sameText && change.mode == info.Mode().Perm() {
 			return f
 		}
-		name := p.lockedName(file.Path, f.path)
-		tracked := p.tracks(name, lock.Whole)
 		foundHash := p.hash(file, found)
+		name := p.lockedName(file.Path, f.path, foundHash)
+		tracked := p.tracks(name, lock.Whole)
 		if !sameText && !file.Verbatim && foundHash == hash && !p.mayBeMisread(file) {
 			if !tracked && !p.mayReplace(file.Path, f.path) {
 				f.records = nil // it says the same as ours would, and stays the team's

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -139,20 +138,27 @@ func (p *Plan) describedBy(have lock.Lock) bool {
 	return len(extra) == 0 || len(p.Drift()) == 0
 }
 
-// lockedName returns the name under which the lock knows an output. Links may give one file
-// to several clients, and the lock may have it under another client's name only.
-func (p *planner) lockedName(name, target string) string {
-	if p.tracks(name, lock.Whole) {
+// lockedName returns the name under which the lock knows an output that has this hash now. Links
+// may give one file to several clients, and we may last have written it under another one's name.
+func (p *planner) lockedName(name, target, hash string) string {
+	if p.wrote(name, lock.Whole, hash) {
 		return name
 	}
-	return cmp.Or(p.lockedNames()[target], name)
+	names := p.lockedNames()[target]
+	if i := slices.IndexFunc(names, func(other string) bool { return p.wrote(other, lock.Whole, hash) }); i >= 0 {
+		return names[i]
+	}
+	if names == nil || p.tracks(name, lock.Whole) {
+		return name
+	}
+	return names[0]
 }
 
-func (p *planner) namesByTarget() map[string]string {
-	names := map[string]string{}
+func (p *planner) namesByTarget() map[string][]string {
+	names := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(p.owned)) {
 		if target, _, err := p.tree.Resolve(name); err == nil && p.tracks(name, lock.Whole) {
-			names[target] = name
+			names[target] = append(names[target], name)
 		}
 	}
 	return names

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
 	"sync"
@@ -148,16 +149,20 @@ func (p *Plan) noteFound() error {
 	earlier := lock.Parse(before).Records
 	wasFound, wasAdopted, wasOurs := subjectsOf(earlier), p.planner.home.adoptedFiles(earlier), p.ownSubjects()
 	found := lock.Lock{Records: p.planner.home.leftBehind(before)}
+	dropped := sync.OnceValue(func() map[string]lock.Record { return p.droppedByTarget(wasOurs) })
 	for _, f := range p.comparisons {
 		if f.change != nil && f.change.Action == Create {
 			continue
 		}
 		added := subjectsOf(f.added)
 		for _, record := range f.records {
-			subject := record.Subject()
-			importedEdit := f.change == nil && record.Key == "" && !p.planner.wrote(record.Path, record.Kind, record.Hash)
-			if !added[subject] && isContent(record) &&
-				(wasFound[subject] || wasAdopted[f.path] || (!wasOurs[subject] || importedEdit) && !p.planner.home.saysGenerated(record)) {
+			subject, was := record.Subject(), record.Subject()
+			if record.Kind == lock.Whole && len(wasOurs) > 0 && !wasOurs[subject] {
+				was = cmp.Or(dropped()[f.path], subject) // a link may have given the file another name
+			}
+			importedEdit := f.change == nil && record.Key == "" && !p.planner.wrote(was.Path, record.Kind, record.Hash)
+			if !added[subject] && isContent(record) && (wasFound[subject] || wasFound[was] || wasAdopted[f.path] ||
+				(!wasOurs[was] || importedEdit) && !p.planner.home.saysGenerated(record)) {
 				subject.Hash = "found"
 				found.Records = append(found.Records, subject)
 			}
@@ -171,6 +176,20 @@ func (p *Plan) noteFound() error {
 		return nil
 	}
 	return p.putLock(foundFile, text)
+}
+
+// droppedByTarget returns the whole files among subjects that leave the lock, by where their links lead.
+func (p *Plan) droppedByTarget(subjects map[lock.Record]bool) map[string]lock.Record {
+	dropped, wanted := map[string]lock.Record{}, subjectsOf(p.locks.wanted.Records)
+	for subject := range subjects {
+		if subject.Kind != lock.Whole || wanted[subject] {
+			continue
+		}
+		if target, _, err := p.tree.Resolve(subject.Path); err == nil && subject.Path > dropped[target].Path {
+			dropped[target] = subject
+		}
+	}
+	return dropped
 }
 
 // ownSubjects returns the subjects of the own records that count.

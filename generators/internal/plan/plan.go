@@ -181,7 +181,7 @@ type planner struct {
 	// lockCommits is readLockCommits, run once.
 	lockCommits func() []string
 	// lockedNames is namesByTarget, run once.
-	lockedNames func() map[string]string
+	lockedNames func() map[string][]string
 	// unmodified lists the files that equal git's index.
 	unmodified func() map[string]bool
 	// branchRecords is readBranchRecords, run once.
