@@ -5,26 +5,26 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"runtime/metrics"
 	"sync"
 )
 
 const (
-	// firstHeap is reached before anything is collected. A thousand sources need half of it, and
+	// firstHeap is reached before anything is collected. A thousand sources need less, and
 	// a run that only streams large files stays under 100 MB with it.
-	firstHeap = 64 << 20
-	// hugeHeap keeps generate under 200 MB with ten thousand sources.
-	hugeHeap = 134 << 20
+	firstHeap = 56 << 20
+	// hugeBudget, with the program's own pages, keeps generate under 200 MB for ten thousand sources.
+	hugeBudget = 168 << 20
+	// leastHeap is what Go lets the heap reach for each 100 percent, however little is live.
+	leastHeap = 4 << 20
 )
-
-// leastHeap is what Go lets the heap reach for each 100 percent, however little is live.
-const leastHeap = 4 << 20
 
 // collectGarbageRarely suits a run that keeps most of what it allocates, where an early
 // collection frees little.
-func collectGarbageRarely() { paceCollector(math.MaxInt32) }
+func collectGarbageRarely() { paceCollector(math.MaxInt64) }
 
-// collectGarbageWithinBudget is collectGarbageRarely that spends time to stay within hugeHeap.
-func collectGarbageWithinBudget() { paceCollector(hugeHeap) }
+// collectGarbageWithinBudget is collectGarbageRarely that spends time to stay within hugeBudget.
+func collectGarbageWithinBudget() { paceCollector(hugeBudget) }
 
 var paced sync.Once
 
@@ -39,20 +39,21 @@ func paceCollector(budget int64) {
 
 // setNextCollection runs again after each collection.
 func setNextCollection(live, budget int64) {
-	goal := int64(firstHeap)
-	if live > firstHeap/2 {
-		// Past the budget, time counts for more and more.
-		goal = max(budget, live+live/12+max(0, live-budget)/2)
-	}
-	// We may hear of a collection late, so the percent must do no harm if it is used twice.
-	percent := min(100, 100*(goal-live)/max(live, 1))
-	if live <= leastHeap {
+	percent := int64(100) // Go's own pace
+	switch {
+	case live <= leastHeap:
 		percent = 100 * firstHeap / leastHeap
+	case live <= firstHeap/2:
+		percent = 100 * (firstHeap - live) / live
+	case budget != math.MaxInt64:
+		percent = 300 // so that the limit comes first
 	}
 	debug.SetGCPercent(int(percent))
+	// A project that outgrows the budget gets more room, or it would do little but collect.
+	debug.SetMemoryLimit(max(budget, 2*live-budget/2))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
-		var stats runtime.MemStats
-		runtime.ReadMemStats(&stats)
-		setNextCollection(int64(stats.NextGC)*100/(100+percent), budget)
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		setNextCollection(int64(sample[0].Value.Uint64()), budget)
 	}, struct{}{})
 }
