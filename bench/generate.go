@@ -63,7 +63,7 @@ type pair struct{ ours, peer *trial }
 func (b *bench) firstBesidePeer(each int, size string, target float64) pair {
 	first, peer, floor := b.firstRun(ourLayout, each), b.firstRun(rulesyncLayout, each), b.onlyWriting(each)
 	b.race(mediumRounds, first, peer, floor)
-	b.hasOutputs(each, first, peer, floor)
+	b.hasOutputs(each, first, peer)
 	b.add("First `generate`, "+size, first, peer, fasterBy(target))
 	b.add("The same, beside its floor", first, floor)
 	return pair{first, peer}

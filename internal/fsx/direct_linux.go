@@ -37,7 +37,7 @@ func (t *Tree) readStart(name string, buffer []byte, withMode bool) (data []byte
 	if !ok {
 		return nil, 0, false
 	}
-	defer func() { _, _, _ = syscall.RawSyscall(unix.SYS_CLOSE, uintptr(fd), 0, 0) }()
+	defer func() { _ = rawFile{fd: uintptr(fd)}.close() }()
 	var status unix.Stat_t
 	if withMode && unix.Fstat(fd, &status) != nil {
 		return nil, 0, false

@@ -29,7 +29,7 @@ func (s *Stage) aside(path string) string { return s.temp + path[len(s.target):]
 
 // MakeFolder makes a folder at or below the target, with its parents.
 func (s *Stage) MakeFolder(dir string) error {
-	err := os.Mkdir(s.aside(dir), 0o777)
+	err := makeFolder(s.aside(dir))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = os.MkdirAll(s.aside(dir), 0o777)
 	}

@@ -4,7 +4,6 @@ package fsx
 
 import (
 	"io"
-	"io/fs"
 	"os"
 )
 
@@ -17,8 +16,4 @@ func ReadInto(buffer []byte, path string) ([]byte, error) {
 	defer file.Close()
 	_, err = io.ReadFull(file, buffer)
 	return buffer, err
-}
-
-func createPlain(path string, data Content, perm fs.FileMode) error {
-	return createFor(nil, path, data, perm)
 }
