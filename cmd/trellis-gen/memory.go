@@ -50,7 +50,7 @@ func setNextCollection(live, budget int64) {
 	}
 	debug.SetGCPercent(int(percent))
 	// A project that outgrows the budget gets more room, or it would do little but collect.
-	debug.SetMemoryLimit(max(budget, 2*live-budget/2))
+	debug.SetMemoryLimit(max(budget, 2*live-budget/5*3))
 	runtime.AddCleanup(new([64]byte), func(struct{}) {
 		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 		metrics.Read(sample)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"io"
 	"io/fs"
+	"strings"
 	"syscall"
 	"unsafe"
 
@@ -30,16 +31,18 @@ func makeFolder(path string) error {
 }
 
 func callOnPath(call uintptr, path string, first, second uintptr) (uintptr, error) {
-	name, err := syscall.BytePtrFromString(path)
-	for anywhere := unix.AT_FDCWD; err == nil; {
-		result, _, failure := syscall.RawSyscall6(call, uintptr(anywhere), uintptr(unsafe.Pointer(name)), first, second, 0, 0)
+	if strings.Contains(path, "\x00") {
+		return 0, syscall.EINVAL
+	}
+	name := append(append(make([]byte, 0, 512), path...), 0) // on the stack
+	for anywhere := unix.AT_FDCWD; ; {
+		result, _, failure := syscall.RawSyscall6(call, uintptr(anywhere), uintptr(unsafe.Pointer(&name[0])), first, second, 0, 0)
 		if failure == 0 {
 			return result, nil
 		} else if failure != syscall.EINTR {
-			err = failure
+			return 0, failure
 		}
 	}
-	return 0, err
 }
 
 type rawFile struct {
