@@ -106,7 +106,11 @@ func (d *fileDiff) write(change generators.Change) {
 		return
 	}
 	both := bothSides.Get().(*sides)
-	defer bothSides.Put(both)
+	defer func() {
+		if both.before.Cap()+both.after.Cap() <= maxReusedBytes {
+			bothSides.Put(both)
+		}
+	}()
 	if err := cmp.Or(fill(&both.before, change.Before), fill(&both.after, change.After)); err != nil {
 		d.err = fmt.Errorf("reading %s: %w", change.Path, err)
 		return
