@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/trellis-gen/trellis-gen/internal/text"
 	"github.com/trellis-gen/trellis-gen/spec"
 )
 
@@ -44,7 +45,7 @@ func writeTOMLValue(out *bytes.Buffer, value any) {
 func TOMLKey(path ...string) string {
 	names := slices.Clone(path)
 	for i, name := range names {
-		if name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") != "" {
+		if name == "" || strings.Trim(name, text.LettersAndDigits+"_-") != "" {
 			names[i] = TOMLString(name)
 		}
 	}
